@@ -1,6 +1,5 @@
 """UMAP to a few dimensions."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed.errors import InputError
+from bioembed.evaluation.compiled import compiled_once
 from bioembed.evaluation.memo import array_digest, remembered
 
 Array = NDArray[np.float32]
@@ -81,9 +81,7 @@ def nearest_neighbours(vectors: Array, count: int) -> tuple[NDArray[np.int32], A
 
 
 def _umap(vectors: Array, indices: NDArray[np.int32], distances: Array, seed: int) -> Array:
-    # UMAP warns of what is intended here: no TensorFlow, no `transform`, one thread for a seed.
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with compiled_once():
         from umap import UMAP
 
         points: Array = UMAP(
