@@ -1,4 +1,4 @@
-"""From the published recipe to `quick`, one change at a time, all at the small size.
+"""From the published recipe to `quick`, one change at a time, at sizes for a CPU.
 
     python benchmarks/drl_ablation.py
     python benchmarks/drl_ablation.py --data ovenbird/manifest.csv --species ovenbird
@@ -23,6 +23,7 @@ CHANGES = {
     "+ contrastive term, no shuffling": ("contrastive", "shuffle"),
     "+ neighbours, other songs and noise": ("neighbours", "mix", "noise"),
     "+ disguises": ("shift", "warp", "reverse"),
+    "+ lagged products in the local encoder": ("size",),
     "+ sparsity (this is quick)": ("sparsity",),
 }
 
@@ -31,12 +32,15 @@ def recipes(steps: int) -> dict[str, dict[str, object]]:
     options: dict[str, object] = {
         name: DRL_PAPER[name] for names in CHANGES.values() for name in names
     }
-    options["steps"] = steps
-    rows = {"untrained (one step)": {"steps": 1, "learning_rate": 1e-9, "input": "published"}}
+    options |= {"size": "small", "steps": steps}
+    rows = {}
     for title, names in CHANGES.items():
         options = options | {name: getattr(DrlOptions, name) for name in names}
         rows[title] = options
-    return rows | {"the local encoder alone": options | {"encoders": "local"}}
+    return rows | {
+        "quick, the local encoder alone": options | {"encoders": "local"},
+        "quick, untrained": options | {"steps": 1, "learning_rate": 1e-9},
+    }
 
 
 def held_out(data: bioembed.Dataset, sites: list[str]) -> bioembed.Dataset:
@@ -48,7 +52,7 @@ def held_out(data: bioembed.Dataset, sites: list[str]) -> bioembed.Dataset:
 @click.command(help=__doc__)
 @click.option("--data", default="simulated-great-tit", show_default=True)
 @click.option("--species")
-@click.option("--steps", default=300, show_default=True)
+@click.option("--steps", default=200, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--hold-out", metavar="SITE,SITE", help="Training sites to score on.")
 def main(data: str, species: str | None, steps: int, seed: int, hold_out: str | None) -> None:

@@ -18,6 +18,7 @@ from bioembed_drl.options import DrlOptions
 from bioembed_drl.training import learning_rate, uses_bfloat16
 from bioembed_drl.units import informative_units, unit_information
 from bioembed_drl.views import Disguise, drl_batch, local_view, padded
+from bioembed_spectral.lagcov import lag_descriptor
 
 CPU = torch.device("cpu")
 LENGTHS = (37, 20, 9)
@@ -226,14 +227,25 @@ def test_no_tensor_of_a_step_stays_on_the_cpu(tmp_path, monkeypatch):
     mels = rng.normal(size=(4, 80, 200)).astype(np.float32)
     corpus, options = Corpus(mels, "filtered", tmp_path, compare=True), DrlOptions()
     batch = drl_batch(corpus, np.arange(4), options, rng, meta)
-    network = Autoencoder(80, SIZES["small"], local=True).to(meta)
+    network = Autoencoder(80, SIZES["lagged"], local=True).to(meta)
     assert padded([mels[0], mels[1, :9]], meta)[1].device == meta
     terms = losses.drl_terms(network, *batch, options, 0)
     assert {term.device for term in terms.values()} == {meta}
 
 
-def test_neighbours_are_the_most_alike_other_songs(tmp_path):
+def test_neighbours_are_the_most_alike_other_songs(tmp_path, monkeypatch):
+    monkeypatch.setattr("bioembed_drl.corpus._SONGS_COMPARED_TOGETHER", 256)
     kinds = np.random.default_rng(0).normal(size=(100, 80, 30)).astype(np.float32)
     corpus = Corpus([*kinds, *kinds, *kinds], "filtered", tmp_path, compare=True)
-    for index in (0, 255, 256, 299):
-        assert {index, *corpus.neighbours(index, 2)} == set(range(index % 100, 300, 100))
+    songs = np.array([0, 255, 256, 299])
+    for index, nearest in zip(songs, corpus.neighbours(songs, 2), strict=True):
+        assert {index, *nearest} == set(range(index % 100, 300, 100))
+
+
+def test_an_untrained_lagged_encoder_pools_what_lagcov_does():
+    song = np.random.default_rng(0).gamma(0.3, 5, size=(200, 80)).astype(np.float32)
+    encoder = Autoencoder(80, SIZES["lagged"], local=True).local_encoder
+    seen = []
+    encoder.last.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0].detach()))
+    encoder(torch.tensor(song)[None])
+    assert np.corrcoef(seen[0], lag_descriptor(song.T))[0, 1] > 0.995

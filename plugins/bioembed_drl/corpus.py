@@ -1,6 +1,7 @@
 """The training songs: their spectrograms on disk, their order, and their nearest neighbours."""
 
 import tempfile
+import weakref
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -15,52 +16,61 @@ from bioembed_spectral.lagcov import lag_descriptor, without_background
 Indices = NDArray[np.intp]
 
 _BATCHES_SORTED_TOGETHER = 16
-_SONGS_COMPARED_TOGETHER = 256
+_SONGS_COMPARED_TOGETHER = 4096
+
+
+class _Rows:
+    """Rows of float32 in a temporary file. They are read, not mapped, so none stays in memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._width = 0
+
+    def append(self, rows: Array) -> None:
+        self._width = rows.shape[1]
+        self._file.write(rows.astype(np.float32, copy=False).tobytes())
+
+    def read(self, start: int, count: int) -> Array:
+        rows = np.empty((count, self._width), dtype=np.float32)
+        self._file.seek(int(start) * rows.strides[0])
+        self._file.readinto(rows.data)
+        return rows
 
 
 class Corpus:
-    """Songs are mapped from a temporary file, so a corpus need not fit in memory."""
+    """A corpus need not fit in memory."""
 
     def __init__(self, mels: Iterable[Array], kind: str, folder: Path, *, compare: bool) -> None:
         lengths = []
-        with (
-            tempfile.TemporaryFile(dir=folder) as songs,
-            tempfile.TemporaryFile(dir=folder) as descriptors,
-        ):
-            for mel in mels:
-                songs.write(network_input(mel, kind).tobytes())
-                descriptor = lag_descriptor(without_background(mel)) if compare else np.zeros(1)
-                descriptors.write(descriptor.astype(np.float32).tobytes())
-                lengths.append(mel.shape[1])
-            songs.flush()
-            descriptors.flush()
-            self._frames = np.memmap(songs, np.float32, "r").reshape(sum(lengths), -1)
-            self._descriptors = np.memmap(descriptors, np.float32, "r+").reshape(len(lengths), -1)
+        self._frames, self._descriptors = _Rows(folder), _Rows(folder)
+        for mel in mels:
+            self._frames.append(network_input(mel, kind))
+            if compare:
+                self._descriptors.append(lag_descriptor(without_background(mel))[None])
+            lengths.append(mel.shape[1])
         self.lengths = np.array(lengths)
         self._starts = np.cumsum(self.lengths) - self.lengths
-        self._neighbours: dict[tuple[int, int], Indices] = {}
         self._epoch = lru_cache(maxsize=1)(self._shuffled_batches)
 
     def __len__(self) -> int:
         return len(self.lengths)
 
     def song(self, index: int) -> Array:
-        start = self._starts[index]
-        return np.asarray(self._frames[start : start + self.lengths[index]])
+        return self._frames.read(self._starts[index], self.lengths[index])
 
-    def neighbours(self, index: int, count: int) -> Indices:
-        """The songs most like this one by `lagcov`, nearest first. A lone song gets itself."""
-        block, place = divmod(index, _SONGS_COMPARED_TOGETHER)
-        if (block, count) not in self._neighbours:
-            everything = torch.from_numpy(self._descriptors)
-            own = slice(block * _SONGS_COMPARED_TOGETHER, (block + 1) * _SONGS_COMPARED_TOGETHER)
-            with torch.autocast("cpu", enabled=False):
-                similarity = everything[own] @ everything.T
-            similarity[:, own].fill_diagonal_(-torch.inf)
-            nearest = similarity.topk(max(min(count, len(self) - 1), 1)).indices
-            self._neighbours[block, count] = nearest.numpy()
-        found: Indices = self._neighbours[block, count][place]
-        return found
+    def neighbours(self, songs: Indices, count: int) -> Indices:
+        """For each song, those most like it by `lagcov`, nearest first. A lone song gets itself."""
+        own = torch.from_numpy(np.vstack([self._descriptors.read(index, 1) for index in songs]))
+        parts = []
+        with torch.autocast("cpu", enabled=False):
+            for start in range(0, len(self), _SONGS_COMPARED_TOGETHER):
+                size = min(_SONGS_COMPARED_TOGETHER, len(self) - start)
+                parts.append(own @ torch.from_numpy(self._descriptors.read(start, size)).T)
+        similarity = torch.cat(parts, dim=1)
+        similarity[torch.arange(len(songs)), torch.as_tensor(songs)] = -torch.inf
+        nearest: Indices = similarity.topk(max(min(count, len(self) - 1), 1)).indices.numpy()
+        return nearest
 
     def batch(self, step: int, size: int, seed: int) -> Indices:
         """Songs of like length. They depend on the step alone, so a resumed run sees the same."""

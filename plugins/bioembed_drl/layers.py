@@ -9,6 +9,9 @@ from torch.nn import functional
 
 Mask = Tensor | None
 
+# A code that starts with this little noise is of use to the decoder at once.
+QUIET_LOG_STD = -2.0
+
 
 class Conv(nn.Conv1d):
     """Keeps the length. Padding is zeroed first, so a song ends as it would in a batch of one."""

@@ -1,12 +1,14 @@
 """The two encoders and the decoder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from bioembed_drl.layers import (
+    QUIET_LOG_STD,
     Attention,
     BatchNorm,
     Block,
@@ -16,9 +18,11 @@ from bioembed_drl.layers import (
     positions,
     start_as_identity,
 )
+from bioembed_drl.local_encoders import LOCAL_UNITS, AveragingEncoder, LaggedEncoder
+from bioembed_drl.options import MOST_UNITS
 
-LOCAL_UNITS = 128
-_QUIET_LOG_STD = -2.0
+# Lets the loudness of a template switch on and off within the first steps.
+_GAIN = 3.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +31,9 @@ class Size:
 
     With `head_start` all have shortcuts throughout and begin nearly linear, with a quiet global
     code. Without it, a few hundred steps leave a decoder that draws the mean and ignores its input.
+    `templates` are spectra that the decoder reads off the local vector and mixes in each frame.
+    `timing_units` stand in for `global_units` beside a local encoder. A fraction of a nat that is
+    spread over many units is drowned by their noise, and the decoder gives up on it.
     """
 
     local_width: int
@@ -37,8 +44,12 @@ class Size:
     inner_kernel: int
     dropout: float
     head_start: bool
+    local_encoder: type[AveragingEncoder | LaggedEncoder] = AveragingEncoder
+    templates: int = 0
+    timing_units: int | None = None
 
 
+# Stored models depend on these. Add a size rather than change one.
 SIZES = {
     "paper": Size(
         local_width=256,
@@ -61,6 +72,9 @@ SIZES = {
         head_start=True,
     ),
 }
+SIZES["lagged"] = replace(
+    SIZES["small"], local_encoder=LaggedEncoder, local_width=40, templates=6, timing_units=2
+)
 
 
 class Posterior(NamedTuple):
@@ -93,7 +107,7 @@ class FrameNetwork(nn.Module):
         )
         self.last = Conv(size.width, outputs)
         if size.head_start and not decoder and self.last.bias is not None:
-            nn.init.constant_(self.last.bias[outputs // 2 :], _QUIET_LOG_STD)
+            nn.init.constant_(self.last.bias[outputs // 2 :], QUIET_LOG_STD)
 
     def forward(self, frames: Tensor, mask: Mask = None) -> Tensor:
         hidden = self.first(frames)
@@ -106,24 +120,21 @@ class FrameNetwork(nn.Module):
         return output.float()
 
 
-class LocalEncoder(nn.Module):
-    """A song to one vector. Short songs are tiled before they get here, so there is no padding."""
+class Templates(nn.Module):
+    """A direct way from the local vector to the picture: it gives the spectra, and the decoder's
+    last channels say how loud each is. Through the decoder alone, that takes long to learn."""
 
-    def __init__(self, bands: int, width: int) -> None:
+    def __init__(self, count: int, bands: int) -> None:
         super().__init__()
-        self.first = Conv(bands, width)
-        self.blocks = nn.ModuleList(Block(width, k, LayerNorm, shortcut=True) for k in (3, 3, 5))
-        self.norm = LayerNorm(width)
-        self.last = nn.Linear(width, 2 * LOCAL_UNITS)
+        self.shape = count, bands
+        self.spectra = nn.Linear(MOST_UNITS, count * bands)
+        nn.init.zeros_(self.spectra.weight)
 
-    def forward(self, frames: Tensor) -> Tensor:
-        hidden = self.first(frames)
-        for block in self.blocks:
-            hidden = block(hidden)
-            pairs = hidden.shape[1] // 2
-            hidden = hidden[:, : 2 * pairs].unflatten(1, (pairs, 2)).mean(dim=2)
-        output: Tensor = self.last(self.norm(hidden.relu()).mean(dim=1))
-        return output.float()
+    def forward(self, decoded: Tensor, local: Tensor) -> Tensor:
+        loudness, rest = decoded[..., : self.shape[0]], decoded[..., self.shape[0] :]
+        spectra = self.spectra(local[:, :MOST_UNITS]).unflatten(1, self.shape).float()
+        mixed: Tensor = functional.softplus(loudness * _GAIN) @ spectra
+        return rest + mixed.float()
 
 
 class Autoencoder(nn.Module):
@@ -132,13 +143,19 @@ class Autoencoder(nn.Module):
     def __init__(self, bands: int, size: Size, *, local: bool, frames: bool = True) -> None:
         super().__init__()
         if local:
-            self.local_encoder = LocalEncoder(bands, size.local_width)
+            self.local_encoder = size.local_encoder(bands, size.local_width)
             # Nats for each local unit, measured on the training songs once training ends.
             self.information = nn.Buffer(torch.zeros(LOCAL_UNITS))
         if frames:
-            codes = size.global_units + LOCAL_UNITS * local
-            self.global_encoder = FrameNetwork(bands, 2 * size.global_units, size, decoder=False)
-            self.decoder = FrameNetwork(codes, bands, size, decoder=True)
+            units = size.timing_units if local and size.timing_units else size.global_units
+            codes = units + LOCAL_UNITS * local
+            self.global_encoder = FrameNetwork(bands, 2 * units, size, decoder=False)
+            count = size.templates * local
+            self.decoder = FrameNetwork(codes, bands + count, size, decoder=True)
+            self.templates = Templates(count, bands) if count else None
+            if count:
+                # Most local units are noise, which would drown the timing code from the start.
+                nn.init.zeros_(self.decoder.first.weight[:, units:])
         if size.head_start:
             start_as_identity(self)
 
@@ -152,4 +169,6 @@ class Autoencoder(nn.Module):
         if local is not None:
             timing = torch.cat([timing, local[:, None].expand(-1, timing.shape[1], -1)], dim=-1)
         output: Tensor = self.decoder(timing, mask)
+        if self.templates is not None:
+            output = self.templates(output, local)
         return output

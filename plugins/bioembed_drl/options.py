@@ -10,9 +10,9 @@ MOST_UNITS = 32
 @dataclass(frozen=True)
 class SharedOptions:
     preset: Literal["quick", "paper"] = "quick"
-    size: Literal["small", "paper"] = "small"
+    size: Literal["lagged", "small", "paper"] = "lagged"
     input: Literal["filtered", "denoised", "published"] = "filtered"
-    steps: int = 800
+    steps: int = 400
     batch: int = 32
     frames: int = 64
     learning_rate: float = 3e-3
@@ -64,9 +64,9 @@ class DrlOptions(SharedOptions):
     shuffle: bool = False
     contrastive: float = 10.0
     temperature: float = 0.2
-    neighbours: int = 20
-    shift: float = 10.0
-    warp: float = 0.25
+    neighbours: int = 10
+    shift: float = 7.0
+    warp: float = 0.18
     reverse: float = 0.5
     mix: float = 0.5
     noise: float = 0.3

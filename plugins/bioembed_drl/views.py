@@ -80,12 +80,10 @@ def drl_batch(
     term, views of the songs themselves follow.
     """
     songs, partners, own = [], [], []
-    for index in indices:
+    nearest = corpus.neighbours(indices, options.neighbours) if options.neighbours else None
+    for place, index in enumerate(indices):
         song, disguise = corpus.song(index), draw_disguise(options, rng)
-        partner = song
-        if options.neighbours:
-            nearest = corpus.neighbours(index, options.neighbours)
-            partner = corpus.song(nearest[rng.integers(len(nearest))])
+        partner = song if nearest is None else corpus.song(rng.choice(nearest[place]))
         songs.append(excerpt(song, options.frames, disguise, rng))
         partners.append(local_view(partner, options, disguise, rng))
         if options.contrastive:

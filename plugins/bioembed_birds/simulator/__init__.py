@@ -15,5 +15,5 @@ DATASET = DatasetSpec(
     species="great-tit",
     version=VERSION,
     simulated=True,
-    options={"drl": {"steps": 400}, "vae": {"steps": 400}},
+    options={"drl": {"steps": 300}, "vae": {"steps": 300}},
 )
