@@ -22,13 +22,24 @@ if TYPE_CHECKING:
     from bioembed.embedding.stored import Embeddings, load_embeddings
     from bioembed.evaluation.harness import bench
     from bioembed.evaluation.results import Estimate, Results, Row, load_results
+    from bioembed.regression.baseline import accept_baseline
+    from bioembed.regression.compare import Change, Comparison, compare
+    from bioembed.regression.history import append_history
+    from bioembed.repertoire.accumulation import Repertoire
+    from bioembed.repertoire.cluster import cluster
+    from bioembed.repertoire.clusters import Clusters
+    from bioembed.report.history_figure import plot_history
+    from bioembed.segmentation.segment import Segments, segment
     from bioembed.training.train import train
 
 __version__ = "0.1.0"
 
 __all__ = [
     "BioembedError",
+    "Change",
     "Clip",
+    "Clusters",
+    "Comparison",
     "Context",
     "Dataset",
     "DatasetSpec",
@@ -39,14 +50,20 @@ __all__ = [
     "InputError",
     "Learner",
     "Readiness",
+    "Repertoire",
     "Results",
     "Row",
+    "Segments",
     "Skipped",
     "Species",
     "TrainingRun",
     "UnavailableError",
+    "accept_baseline",
+    "append_history",
     "bench",
     "check_data",
+    "cluster",
+    "compare",
     "embed",
     "fetch_data",
     "list_datasets",
@@ -56,22 +73,35 @@ __all__ = [
     "load_embedder",
     "load_embeddings",
     "load_results",
+    "plot_history",
+    "segment",
     "train",
 ]
 
 _IMPORTED_ON_USE = {
+    "Change": "regression.compare",
+    "Clusters": "repertoire.clusters",
+    "Comparison": "regression.compare",
     "Embeddings": "embedding.stored",
     "Estimate": "evaluation.results",
+    "Repertoire": "repertoire.accumulation",
     "Results": "evaluation.results",
     "Row": "evaluation.results",
+    "Segments": "segmentation.segment",
+    "accept_baseline": "regression.baseline",
+    "append_history": "regression.history",
     "bench": "evaluation.harness",
     "check_data": "data_check",
+    "cluster": "repertoire.cluster",
+    "compare": "regression.compare",
     "embed": "embedding.embed",
     "fetch_data": "data.named",
     "load_data": "data.load",
     "load_embedder": "embedding.load",
     "load_embeddings": "embedding.stored",
     "load_results": "evaluation.results",
+    "plot_history": "report.history_figure",
+    "segment": "segmentation.segment",
     "train": "training.train",
 }
 

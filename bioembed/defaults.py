@@ -1,4 +1,5 @@
-"""What `bench` runs when it is told nothing."""
+"""What the commands do when they are told nothing. Start-up reads these, so they need no numpy."""
 
 DEFAULT_DATA = "simulated-great-tit"
 DEFAULT_EMBEDDERS = ("random", "mel-stats", "lagcov", "vae", "drl")
+DEFAULT_THRESHOLD_DB = 15.0

@@ -17,7 +17,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from bioembed.errors import InputError
-from bioembed.text import spreadsheet_text
+from bioembed.text import size_text, spreadsheet_text
 
 
 def offline() -> bool:
@@ -47,11 +47,21 @@ def require_writable(folder: Path) -> None:
     """Create an output folder and prove that it takes files, before any long work."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(bytes(4096))  # a full disk still takes an empty file
     except OSError as error:
         raise InputError(
             f"Cannot write in {folder}: {error.strerror}. Choose another place for the output."
         ) from error
+
+
+def require_room(folder: Path, needed: int, remedy: str = "choose another disk with --out") -> None:
+    free = shutil.disk_usage(folder).free
+    if needed > free:
+        raise InputError(
+            f"{folder} has {size_text(free)} free, and {size_text(needed)} more is needed. "
+            f"Make room, or {remedy}."
+        )
 
 
 @contextmanager

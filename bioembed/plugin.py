@@ -14,6 +14,7 @@ from bioembed.files import (
     write_csv,
 )
 from bioembed.lazy import imported_on_use
+from bioembed.precision import choose_precision
 from bioembed.progress import progress
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ __all__ = [
     "atomic_path",
     "cache_folder",
     "cache_root",
+    "choose_precision",
     "download",
     "file_digest",
     "log_mel",

@@ -20,11 +20,13 @@ from bioembed.data.load import load_data
 from bioembed.data.splits import check_seed
 from bioembed.devices import check_device
 from bioembed.embedder import EmbedderSpec, Learner
-from bioembed.embedding.compute import checked_rows, compute_vectors
+from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.model import Model, build_model
 from bioembed.embedding.request import single_request
+from bioembed.embedding.work import checked_rows
 from bioembed.errors import InputError, as_ours
 from bioembed.files import digest
+from bioembed.resources import Resources
 from bioembed.species import Species
 from bioembed.species_file import as_species
 from bioembed.training.run import Run
@@ -126,7 +128,7 @@ class EmbeddingTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
         learner = cast(Learner, build_model(self._request, self.species_, self.device).embedder)
         audio: Sequence[Array]
         if isinstance(sounds, Dataset):
-            _refuse_skipped(compute_vectors([], sounds.items).skipped)
+            _refuse_skipped(compute_vectors([], sounds.items, Resources()).skipped)
             by_key = {item.audio.key: item.audio for item in sounds.items}
             audio = Waveforms([by_key[key] for key in sorted(by_key)], learner.sample_rate)
         else:
@@ -156,7 +158,7 @@ class EmbeddingTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
     def _embed(self, sounds: _Sounds) -> Array:
         model = self._model = self._model or self._load()
         if isinstance(sounds, Dataset):
-            computed = compute_vectors([model], sounds.items)
+            computed = compute_vectors([model], sounds.items, Resources())
             _refuse_skipped(computed.skipped)
             if isinstance(vectors := computed.outcomes[model.request.name], Exception):
                 raise as_ours(vectors, model.request.name) from vectors

@@ -15,6 +15,8 @@ _LEAST = {
     "min_cluster_size": 2,
     "min_samples": 1,
     "cluster_selection_epsilon": 0,
+    "song_gap_s": 0,
+    "min_song_s": 0,
 }
 
 
@@ -26,7 +28,8 @@ class Species:
     `labels` says whether label `A` of two individuals is one type (`shared`) or two.
     `time_expansion` slows the sound by this factor for models that were trained at a fixed rate.
     `embedder` is used where none is named. The four fields after it are HDBSCAN's settings, under
-    its own names, for clustering without labels.
+    its own names, for clustering without labels. For `segment`, notes up to `song_gap_s` apart are
+    one song, and a song lasts from `min_song_s` to `max_duration_s`.
     """
 
     name: str
@@ -46,6 +49,8 @@ class Species:
     min_samples: int = 3
     cluster_selection_epsilon: float = 0.1
     cluster_selection_method: ClusterSelection = "eom"
+    song_gap_s: float = 0.5
+    min_song_s: float = 0.1
 
     def __post_init__(self) -> None:
         if self.sample_rate and not 0 <= self.fmin_hz < self.fmax_hz <= self.sample_rate / 2:

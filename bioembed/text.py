@@ -10,6 +10,12 @@ def terminal_text(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
 
 
+def short_text(text: str, most: int = 32) -> str:
+    """One line of at most `most` characters. The middle goes, since a path's end matters."""
+    line = terminal_text(text).replace("\n", " ").replace("\t", " ")
+    return line if len(line) <= most else f"{line[: most // 3]}…{line[most // 3 - most + 1 :]}"
+
+
 def spreadsheet_text(text: str) -> str:
     """Stop a spreadsheet from running a CSV cell as a formula."""
     return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
@@ -28,3 +34,7 @@ def duration_text(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.1f} {unit}"
     return f"{seconds:.0f} seconds"
+
+
+def size_text(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from bioembed.embedder import Readiness
 from bioembed.errors import BioembedError, InputError, UnavailableError
 from bioembed.files import cache_folder, cache_root, digest, offline
+from bioembed.resources import Precision
 
 if TYPE_CHECKING:
     import numpy as np
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Layer",
     "Pooling",
+    "Precision",
     "Published",
     "Weights",
     "WeightsOptions",
@@ -32,6 +34,7 @@ __all__ = [
     "chosen_layers",
     "missing_package",
     "pooled",
+    "probe_sound",
 ]
 
 log = logging.getLogger("bioembed")
@@ -206,6 +209,17 @@ def chosen_layers(layer: Layer, available: range, embedder: str) -> list[int]:
             f"Give {available[0]} to {available[-1]}, 'last' or 'auto'."
         )
     return [layer]
+
+
+def probe_sound(rate: int, seconds: float) -> NDArray[np.float32]:
+    """Whistles in a little noise, on which `choose_precision` can try a model."""
+    import numpy as np
+
+    time = np.arange(round(rate * seconds)) / rate
+    phase = 2 * np.pi * np.cumsum(0.15 + 0.05 * np.sin(2 * np.pi * 3 * time))
+    noise = np.random.RandomState(0).normal(0, 0.01, len(time))
+    sound: NDArray[np.float32] = (0.3 * np.sin(phase) * np.sin(15 * time) ** 2 + noise).astype("f4")
+    return sound
 
 
 def pooled(

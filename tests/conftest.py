@@ -3,6 +3,8 @@ import os
 # Tests run in parallel processes, whose thread pools would only fight each other.
 for _pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
     os.environ.setdefault(_pool, "1")
+# On every processor, bfloat16 then measures as slow, and `auto` gives the same vectors.
+os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX2")
 
 from pathlib import Path  # noqa: E402
 
@@ -28,7 +30,8 @@ settings.load_profile("quick")
 def session_cache(tmp_path_factory):
     """No test touches the user's cache. Tests share one, so that projections are made once."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BIOEMBED_CACHE", str(tmp_path_factory.mktemp("cache")))
+        cache = os.environ.get("BIOEMBED_TEST_CACHE") or tmp_path_factory.mktemp("cache")
+        patch.setenv("BIOEMBED_CACHE", str(cache))
         patch.delenv("BIOEMBED_OFFLINE", raising=False)
         yield
 

@@ -3,11 +3,13 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 import soundfile
 
 import bioembed
@@ -91,6 +93,15 @@ def install_plugin(folder, name, source, entry_points):
     (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text(entry_points)
     return folder
+
+
+def program(*names):
+    """The path of a system program. Without it a test skips, or fails if programs are required."""
+    for path in filter(None, map(shutil.which, names)):
+        return path
+    if os.environ.get("BIOEMBED_TEST_PROGRAMS"):
+        pytest.fail(f"{names[0]} is required, and is not on PATH")
+    pytest.skip(f"needs {names[0]} on PATH")
 
 
 def command(*arguments):

@@ -15,7 +15,7 @@ from bioembed_drl.inputs import network_input
 from bioembed_drl.layers import Attention, Conv
 from bioembed_drl.networks import SIZES, Autoencoder, Posterior
 from bioembed_drl.options import DrlOptions
-from bioembed_drl.training import learning_rate, uses_bfloat16
+from bioembed_drl.training import learning_rate
 from bioembed_drl.units import informative_units, unit_information
 from bioembed_drl.views import Disguise, drl_batch, local_view, padded
 from bioembed_spectral.lagcov import lag_descriptor
@@ -210,14 +210,6 @@ def test_informative_units_are_those_that_tell_songs_apart():
     information = unit_information(Posterior(means, log_stds))
     assert informative_units(information) == [70, 2, 11]
     assert len(informative_units(torch.ones(128))) == 32
-
-
-def test_mixed_precision_follows_the_hardware(monkeypatch):
-    for major, expected in ((7, False), (8, True)):
-        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _, m=major: (m, 0))
-        assert uses_bfloat16("auto", torch.device("cuda")) is expected
-    assert not uses_bfloat16("float32", torch.device("cuda"))
-    assert not uses_bfloat16("auto", torch.device("mps"))
 
 
 def test_no_tensor_of_a_step_stays_on_the_cpu(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from bioembed.evaluation.intervals import estimate, paired_difference, resample
 from bioembed.evaluation.metrics import clustering_scores
-from bioembed.evaluation.projection import nearest_neighbours
+from bioembed.evaluation.neighbours import nearest_neighbours
 from bioembed.evaluation.retrieval import answerable, retrieval_scores
 from bioembed.evaluation.truth import Truth
 from bioembed.evaluation.tuning import GRID, central_setting

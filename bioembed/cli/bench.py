@@ -6,7 +6,14 @@ from typing import Any
 import click
 
 import bioembed
-from bioembed.cli.flags import data_flags, run_flags, split_flag
+from bioembed.cli.flags import (
+    data_flags,
+    folder_flag,
+    report_flag,
+    run_flags,
+    scheduler_flag,
+    split_flag,
+)
 from bioembed.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
 
 
@@ -32,15 +39,10 @@ from bioembed.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
     is_flag=True,
     help="Score a model even if it was trained on test individuals.",
 )
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    default="bioembed-results",
-    show_default=True,
-    metavar="DIR",
-    help="The folder for results.json and the tables.",
-)
+@folder_flag("The folder for results.json, the tables and the report.", "bioembed-results")
+@report_flag
 @run_flags
+@scheduler_flag
 def bench(out: Path, **arguments: Any) -> None:
     """Score embedders on held-out individuals."""
     from bioembed.report.tables import heading, notes, tables

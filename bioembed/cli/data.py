@@ -11,7 +11,7 @@ import click
 
 from bioembed import registry
 from bioembed.cli.flags import reading_flags, split_flag
-from bioembed.text import counted, duration_text, terminal_text
+from bioembed.text import counted, duration_text, size_text, terminal_text
 
 Report = Mapping[str, Any]
 
@@ -99,7 +99,6 @@ def _names(report: Report, field: str) -> str:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before downloading.")
 def fetch(name: str, out: Path | None, mirror: str | None, unpack: bool, yes: bool) -> None:
     """Download a public data set. An interrupted download resumes."""
-    from bioembed.data.archives import size_text
     from bioembed.data.named import fetch_data
 
     spec = registry.find_dataset(name)

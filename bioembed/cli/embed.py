@@ -6,15 +6,13 @@ from typing import Any
 import click
 
 import bioembed
-from bioembed.cli.flags import data_flags, run_flags, settings_of
+from bioembed.cli.flags import data_flags, embedder_flag, one_embedder, run_flags, scheduler_flag
 from bioembed.text import counted, terminal_text
 
 
 @click.command()
 @data_flags()
-@click.option(
-    "--embedder", metavar="NAME", help="A name from `bioembed list`.  [default: the species' own]"
-)
+@embedder_flag
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
@@ -23,18 +21,10 @@ from bioembed.text import counted, terminal_text
     help="A .npz, .csv or .parquet file.",
 )
 @run_flags
-def embed(
-    embedder: str | None, out: Path, options: dict[str, dict[str, str]], **arguments: Any
-) -> None:
+@scheduler_flag
+def embed(out: Path, **arguments: Any) -> None:
     """Write one vector for each clip."""
-    if embedder is None:
-        from bioembed.data.load import as_dataset
-
-        arguments["data"] = as_dataset(arguments["data"])
-        embedder = arguments["data"].species.embedder
-    made = bioembed.embed(
-        embedder=embedder, out=out, options=settings_of(embedder, options), **arguments
-    )
+    made = bioembed.embed(out=out, **one_embedder(**arguments))
     clips, dimensions = made.vectors.shape
     kind = "simulated clip" if made.about["simulated"] else "clip"
     click.echo(terminal_text(f"Wrote {counted(clips, kind)} x {dimensions:,} numbers to {out}"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any, get_args
 
 import click
@@ -9,6 +10,7 @@ import click
 from bioembed import registry
 from bioembed.data.clips import Format
 from bioembed.errors import InputError
+from bioembed.resources import Precision
 from bioembed.species import LabelScope
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -131,6 +133,45 @@ def settings_of(embedder: str, settings: dict[str, dict[str, str]]) -> dict[str,
     return {**settings.get(shared or "", {}), **settings.get(embedder, {})}
 
 
+def one_embedder(
+    data: Any, embedder: str | None, options: dict[str, dict[str, str]], **others: Any
+) -> dict[str, Any]:
+    """The API's arguments for a command that has `embedder_flag`."""
+    if embedder is None and options:  # only the data can say which embedder they must be for
+        from bioembed.data.load import as_dataset
+
+        data = as_dataset(data)
+        embedder = data.species.embedder
+    own = settings_of(embedder, options) if embedder else {}
+    return {"data": data, "embedder": embedder, "options": own, **others}
+
+
+def folder_flag(purpose: str, default: str | None = None) -> Decorator:
+    presence: dict[str, Any] = {"default": default} if default else {"required": True}
+    kind = click.Path(path_type=Path)
+    return click.option(
+        "--out", type=kind, show_default=True, metavar="DIR", help=purpose, **presence
+    )
+
+
+embedder_flag = click.option(
+    "--embedder", metavar="NAME", help="A name from `bioembed list`.  [default: the species' own]"
+)
+
+report_flag = click.option(
+    "--report/--no-report", default=True, help="Whether to write the HTML report.  [default: yes]"
+)
+
+scheduler_flag = click.option(
+    "--scheduler", metavar="ADDRESS", help="Embed on this dask.distributed cluster."
+)
+
+jobs_flag = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="Threads that decode audio.  [default: one per core, up to 8]",
+)
+
 set_flag = click.option(
     "--set",
     "options",
@@ -146,10 +187,13 @@ run_flags = _stacked(
         "--seed", default=0, show_default=True, help="Seeds the split, training and UMAP."
     ),
     click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda[:N] or mps."),
+    jobs_flag,
     click.option(
-        "--jobs",
-        type=click.IntRange(min=1),
-        help="Threads that decode audio.  [default: one per core, up to 8]",
+        "--precision",
+        type=click.Choice(get_args(Precision)),
+        default="auto",
+        show_default=True,
+        help="auto is bfloat16 where this machine is faster with it, else float32.",
     ),
 )
 

@@ -10,7 +10,7 @@ from threading import Lock
 from zipfile import BadZipFile, ZipFile
 
 from bioembed.errors import InputError
-from bioembed.files import atomic_path
+from bioembed.files import atomic_path, require_room
 from bioembed.progress import progress
 
 # zipfile raises RuntimeError for a password, and its subclass for an unknown compression.
@@ -77,16 +77,3 @@ def extract(archive: Path, folder: Path) -> None:
                     advance()
     except ARCHIVE_ERRORS as error:
         raise InputError(f"Cannot unpack {archive}: {error}. Delete it and fetch again.") from error
-
-
-def require_room(folder: Path, needed: int) -> None:
-    free = shutil.disk_usage(folder).free
-    if needed > free:
-        raise InputError(
-            f"{folder} has {size_text(free)} free, and {size_text(needed)} more is needed. "
-            "Make room, or choose another disk with --out."
-        )
-
-
-def size_text(size: int) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"

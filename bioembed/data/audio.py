@@ -2,7 +2,8 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, overload
@@ -12,6 +13,7 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
+from bioembed import limits
 from bioembed.data.archives import ARCHIVE_ERRORS, read_member
 from bioembed.data.clips import Audio, Clip
 from bioembed.errors import InputError
@@ -64,6 +66,11 @@ def read_header(path: Path, member: str | None = None) -> Header:
         raise UnusableAudio("its header was never finished (`sox --ignore-length` can repair it)")
     if header.frames <= 0:
         raise UnusableAudio("the file holds no samples")
+    if not limits.LEAST_SAMPLE_RATE <= header.sample_rate <= limits.MOST_SAMPLE_RATE:
+        raise UnusableAudio(
+            f"its sample rate of {header.sample_rate:,} Hz is outside the limits of "
+            f"{limits.LEAST_SAMPLE_RATE:,} to {limits.MOST_SAMPLE_RATE:,} Hz; resample it"
+        )
     return header
 
 
@@ -123,26 +130,44 @@ def locate(clip: Clip, header: Header) -> Audio:
     )
 
 
-def decode(audio: Audio) -> NDArray[np.float32]:
-    """Mono samples at the file's own rate. Only the interval is read."""
+@contextmanager
+def opened(audio: Audio) -> Iterator[soundfile.SoundFile]:
+    """The file, at the clip's first sample. A failure to read it raises `UnusableAudio`."""
     try:
         source = audio.path if audio.member is None else _unzipped(audio.path, audio.member)
-        frames, _ = soundfile.read(
-            source, start=audio.start, stop=audio.stop, dtype="float32", always_2d=True
-        )
+        with soundfile.SoundFile(source) as sound:
+            sound.seek(min(audio.start, sound.frames))
+            yield sound
     except _UNREADABLE as error:
         raise UnusableAudio(_cause(error)) from error
+
+
+def decode(audio: Audio) -> NDArray[np.float32]:
+    """Mono samples at the file's own rate. Only the interval is read."""
+    with opened(audio) as sound:
+        count = audio.stop - audio.start
+        too_many = count * sound.channels > limits.MOST_CLIP_SAMPLES
+        if too_many or audio.duration_s > limits.MOST_CLIP_SECONDS:
+            raise UnusableAudio(
+                f"over the limit of {limits.MOST_CLIP_SECONDS:,} s or {limits.MOST_CLIP_SAMPLES:,} "
+                "samples for one clip; `bioembed segment` finds the songs in it"
+            )
+        frames = sound.read(count, dtype="float32", always_2d=True)
     if len(frames) == 0:
         raise UnusableAudio("the clip holds no samples")
     if not np.isfinite(frames).all():
         raise UnusableAudio("some samples are NaN or infinite")
-    if audio.channel is not None or frames.shape[1] == 1:
-        mono = frames[:, (audio.channel or 1) - 1]
-    else:
-        mono = frames.mean(axis=1)
+    mono = mono_of(frames, audio.channel)
     if _is_silent(mono):
         raise UnusableAudio("silent")
     return np.ascontiguousarray(mono, dtype=np.float32)
+
+
+def mono_of(frames: NDArray[np.float32], channel: int | None) -> NDArray[np.float32]:
+    if channel is not None or frames.shape[1] == 1:
+        return frames[:, (channel or 1) - 1]
+    mean: NDArray[np.float32] = frames.mean(axis=1)
+    return mean
 
 
 def _is_silent(mono: NDArray[np.float32]) -> bool:

@@ -1,6 +1,6 @@
 """The small types that describe recordings and what is known about them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -147,3 +147,9 @@ class Dataset:
         """What counts as one type when clips are scored."""
         owner = clip.individual if self.labels == "per-individual" else None
         return owner or "", clip.label or ""
+
+    def type_names(self, types: Sequence[tuple[str, str]]) -> list[str]:
+        """Their labels, each after its individual's name if that is needed to tell them apart."""
+        if len({label for _, label in types}) == len(types):
+            return [label for _, label in types]
+        return [f"{owner} {label}".lstrip() for owner, label in types]

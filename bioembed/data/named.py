@@ -10,12 +10,12 @@ from typing import Any
 from urllib.parse import quote
 
 from bioembed import registry
-from bioembed.data.archives import extract, place_inside, require_room, size_text
+from bioembed.data.archives import extract, place_inside
 from bioembed.data.clips import Clip, DatasetSpec, Skipped
 from bioembed.download import download
 from bioembed.errors import BioembedError, InputError, UnavailableError, unknown_name
-from bioembed.files import cache_root, require_writable
-from bioembed.text import counted
+from bioembed.files import cache_root, require_room, require_writable
+from bioembed.text import counted, size_text
 
 log = logging.getLogger("bioembed")
 

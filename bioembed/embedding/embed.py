@@ -2,21 +2,34 @@
 
 import logging
 import os
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from bioembed.data.band import warn_of_band
+from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.data.load import Data, as_dataset, nothing_usable, warn_of_skipped
-from bioembed.devices import check_device
 from bioembed.embedder import EmbedderSpec
 from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.request import Settings, single_request
 from bioembed.embedding.stored import Embeddings, check_destination
+from bioembed.embedding.work import Array
 from bioembed.errors import InputError, as_ours
+from bioembed.resources import Precision, Resources
 from bioembed.text import counted
 from bioembed.training.train import ready_model
 
 log = logging.getLogger("bioembed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Embedded:
+    """`vectors[i]` belongs to `items[i]`."""
+
+    items: list[Item]
+    vectors: Array
+    skipped: tuple[Skipped, ...]
+    about: dict[str, Any]
 
 
 def embed(
@@ -28,6 +41,8 @@ def embed(
     seed: int = 0,
     device: str = "auto",
     jobs: int | None = None,
+    precision: Precision = "auto",
+    scheduler: str | None = None,
 ) -> Embeddings:
     """One row for each usable clip, in input order, also saved to `out` if that is given.
 
@@ -36,19 +51,34 @@ def embed(
     """
     if embedder is not None:
         single_request(embedder, options)  # a misspelt name should not wait for the files to open
-    check_device(device)
+    resources = Resources(device, jobs, precision, scheduler)
     if out is not None:
         check_destination(Path(out))
-    dataset = as_dataset(data)
-    request = single_request(embedder or dataset.species.embedder, options, dataset.spec)
-    model = ready_model(request, dataset, seed=seed, device=device, jobs=jobs)
+    made = embed_dataset(as_dataset(data), embedder, options, seed, resources)
+    ids = tuple(item.clip.id for item in made.items)
+    embeddings = Embeddings(vectors=made.vectors, ids=ids, skipped=made.skipped, about=made.about)
+    if out is not None:
+        embeddings.save(out)
+    return embeddings
+
+
+def embed_dataset(
+    dataset: Dataset,
+    embedder: str | EmbedderSpec | None,
+    options: Settings | None,
+    seed: int,
+    resources: Resources,
+) -> Embedded:
+    chosen = embedder or dataset.species.embedder
+    request = single_request(chosen, options, dataset.spec, resources.precision)
+    model = ready_model(request, dataset, seed, resources)
     if model.candidates:
         raise InputError(
             f"These options leave {request.name} a choice that needs labelled val individuals. "
             f"Run `bioembed bench` to make it, then set it, as in {model.candidates[0]}."
         )
     warn_of_band(dataset, {request.name: model.embedder.sample_rate})
-    computed = compute_vectors([model], dataset.items, jobs)
+    computed = compute_vectors([model], dataset.items, resources)
     vectors = computed.outcomes[request.name]
     if isinstance(vectors, Exception):
         raise as_ours(vectors, request.name) from vectors
@@ -59,18 +89,12 @@ def embed(
     problems = [dataset.species.length_problem(item.audio.duration_s) for item in computed.items]
     for problem in sorted(filter(None, set(problems))):
         log.warning("Embedded %s %s.", counted(problems.count(problem), "clip"), problem)
-    embeddings = Embeddings(
-        vectors=vectors.rows,
-        ids=tuple(item.clip.id for item in computed.items),
-        skipped=skipped,
-        about={
-            "embedder": request.name,
-            **model.describe(),
-            "species": asdict(model.species),
-            "data": dataset.source,
-            "simulated": dataset.simulated,
-        },
-    )
-    if out is not None:
-        embeddings.save(out)
-    return embeddings
+    about = {
+        "embedder": request.name,
+        **model.describe(),
+        "citation": request.spec.citation,
+        "species": asdict(model.species),
+        "data": dataset.source,
+        "simulated": dataset.simulated,
+    }
+    return Embedded(items=computed.items, vectors=vectors.rows, skipped=skipped, about=about)

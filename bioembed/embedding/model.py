@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -19,6 +20,7 @@ class Model:
     embedder: Embedder
     species: Species
     training: Mapping[str, Any] = field(default_factory=dict)
+    folder: Path | None = None  # of a trained model
 
     @property
     def candidates(self) -> list[str]:

@@ -44,33 +44,41 @@ def make_request(
     embedder: str | EmbedderSpec,
     settings: Mapping[str, Settings],
     dataset: DatasetSpec | None = None,
+    precision: str = "auto",
 ) -> Request:
+    """`precision` goes to the option of that name, where there is one and it is not set."""
     if isinstance(embedder, str):
         spec = registry.find_embedder(embedder)
-        family, code = spec.model_of or embedder, _code_digest(spec)
+        family, code = spec.model_of or embedder, code_digest(spec)
     else:
         spec, family, code = embedder, name, None
     given = {**settings.get(spec.model_of or "", {}), **settings.get(name, {})}
     weights = given.pop("weights", None) if spec.learns else None
+    suggested = dict(dataset.options.get(family, {}) if dataset else {})
+    if precision != "auto":
+        suggested["precision"] = precision
     return Request(
         name=name,
         family=family,
         spec=spec,
         given=given,
-        options=build_options(name, spec, given, dataset.options.get(family) if dataset else None),
+        options=build_options(name, spec, given, suggested),
         weights=None if weights is None else Path(os.path.expanduser(str(weights))),
         code=code,
     )
 
 
 def single_request(
-    embedder: str | EmbedderSpec, options: Settings | None, dataset: DatasetSpec | None = None
+    embedder: str | EmbedderSpec,
+    options: Settings | None,
+    dataset: DatasetSpec | None = None,
+    precision: str = "auto",
 ) -> Request:
     name = embedder if isinstance(embedder, str) else "custom"
-    return make_request(name, embedder, {name: options or {}}, dataset)
+    return make_request(name, embedder, {name: options or {}}, dataset, precision)
 
 
-def _code_digest(spec: EmbedderSpec) -> str:
+def code_digest(spec: EmbedderSpec) -> str:
     module = spec.load.partition(":")[0] if isinstance(spec.load, str) else spec.load.__module__
     packages = (module.partition(".")[0], *spec.other_code, *_HOST_MODULES)
     decoders = [version(name) for name in ("soundfile", "soxr")]

@@ -14,12 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed.data.clips import Skipped
+from bioembed.embedding.spool import in_blocks
 from bioembed.errors import InputError
-from bioembed.files import atomic_path, check_format, require_writable, write_json
+from bioembed.files import atomic_path, check_format, require_room, require_writable, write_json
 from bioembed.text import spreadsheet_text
 
 _FORMAT = 1
 _WHAT = "a file that `bioembed embed` wrote"
+_VECTORS = "embeddings.npy"
 _Content = tuple[NDArray[np.float32], list[str], dict[str, Any]]
 
 
@@ -36,6 +38,7 @@ class Embeddings:
         """Write the format that the suffix names."""
         target = Path(path)
         check_destination(target)
+        require_room(target.parent, self.vectors.nbytes)
         notes = {
             "format": _FORMAT,
             "about": dict(self.about),
@@ -83,14 +86,20 @@ def _sidecar(table: Path) -> Path:
 
 
 def _write_npz(embeddings: Embeddings, notes: dict[str, Any], path: Path) -> None:
+    vectors = embeddings.vectors
+    small: dict[str, Any] = {
+        "ids": np.array(embeddings.ids, str),
+        "format": _FORMAT,
+        "notes": json.dumps(notes),
+    }
     with path.open("wb") as stream:
-        np.savez(
-            stream,
-            embeddings=embeddings.vectors,
-            ids=np.array(embeddings.ids, dtype=str),
-            format=_FORMAT,
-            notes=json.dumps(notes),
-        )
+        np.savez(stream, **small)
+    # By hand, so that each block can leave memory once it is written.
+    header = {"descr": vectors.dtype.str, "fortran_order": False, "shape": vectors.shape}
+    with zipfile.ZipFile(path, "a") as arrays, arrays.open(_VECTORS, "w", force_zip64=True) as npy:
+        np.lib.format.write_array_header_1_0(npy, header)
+        for block in in_blocks(vectors):
+            npy.write(vectors[block].tobytes())
 
 
 def _read_npz(path: Path) -> _Content:
@@ -102,7 +111,8 @@ def _write_csv(embeddings: Embeddings, _: dict[str, Any], path: Path) -> None:
     with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as stream:
         table = csv.writer(stream)
         table.writerow(["id", *(f"e{index}" for index in range(embeddings.vectors.shape[1]))])
-        for name, vector in zip(embeddings.ids, embeddings.vectors, strict=True):
+        rows = (row for part in in_blocks(embeddings.vectors) for row in embeddings.vectors[part])
+        for name, vector in zip(embeddings.ids, rows, strict=True):
             # An id's own leading apostrophe is doubled, so that reading can always drop one.
             cell = f"'{name}" if name.startswith("'") else spreadsheet_text(name)
             table.writerow([cell, *(f"{number:.9g}" for number in vector.tolist())])
@@ -124,11 +134,14 @@ def _write_parquet(embeddings: Embeddings, notes: dict[str, Any], path: Path) ->
     import pyarrow
     import pyarrow.parquet
 
-    columns = {f"e{index}": column for index, column in enumerate(embeddings.vectors.T)}
-    table = pyarrow.table(
-        {"id": embeddings.ids, **columns}, metadata={"bioembed": json.dumps(notes)}
-    )
-    pyarrow.parquet.write_table(table, path, use_dictionary=False)
+    vectors, number = embeddings.vectors, pyarrow.from_numpy_dtype(embeddings.vectors.dtype)
+    fields = [("id", pyarrow.string()), *((f"e{i}", number) for i in range(vectors.shape[1]))]
+    schema = pyarrow.schema(fields, metadata={"bioembed": json.dumps(notes)})
+    with pyarrow.parquet.ParquetWriter(path, schema, use_dictionary=False) as writer:
+        for block in in_blocks(vectors):
+            writer.write_table(
+                pyarrow.table([embeddings.ids[block], *vectors[block].T], schema=schema)
+            )
 
 
 def _read_parquet(path: Path) -> _Content:

@@ -24,6 +24,15 @@ class Hdbscan:
     cluster_selection_method: Literal["eom", "leaf"]
 
 
+@dataclass(frozen=True)
+class Space:
+    """One embedder's vectors of some clips, and one clustering of them."""
+
+    name: str
+    vectors: NDArray[np.float32]
+    clusters: Labels
+
+
 PAPER = Hdbscan(5, 3, 0.1, "eom")
 
 
@@ -33,13 +42,19 @@ def cluster_labels(projection: Projection, settings: Hdbscan) -> Labels:
     return remembered(lambda: run_hdbscan(projection, settings), "hdbscan", key)
 
 
-def run_hdbscan(projection: Projection, settings: Hdbscan) -> Labels:
+def run_hdbscan(projection: Projection, settings: Hdbscan, trees: str | None = None) -> Labels:
+    """`trees` is a folder for spanning trees, which depend on `min_samples` alone."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         from hdbscan import hdbscan
+        from joblib import Memory
 
         points = projection.points.astype(np.float64)
         labels, *_ = hdbscan(
-            points, **asdict(settings), approx_min_span_tree=False, core_dist_n_jobs=1
+            points,
+            **asdict(settings),
+            memory=Memory(trees, verbose=0),
+            approx_min_span_tree=False,
+            core_dist_n_jobs=1,
         )
     return np.asarray(labels, dtype=np.intp)[projection.place]

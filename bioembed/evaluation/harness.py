@@ -14,7 +14,6 @@ from bioembed.data.clips import Dataset, DatasetSpec
 from bioembed.data.load import Data, as_dataset, warn_of_skipped
 from bioembed.data.splits import Split, SplitBy, check_seed, split_data
 from bioembed.defaults import DEFAULT_EMBEDDERS
-from bioembed.devices import check_device
 from bioembed.embedder import EmbedderSpec
 from bioembed.embedding.compute import Computed, compute_vectors
 from bioembed.embedding.model import Model
@@ -29,6 +28,7 @@ from bioembed.evaluation.truth import truth_of
 from bioembed.files import require_writable
 from bioembed.progress import progress
 from bioembed.report.files import write_results
+from bioembed.resources import Precision, Resources
 from bioembed.training.fit import Recipe
 from bioembed.training.stored import model_folder, read_description
 from bioembed.training.train import existing_model, needs_training, trained_model
@@ -47,15 +47,19 @@ def bench(
     split_by: SplitBy = "auto",
     allow_seen_individuals: bool = False,
     out: str | os.PathLike[str] | None = None,
+    report: bool = True,
     seed: int = 0,
     device: str = "auto",
     jobs: int | None = None,
+    precision: Precision = "auto",
+    scheduler: str | None = None,
 ) -> Results:
     """Score embedders on held-out individuals, and write the tables to `out` if it is given.
 
     data: without it, the simulated great tits.
     embedders: names, or a mapping from the names of rows to names or `EmbedderSpec`s.
     options: by embedder, as in `{"spectrogram": {"frames": 16}}`.
+    report: whether `out` also gets the HTML report and the t-SNE figure.
 
     Bad input raises `InputError`. An embedder that fails or is unavailable gets a row that says so.
     """
@@ -63,17 +67,17 @@ def bench(
     if clustering not in get_args(Mode):
         raise unknown_name("clustering", clustering, get_args(Mode))
     check_seed(seed)
-    check_device(device)
+    resources = Resources(device, jobs, precision, scheduler)
     named = requirements.named_embedders(DEFAULT_EMBEDDERS if embedders is None else embedders)
     outcomes: Outcomes = {}
     # A first pass, so that a misspelt name or option does not wait for the files to open.
-    requests = _requests(named, options or {}, None, outcomes)
+    requests = _requests(named, options or {}, None, precision, outcomes)
     requirements.check_all_used((options or {}).keys() - named.keys(), requests)
     if out is not None:
         require_writable(Path(out))
 
     dataset = as_dataset(data)
-    requests = _requests(named, options or {}, dataset.spec, outcomes)
+    requests = _requests(named, options or {}, dataset.spec, precision, outcomes)
     split = requirements.labelled_only(split_data(dataset, by=split_by, seed=seed))
     requirements.check_enough(split, dataset, tuned=clustering == "tuned")
     requests = _with_readable_models(requests, outcomes)
@@ -81,8 +85,8 @@ def bench(
         request.name: requirements.saw_test_individuals(request, split, allow_seen_individuals)
         for request in requests
     }
-    models, split = _load_and_train(requests, dataset, split, outcomes, seed, device, jobs)
-    computed = compute_vectors(models, [*split.val, *split.test], jobs)
+    models, split = _load_and_train(requests, dataset, split, outcomes, seed, resources)
+    computed = compute_vectors(models, [*split.val, *split.test], resources)
     split = _without_unusable(split, computed)
     requirements.check_enough(split, dataset, tuned=clustering == "tuned")
     skipped = (*dataset.skipped, *split.skipped)
@@ -100,11 +104,16 @@ def bench(
         data=provenance.describe_data(dataset),
         split=provenance.describe_split(split, dataset),
         protocol=protocol.describe(),
-        run=provenance.describe_run(seed, device, jobs, time.monotonic() - started),
+        run=provenance.describe_run(seed, resources, time.monotonic() - started),
         skipped=skipped,
     )
     if out is not None:
         write_results(results, Path(out))
+        if report:
+            from bioembed.report.bench_page import write_bench_report  # it imports matplotlib
+
+            spaces = [space for name in named if (space := outcomes[name].space)]
+            write_bench_report(results, spaces, split.test, dataset, Path(out))
     return results
 
 
@@ -112,12 +121,13 @@ def _requests(
     named: Mapping[str, str | EmbedderSpec],
     options: Mapping[str, Settings],
     dataset: DatasetSpec | None,
+    precision: Precision,
     outcomes: Outcomes,
 ) -> list[Request]:
     requests = []
     for name in [name for name in named if name not in outcomes]:
         try:
-            requests.append(make_request(name, named[name], options, dataset))
+            requests.append(make_request(name, named[name], options, dataset, precision))
         except UnavailableError as error:
             log.warning("%s", error)
             outcomes[name] = failed_outcome(name, error)
@@ -138,23 +148,22 @@ def _load_and_train(
     split: Split,
     outcomes: Outcomes,
     seed: int,
-    device: str,
-    jobs: int | None,
+    resources: Resources,
 ) -> tuple[list[Model], Split]:
     """Loading comes first, so that missing weights are reported before any training starts."""
     models = []
     for request in requests:
         if not needs_training(request):
             with _alone(request, outcomes, stop_on=InputError):
-                models.append(existing_model(request, data, device))
+                models.append(existing_model(request, data, resources.device))
     warn_of_band(data, {model.request.name: model.embedder.sample_rate for model in models})
     if any(model.candidates for model in models):
         requirements.check_val_can_choose(split, data)
-    split = _without_unusable(split, compute_vectors([], split.train, jobs))
+    split = _without_unusable(split, compute_vectors([], split.train, resources))
     for request in filter(needs_training, requests):
         with _alone(request, outcomes):
             recipe = Recipe(request=request, data=data, items=split.train, seed=seed)
-            models.append(trained_model(recipe, device))
+            models.append(trained_model(recipe, resources.device))
     return models, split
 
 

@@ -21,9 +21,11 @@ def array_digest(array: NDArray[Any]) -> str:
     return digest(content, array.shape, str(array.dtype))
 
 
-def remembered(compute: Callable[[], NDArray[Any]], *inputs: object) -> NDArray[Any]:
+def remembered(
+    compute: Callable[[], NDArray[Any]], *inputs: object, folder: str = "clusterings"
+) -> NDArray[Any]:
     """`compute()`, unless this code has computed it for the same `inputs` before."""
-    path = cache_folder("clusterings") / f"{digest(_code(), inputs)}.npz"
+    path = cache_folder(folder) / f"{digest(_code(), inputs)}.npz"
     try:
         # A zip file checks its own CRC, so damage is noticed.
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:

@@ -16,11 +16,7 @@ from bioembed.evaluation.intervals import Mask, Resampled, resample
 from bioembed.evaluation.memo import array_digest, remembered
 from bioembed.evaluation.truth import Truth
 
-_IN_SCIKIT_LEARN = {
-    "nmi": "normalized_mutual_info_score",
-    "ami": "adjusted_mutual_info_score",
-    "ari": "adjusted_rand_score",
-}
+_IN_SCIKIT_LEARN = {"nmi": "normalized_mutual_info_score", "ari": "adjusted_rand_score"}
 _WITHIN = "nmi_within_individual"
 # The scores that go below 0.
 LOWEST = {"ami": -1.0, "ari": -0.5}
@@ -29,6 +25,10 @@ LOWEST = {"ami": -1.0, "ari": -0.5}
 def agreement(name: str, types: Labels, clusters: Labels) -> float:
     if name == "noise":
         return float(np.mean(clusters == NOISE))
+    if name == "ami":
+        from bioembed.evaluation.ami import adjusted_mutual_information
+
+        return adjusted_mutual_information(types, clusters)
     from sklearn import config_context, metrics
 
     # Checking the arguments of thousands of small calls takes longer than the calls do.
@@ -48,7 +48,7 @@ def clustering_scores(runs: Sequence[Labels], truth: Truth) -> dict[str, Resampl
     """Each score as the mean over `runs`, which are clusterings from different UMAP seeds."""
     key = array_digest(np.stack([truth.types, truth.individuals, *runs]))
     scores = {}
-    for name in (*_IN_SCIKIT_LEARN, "noise", _WITHIN):
+    for name in ("nmi", "ami", "ari", "noise", _WITHIN):
         values = remembered(partial(_resampled, name, runs, truth), "resampled", name, key)
         if len(values):
             scores[name] = Resampled(float(values[0]), values[1:])

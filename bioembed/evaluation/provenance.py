@@ -10,11 +10,11 @@ from typing import Any
 
 from bioembed.data.clips import Dataset, Item
 from bioembed.data.splits import PARTS, Split, individuals_of
-from bioembed.embedding.batches import worker_count
 from bioembed.evaluation.memo import LIBRARIES
 from bioembed.evaluation.retrieval import answerable
 from bioembed.evaluation.truth import truth_of
 from bioembed.files import digest
+from bioembed.resources import Resources
 
 
 def describe_data(data: Dataset) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def describe_split(split: Split, data: Dataset) -> dict[str, Any]:
     return {"method": split.method, **parts}
 
 
-def describe_run(seed: int, device: str, jobs: int | None, seconds: float) -> dict[str, Any]:
+def describe_run(seed: int, resources: Resources, seconds: float) -> dict[str, Any]:
     packages = {}
     for name in ("bioembed", *LIBRARIES, "soundfile", "soxr", "torch", "transformers"):
         with suppress(PackageNotFoundError):
@@ -55,8 +55,10 @@ def describe_run(seed: int, device: str, jobs: int | None, seconds: float) -> di
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(seconds, 1),
         "seed": seed,
-        "device": device,
-        "jobs": worker_count(jobs),
+        "device": resources.device,
+        "jobs": resources.threads,
+        "precision": resources.precision,
+        "distributed": resources.scheduler is not None,
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
         "packages": packages,

@@ -25,7 +25,10 @@ class Estimate:
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """One embedder's result. `versus_best` is its score minus that of `Results.best`."""
+    """One embedder's result. `versus_best` is its score minus that of `Results.best`.
+
+    `by_seed` is filled in a baseline alone: the watched scores of each run that was accepted.
+    """
 
     embedder: str
     status: Literal["ok", "unavailable", "failed"]
@@ -33,6 +36,7 @@ class Row:
     metrics: Mapping[str, Estimate] = field(default_factory=dict)
     versus_best: Mapping[str, Estimate] = field(default_factory=dict)
     nmi_by_seed: list[float] = field(default_factory=list)
+    by_seed: Mapping[str, list[float]] = field(default_factory=dict)
     clusters: float | None = None
     dimensions: int | None = None
     clips_per_second: float | None = None
@@ -76,9 +80,13 @@ class Results:
         return {"format": _FORMAT, "results": [*content.pop("rows")], **content, "skipped": skipped}
 
 
+def results_file(path: str | os.PathLike[str]) -> Path:
+    return Path(path) / "results.json" if Path(path).is_dir() else Path(path)
+
+
 def load_results(path: str | os.PathLike[str]) -> Results:
     """Read a `results.json`, or the folder that holds one."""
-    source = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
+    source = results_file(path)
     content = read_versioned_json(source, _WHAT, _FORMAT)
     try:
         rows = tuple(_row(entry) for entry in content["results"])
@@ -93,6 +101,8 @@ def _row(entry: dict[str, Any]) -> Row:
         group: {name: Estimate(**_known(e, Estimate)) for name, e in entry.get(group, {}).items()}
         for group in ("metrics", "versus_best")
     }
+    if any(not isinstance(each.value, int | float) for each in estimates["metrics"].values()):
+        raise TypeError("a score is not a number")
     return Row(**_known({**entry, **estimates}, Row))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed.evaluation.intervals import Mask, Resampled, resample
-from bioembed.evaluation.projection import Array, unit_rows
+from bioembed.evaluation.neighbours import Array, unit_rows
 from bioembed.evaluation.truth import Truth
 
 _QUERIES_AT_ONCE = 256

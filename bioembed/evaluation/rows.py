@@ -9,7 +9,7 @@ from bioembed.embedding.compute import Vectors
 from bioembed.embedding.model import Model
 from bioembed.embedding.request import Request
 from bioembed.errors import UnavailableError, describe_error
-from bioembed.evaluation.clustering import NOISE
+from bioembed.evaluation.clustering import NOISE, Space
 from bioembed.evaluation.intervals import Resampled, estimate, paired_difference
 from bioembed.evaluation.metrics import LOWEST, agreement_of_each
 from bioembed.evaluation.results import Row
@@ -20,10 +20,11 @@ from bioembed.options import build_options, options_as_dict
 
 @dataclass(frozen=True)
 class Outcome:
-    """A row, and the resampled scores that pair it with other rows."""
+    """A row, the resampled scores that pair it with other rows, and what the report draws."""
 
     row: Row
     scores: Mapping[str, Resampled] = field(default_factory=dict)
+    space: Space | None = None
 
 
 def scored_outcome(
@@ -53,7 +54,7 @@ def scored_outcome(
         candidates=candidates,
         **model.describe(),
     )
-    return Outcome(row, scored.scores)
+    return Outcome(row, scored.scores, Space(row.embedder, rows[count:], scored.runs[0]))
 
 
 def failed_outcome(request: Request | str, error: Exception) -> Outcome:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import product
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,10 @@ def central_setting(scores: NDArray[np.float64]) -> Hdbscan:
 def _score_grid(projection: Projection, types: Labels) -> NDArray[np.float64]:
     seen: dict[bytes, float] = {}  # many settings give the same clusters
     scores = []
-    for settings in GRID:
-        labels = run_hdbscan(projection, settings)
-        if labels.tobytes() not in seen:
-            seen[labels.tobytes()] = agreement("ami", types, labels)
-        scores.append(seen[labels.tobytes()])
+    with TemporaryDirectory() as trees:
+        for settings in GRID:
+            labels = run_hdbscan(projection, settings, trees)
+            if labels.tobytes() not in seen:
+                seen[labels.tobytes()] = agreement("ami", types, labels)
+            scores.append(seen[labels.tobytes()])
     return np.array(scores)

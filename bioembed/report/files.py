@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from bioembed.data.writers import write_skipped
 from bioembed.evaluation.results import Estimate, Results, Row
 from bioembed.files import write_csv, write_json, write_text
-from bioembed.report.tables import heading, notes, tables
+from bioembed.report.tables import heading, markdown_table, notes, tables
 from bioembed.text import markdown_text
 
 _METRICS = (
@@ -20,10 +21,12 @@ _METRICS = (
 
 def write_results(results: Results, folder: Path) -> None:
     write_json(folder / "results.json", results.to_dict())
+    for name in ("report.html", "tsne.png", "tsne.svg"):  # an earlier run's would now mislead
+        (folder / name).unlink(missing_ok=True)
     records = [_record(row, results) for row in results.rows]
     write_csv(folder / "results.csv", list(records[0]), (record.values() for record in records))
     write_text(folder / "results.md", _markdown(results))
-    write_csv(folder / "skipped.csv", ["id", "reason"], ((s.id, s.reason) for s in results.skipped))
+    write_skipped(folder, results.skipped)
 
 
 def _record(row: Row, results: Results) -> dict[str, object]:
@@ -55,9 +58,6 @@ def _columns(name: str, score: Estimate | None) -> dict[str, object]:
 def _markdown(results: Results) -> str:
     blocks = ["# bioembed bench", *map(markdown_text, heading(results))]
     for table in tables(results):
-        header, *lines = ([markdown_text(c) for c in line] for line in [table.header, *table.lines])
-        rule = ["---", *["---:"] * (len(header) - 1)]
-        grid = "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *lines))
-        blocks += [f"## {table.title}", grid]
+        blocks += [f"## {table.title}", markdown_table(table)]
     blocks.append("\n".join(f"- {markdown_text(note)}" for note in notes(results)))
     return "\n\n".join(blocks) + "\n"

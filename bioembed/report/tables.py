@@ -1,10 +1,20 @@
 """The text of the results' tables and notes, which the terminal and Markdown share."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from bioembed.evaluation.results import Estimate, Results, Row
-from bioembed.text import counted
+from bioembed.text import counted, markdown_text
 
+if TYPE_CHECKING:
+    from bioembed.repertoire.clusters import Clusters
+
+REPERTOIRE_NOTE = (
+    "songs: clips of one event count once. A type that was heard once may be a clip in the wrong "
+    "cluster. coverage: the chance that the next song is of a known type."
+)
 _SPLITS = {
     "given": "the data's own split",
     "individual": "split by individual",
@@ -25,11 +35,16 @@ class Table:
     lines: list[list[str]]
 
 
+def markdown_table(table: Table) -> str:
+    header, *lines = ([markdown_text(c) for c in line] for line in [table.header, *table.lines])
+    rule = ["---", *["---:"] * (len(header) - 1)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *lines))
+
+
 def heading(results: Results) -> list[str]:
     data, test = results.data, results.split["test"]
     return [
-        f"{'SIMULATED data' if data['simulated'] else 'Data'}: {data['source']} "
-        f"(species {data['species']['name']})",
+        _data_line(data["source"], data["simulated"], data["species"]["name"]),
         f"Test: {counted(test['clips'], 'clip')}, {counted(test['types'], 'type')}, "
         f"{counted(len(test['individuals']), 'individual')} ({_SPLITS[results.split['method']]}). "
         f"Labels are taken as {_SCOPES[data['labels']]}.",
@@ -52,8 +67,10 @@ def tables(results: Results) -> list[Table]:
         [
             [
                 row_name(row),
-                _interval(row.metrics["nmi"], ""),
-                "best" if row.embedder == results.best else _interval(row.versus_best["nmi"], "+"),
+                interval_text(row.metrics["nmi"], ""),
+                "best"
+                if row.embedder == results.best
+                else interval_text(row.versus_best["nmi"], "+"),
                 *_values(row, "ami", "ari"),
             ]
             for row in scored
@@ -79,7 +96,7 @@ def tables(results: Results) -> list[Table]:
                 f"{row.metrics['noise'].value:.0%}",
                 *_values(row, *within, "nearest_neighbour", "mean_average_precision"),
                 f"{row.dimensions:,}",
-                f"{row.clips_per_second:,.{0 if (row.clips_per_second or 0) >= 10 else 2}f}",
+                speed_text(row),
             ]
             for row in scored
         ],
@@ -126,16 +143,49 @@ def notes(results: Results) -> list[str]:
     return lines
 
 
+def cluster_heading(found: Clusters) -> list[str]:
+    about, noise = found.about, int((found.clusters < 0).sum())
+    how = "the data's own labels" if about["kept_labels"] else f"sorted by {about['embedder']}"
+    return [
+        _data_line(about["data"], about["simulated"], about["species"]["name"]),
+        f"{counted(len(found.clips), 'clip')} in {counted(len(found.names), 'cluster')} ({how}"
+        f"{', for each individual' * about['per_individual']}), and {noise:,} of them noise."
+        + f" Skipped {counted(len(found.skipped), 'clip')}."
+        * bool(found.skipped),
+    ]
+
+
+def repertoire_table(found: Clusters) -> Table:
+    lines = [
+        [
+            each.individual or "(unnamed)",
+            *(f"{n:,}" for n in (each.clips, each.songs, each.types, each.types_heard_once)),
+            f"{each.coverage:.0%}",
+        ]
+        for each in found.repertoires
+    ]
+    header = ["individual", "clips", "songs", "types", "heard once", "coverage"]
+    return Table("Repertoires", header, lines)
+
+
+def _data_line(source: str, simulated: bool, species: str) -> str:
+    return f"{'SIMULATED data' if simulated else 'Data'}: {source} (species {species})"
+
+
 def row_name(row: Row) -> str:
     name = f"{row.embedder} ({row.preset})" if row.preset else row.embedder
     return f"{name}*" if row.saw_test_individuals else name
+
+
+def speed_text(row: Row) -> str:
+    return f"{row.clips_per_second:,.{0 if (row.clips_per_second or 0) >= 10 else 2}f}"
 
 
 def _values(row: Row, *names: str) -> list[str]:
     return [f"{row.metrics[name].value:z.3f}" if name in row.metrics else "-" for name in names]
 
 
-def _interval(score: Estimate, sign: str) -> str:
+def interval_text(score: Estimate, sign: str) -> str:
     value = f"{score.value:{sign}z.3f}"
     if score.low is None or score.high is None:
         return value

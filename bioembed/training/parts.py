@@ -21,6 +21,7 @@ from bioembed.data.splits import (
 from bioembed.embedding.compute import compute_vectors
 from bioembed.errors import unknown_name
 from bioembed.files import digest
+from bioembed.resources import Resources
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +58,7 @@ def load_part(
         name = part or ("val" if split.val else "train")
         items, skipped = list(getattr(split, name)), list(split.skipped)
     sample = sorted(items, key=lambda item: digest(seed, item.audio.key))[:most]
-    screened = compute_vectors([], sample)
+    screened = compute_vectors([], sample, Resources())
     warn_of_skipped([*dataset.skipped, *skipped, *screened.skipped])
     return Part(
         name=name,

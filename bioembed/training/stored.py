@@ -146,7 +146,7 @@ def load_trained(request: Request, folder: Path, species: Species | None, device
         "trained_on_individuals": description.individuals,
         "trained_on_simulated": description.simulated,
     }
-    return replace(model, training=training)
+    return replace(model, training=training, folder=folder.absolute())
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -17,7 +17,6 @@ from bioembed.data.splits import (
     distinct_vocalizations,
     split_data,
 )
-from bioembed.devices import check_device
 from bioembed.embedder import EmbedderSpec
 from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.model import Model, build_model
@@ -25,6 +24,7 @@ from bioembed.embedding.request import Request, Settings, single_request
 from bioembed.errors import InputError, unknown_name
 from bioembed.files import atomic_path, require_writable
 from bioembed.registry import list_embedders
+from bioembed.resources import Precision, Resources
 from bioembed.training.fit import Recipe, trained_folder
 from bioembed.training.stored import check_replaceable, load_trained, model_folder
 
@@ -44,6 +44,7 @@ def train(
     seed: int = 0,
     device: str = "auto",
     jobs: int | None = None,
+    precision: Precision = "auto",
 ) -> Path:
     """Train without labels and write the model to the folder `out`.
 
@@ -59,15 +60,15 @@ def train(
     if on not in get_args(TrainOn):
         raise unknown_name("part to train on", on, get_args(TrainOn))
     check_seed(seed)
-    check_device(device)
+    resources = Resources(device, jobs, precision)
     target = Path(out).expanduser().resolve()
     check_replaceable(target)
     require_writable(target.parent)
     dataset = as_dataset(data)
-    items, skipped = _training_items(dataset, on, split_by, seed, jobs)
+    items, skipped = _training_items(dataset, on, split_by, seed, resources)
     warn_of_skipped([*dataset.skipped, *skipped])
     warn_of_band(dataset)
-    request = single_request(embedder, options, dataset.spec)
+    request = single_request(embedder, options, dataset.spec, precision)
     recipe = Recipe(request=request, data=dataset, items=items, seed=seed)
     with trained_folder(recipe, device) as folder, atomic_path(target) as scratch:
         shutil.copytree(folder, scratch)
@@ -75,16 +76,15 @@ def train(
     return target
 
 
-def ready_model(
-    request: Request, data: Dataset, *, seed: int, device: str, jobs: int | None
-) -> Model:
+def ready_model(request: Request, data: Dataset, seed: int, resources: Resources) -> Model:
     """Load any embedder. A learner without weights is trained on `data` first."""
     check_seed(seed)
     if needs_training(request):
         log.info("%s has no weights set, so it learns from this data first.", request.name)
-        items, _ = _training_items(data, "train", "auto", seed, jobs)
-        return trained_model(Recipe(request=request, data=data, items=items, seed=seed), device)
-    return existing_model(request, data, device)
+        items, _ = _training_items(data, "train", "auto", seed, resources)
+        recipe = Recipe(request=request, data=data, items=items, seed=seed)
+        return trained_model(recipe, resources.device)
+    return existing_model(request, data, resources.device)
 
 
 def needs_training(request: Request) -> bool:
@@ -104,7 +104,7 @@ def trained_model(recipe: Recipe, device: str) -> Model:
 
 
 def _training_items(
-    data: Dataset, on: TrainOn, split_by: SplitBy, seed: int, jobs: int | None
+    data: Dataset, on: TrainOn, split_by: SplitBy, seed: int, resources: Resources
 ) -> tuple[list[Item], list[Skipped]]:
     items: Sequence[Item]
     skipped: Sequence[Skipped]
@@ -115,5 +115,5 @@ def _training_items(
         if on == "train":
             log.info("With fewer than 3 individuals named there is no split: using every clip.")
         items, skipped = distinct_vocalizations(data.items, data)
-    screened = compute_vectors([], items, jobs)
+    screened = compute_vectors([], items, resources)
     return screened.items, [*skipped, *screened.skipped]

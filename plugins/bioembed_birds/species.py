@@ -11,6 +11,7 @@ GREAT_TIT = Species(
     min_duration_s=0.25,
     max_duration_s=60,
     labels="per-individual",
+    min_song_s=0.7,
 )
 
 OVENBIRD = Species(
@@ -21,6 +22,8 @@ OVENBIRD = Species(
     fmax_hz=10_000,
     max_duration_s=30,
     labels="per-individual",
+    song_gap_s=0.4,
+    min_song_s=1.0,
 )
 
 ZEBRA_FINCH = Species(
@@ -37,6 +40,8 @@ ZEBRA_FINCH = Species(
     max_duration_s=30,
     labels="shared",
     embedder="spectrogram",
+    song_gap_s=0.03,
+    min_song_s=0.02,
 )
 
 BENGALESE_FINCH = Species(
@@ -52,4 +57,6 @@ BENGALESE_FINCH = Species(
     max_duration_s=1,
     labels="per-individual",
     embedder="spectrogram",
+    song_gap_s=0.004,
+    min_song_s=0.015,
 )

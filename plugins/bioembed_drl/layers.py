@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from bioembed_drl.fourier import fourier_conv
+
 Mask = Tensor | None
 
 # A code that starts with this little noise is of use to the decoder at once.
@@ -24,11 +26,19 @@ class Conv(nn.Conv1d):
             return functional.linear(input, self.weight[:, :, 0], self.bias)
         if mask is not None:
             input = input.masked_fill(~mask[..., None], 0)
+        if self._gains_from_fourier(input) and self.bias is not None:
+            return fourier_conv(input, self.weight) + self.bias
         # As a channels-last picture one frame high, nothing has to be copied.
         picture = input[:, None].permute(0, 3, 1, 2)
         padding = (0, self.kernel_size[0] // 2)
         output = functional.conv2d(picture, self.weight[:, :, None], self.bias, padding=padding)
         return output.permute(0, 2, 3, 1)[:, 0]
+
+    def _gains_from_fourier(self, input: Tensor) -> bool:
+        """Only a large batch repays transforming the weights. bfloat16 is too coarse for it."""
+        wide = self.kernel_size[0] >= 5 and self.in_channels >= 128
+        plain = input.device.type == "cpu" and not torch.is_autocast_enabled("cpu")
+        return wide and plain and self.training and input.shape[0] * input.shape[1] >= 1000
 
 
 class BatchNorm(nn.BatchNorm1d):

@@ -13,8 +13,11 @@ import numpy as np
 import torch
 
 from bioembed import BioembedError, TrainingRun
-from bioembed.plugin import atomic_path
+from bioembed.plugin import atomic_path, choose_precision
+from bioembed_drl.inputs import Array
+from bioembed_drl.layers import Conv
 from bioembed_drl.losses import Terms
+from bioembed_drl.networks import SIZES
 from bioembed_drl.options import SharedOptions
 
 log = logging.getLogger("bioembed")
@@ -40,8 +43,8 @@ def optimise(
     )
     checkpoint = run.checkpoints / "latest.pt"
     first = _resume(checkpoint, network, optimiser)
-    mixed = uses_bfloat16(options.precision, device)
-    hardware = f"{device.type}, {'bfloat16' if mixed else 'float32'}"
+    precision = training_precision(options, device)
+    mixed, hardware = precision == "bfloat16", f"{device.type}, {precision}"
     log.info("Device: %s.", hardware)
     next_checkpoint = 0.0
     network.train()
@@ -75,14 +78,19 @@ def learning_rate(step: int, options: SharedOptions) -> float:
     return options.learning_rate * warmed * 0.5 * (1 + math.cos(math.pi * step / options.steps))
 
 
-def uses_bfloat16(precision: str, device: torch.device) -> bool:
-    """`auto` takes it where the hardware computes in it. Emulated, it is slower than float32."""
-    if precision != "auto":
-        return precision == "bfloat16"
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= 8
-    native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    return device.type == "cpu" and bool(native())
+def training_precision(options: SharedOptions, device: torch.device) -> str:
+    """`auto` is measured on a convolution as wide as this size's."""
+
+    def probe(mixed: bool) -> Array:
+        width = SIZES[options.size].width
+        with seeded(0, torch.device("cpu")):
+            conv, frames = Conv(width, width, 3), torch.randn(32, 128, width)
+        with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
+            output = conv.to(device)(frames.to(device).requires_grad_())
+        (gradient,) = torch.autograd.grad(output.float().square().sum(), conv.weight)
+        return gradient.cpu().numpy()
+
+    return choose_precision(options.precision, device, probe, ("training", options.size))
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bioembed import EmbedderSpec, Readiness
-from bioembed.weights import Pooling, Published, WeightsOptions
+from bioembed.weights import Pooling, Precision, Published, WeightsOptions
 
 Input = Literal["linear", "mel128", "mel256"]
 Variant = Literal["kapre", "librosa", "legacy"]
@@ -28,6 +28,7 @@ class Openl3Options(WeightsOptions):
     hop: float = 0.1
     center: bool = True
     pooling: Pooling = "mean"
+    precision: Precision = "auto"
 
     def __post_init__(self) -> None:
         super().__post_init__()

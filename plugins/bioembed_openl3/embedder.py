@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 
 from bioembed import Context
-from bioembed.plugin import torch_device
-from bioembed.weights import pooled
+from bioembed.plugin import choose_precision, torch_device
+from bioembed.weights import pooled, probe_sound
 from bioembed_openl3 import Openl3Options, official
 from bioembed_openl3.frontend import RATE, Frontend, windows
 from bioembed_openl3.keras_file import read_layers
@@ -23,7 +23,6 @@ class Openl3:
         options: Openl3Options = context.options
         weights = official(options).fetch(options)
         self.sample_rate = RATE * context.species.time_expansion
-        self.identity = weights.identity
         self._options = options
         self._device = torch_device(context.device)
         self._frontend = Frontend(options.input, options.frontend, self._device)
@@ -31,6 +30,15 @@ class Openl3:
             self._network = Network(read_layers(weights.content), options.size, self._device)
         except ValueError as error:
             raise weights.unusable(str(error)) from error
+        sound = probe_sound(RATE, 1)[None]
+        precision = choose_precision(
+            options.precision,
+            self._device,
+            lambda mixed: self._vectors(sound, mixed),
+            (weights.identity, options.input, options.size),
+        )
+        self._mixed = precision == "bfloat16"
+        self.identity = {**weights.identity, "precision": precision}
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
         return pooled(self.frames(waveforms), self._options.pooling)
@@ -45,8 +53,10 @@ class Openl3:
         # One window's largest feature map is 13 MB, so a CPU gains nothing from large batches.
         while batch := list(islice(waiting, 2 if self._device.type == "cpu" else 32)):
             audio = np.stack([window for _, window in batch], dtype=np.float32)
-            with torch.inference_mode():
-                spectrograms = self._frontend(torch.from_numpy(audio).to(self._device))
-                vectors = self._network(spectrograms).cpu().numpy()
-            for (clip, _), vector in zip(batch, vectors, strict=True):
+            for (clip, _), vector in zip(batch, self._vectors(audio, self._mixed), strict=True):
                 yield clip, vector[None]
+
+    @torch.inference_mode()
+    def _vectors(self, audio: Array, mixed: bool) -> Array:
+        spectrograms = self._frontend(torch.from_numpy(audio).to(self._device))
+        return self._network(spectrograms, mixed=mixed).cpu().numpy()

@@ -5,6 +5,7 @@ import torch
 from torch.nn import functional
 
 from bioembed_openl3.keras_file import Arrays
+from bioembed_openl3.winograd import Winograd
 
 _EPSILON = 1e-3  # Keras's, not torch's
 _GRIDS = {512: (1, 1), 6144: (4, 3)}
@@ -26,18 +27,30 @@ class Network:
                 raise ValueError("it holds NaN or infinite values, or a negative variance")
             weight, offset = (torch.tensor(p, dtype=torch.float32, device=device) for p in folded)
             self._convolutions.append((weight.to(memory_format=torch.channels_last), offset))
+        # A GPU's library has this trick already, and the first layer is too thin to gain from it.
+        on_cpu = device.type == "cpu"
+        self._fast = [Winograd(*layer) for layer in self._convolutions[1:] if on_cpu]
 
-    def __call__(self, spectrograms: torch.Tensor) -> torch.Tensor:
+    def __call__(self, spectrograms: torch.Tensor, *, mixed: bool = False) -> torch.Tensor:
+        """With `mixed`, every layer but the first computes in bfloat16."""
         # Built as (window, frequency, time, channel), which is channels-last in memory.
         maps = (spectrograms * self._scale + self._shift).contiguous()[..., None]
         maps = maps.permute(0, 3, 1, 2)
-        for index, (kernel, bias) in enumerate(self._convolutions[:-1]):
-            maps = functional.conv2d(maps, kernel, bias, padding=1)
+        for index in range(len(self._convolutions) - 1):
             # Pooling and ReLU commute, and this order leaves ReLU a quarter of the work.
-            maps = (functional.max_pool2d(maps, 2) if index % 2 else maps).relu_()
-        maps = functional.conv2d(maps, *self._convolutions[-1], padding=1)
+            maps = self._convolved(maps, index, pool=index % 2 == 1, mixed=mixed).relu_()
+        maps = self._convolved(maps, len(self._convolutions) - 1, pool=False, mixed=mixed).float()
         cell = [length // cells for length, cells in zip(maps.shape[2:], self._grid, strict=True)]
         return functional.max_pool2d(maps, cell).permute(0, 2, 3, 1).flatten(1)
+
+    def _convolved(
+        self, maps: torch.Tensor, index: int, *, pool: bool, mixed: bool
+    ) -> torch.Tensor:
+        if index and self._fast and not mixed:
+            return self._fast[index - 1](maps.permute(0, 2, 3, 1), pool=pool).permute(0, 3, 1, 2)
+        with torch.autocast(maps.device.type, torch.bfloat16, enabled=mixed and index > 0):
+            maps = functional.conv2d(maps, *self._convolutions[index], padding=1)
+        return functional.max_pool2d(maps, 2) if pool else maps
 
 
 def _scale_and_shift(norm: Arrays) -> Arrays:

@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 
 from bioembed import Context
-from bioembed.plugin import torch_device
-from bioembed.weights import chosen_layers, pooled
+from bioembed.plugin import choose_precision, torch_device
+from bioembed.weights import chosen_layers, pooled, probe_sound
 from bioembed_speech.checkpoint import PREPROCESSOR, checkpoint_folder, read_settings
 from bioembed_speech.model import identify, load_model
 from bioembed_speech.options import SpeechOptions
@@ -40,6 +40,15 @@ class Speech:
         self._shortest = _receptive_field(model.config)
         self._device = torch_device(context.device)
         self._model = _ending_at(model, wanted[-1]).to(self._device)
+        sound = self._pieces(probe_sound(rate, 3))[0][None]
+        precision = choose_precision(
+            self._options.precision,
+            self._device,
+            lambda mixed: self._states(sound, mixed).mean(axis=1),
+            (self.identity, self._options.layer),
+        )
+        self._mixed = precision == "bfloat16"
+        self.identity |= {"precision": precision}
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
         return pooled(self._frames(waveforms), self._options.pooling)
@@ -54,7 +63,8 @@ class Speech:
             size = max(1, min(32, _MOST_SAMPLES // length))
             for first in range(0, len(pieces), size):
                 clips, audio = zip(*pieces[first : first + size], strict=True)
-                yield from zip(clips, self._states(np.stack(audio, dtype=np.float32)), strict=True)
+                states = self._states(np.stack(audio, dtype=np.float32), self._mixed)
+                yield from zip(clips, states, strict=True)
 
     def _pieces(self, waveform: Array) -> list[Array]:
         if self._normalise and len(waveform):
@@ -64,7 +74,7 @@ class Speech:
         return np.array_split(padded, -(-len(padded) // _MOST_SAMPLES))
 
     @torch.inference_mode()
-    def _states(self, audio: Array) -> Array:
+    def _states(self, audio: Array, mixed: bool) -> Array:
         """(pieces, time, layers, size), from one forward pass."""
         states: list[torch.Tensor] = []
         hooks = [
@@ -72,11 +82,12 @@ class Speech:
             for layer in (self._model.encoder.layers if self.candidates else ())
         ]
         try:
-            output = self._model(torch.from_numpy(audio).to(self._device), return_dict=True)
+            with torch.autocast(self._device.type, torch.bfloat16, enabled=mixed):
+                output = self._model(torch.from_numpy(audio).to(self._device), return_dict=True)
         finally:
             for hook in hooks:
                 hook.remove()
-        return torch.stack([*states, output.last_hidden_state], dim=2).cpu().numpy()
+        return torch.stack([*states, output.last_hidden_state], dim=2).float().cpu().numpy()
 
 
 def _ending_at(model: Any, layer: int) -> Any:

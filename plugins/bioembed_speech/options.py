@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import ClassVar
 
-from bioembed.weights import Layer, Pooling, WeightsOptions
+from bioembed.weights import Layer, Pooling, Precision, WeightsOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +18,7 @@ class SpeechOptions(WeightsOptions):
     revision: str = "main"
     layer: Layer = "last"
     pooling: Pooling = "mean"
+    precision: Precision = "auto"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -8,13 +8,17 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from bioembed.errors import InputError
+from bioembed.limits import MOST_TABLE_BYTES
+from bioembed.text import size_text
 
 log = logging.getLogger("bioembed")
 
@@ -66,6 +70,7 @@ def read_grids(path: Path, score: Score) -> list[Grid]:
 def read_text(path: Path) -> str:
     """With every kind of line end as a newline."""
     try:
+        _check_size(path, path.stat().st_size)
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from error
@@ -79,6 +84,14 @@ def read_text(path: Path) -> str:
     if encoding == "cp1252":
         log.warning("%s is not UTF-8, so it is read as Windows-1252. Check any accents.", path)
     return re.sub(r"\r+\n|\r", "\n", text)
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MOST_TABLE_BYTES:
+        raise InputError(
+            f"{path} holds {size_text(size)}, and the limit for a table is "
+            f"{size_text(MOST_TABLE_BYTES)}. Drop the columns that are not needed, or split it."
+        )
 
 
 def encoding_of(content: bytes) -> str:
@@ -133,6 +146,8 @@ def _line_by_line(text: str, delimiter: str, path: Path) -> Iterator[Row]:
 def _sheets(path: Path) -> list[Grid]:
     import openpyxl
 
+    with suppress(OSError, BadZipFile), ZipFile(path) as packed:
+        _check_size(path, sum(entry.file_size for entry in packed.infolist()))
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = openpyxl.load_workbook(path, data_only=True)

@@ -10,9 +10,14 @@ from bioembed.text import counted
 
 log = logging.getLogger("bioembed")
 
+_NOISE = ("-1", "-1.0", "\u22121", "noise")
+
 
 def read_manifest(table: Table, chosen: Mapping[str, str]) -> list[Clip | Skipped]:
-    columns = table.columns(HEADINGS, chosen)
+    headings = {**HEADINGS, "zip_member": ()}
+    if {"cluster", "confidence"} <= set(table.keys):  # `bioembed cluster` wrote it
+        headings["label"] = (*HEADINGS["label"], "cluster")
+    columns = table.columns(headings, chosen)
     if "path" not in columns:
         raise InputError(
             f"{table.path} has no 'path' column among: {', '.join(filter(None, table.header))}. "
@@ -54,10 +59,14 @@ def _clip(record: Record) -> Clip | Skipped:
     onset_s, offset_s = record.seconds("onset_s"), record.seconds("offset_s")
     if onset_s is not None and (duration_s := record.seconds("duration_s")) is not None:
         offset_s = round(onset_s + duration_s, 9)
+    facts, member = record.facts(), record.text("zip_member")
+    if facts["label"] in _NOISE and record.table.keys[record.columns["label"]] == "cluster":
+        facts["label"] = None
     return Clip(
         path=record.table.path.parent / name,
-        name=name,
+        member=member,
+        name=f"{name}/{member}" if member else name,
         onset_s=onset_s,
         offset_s=offset_s,
-        **record.facts(),
+        **facts,
     )

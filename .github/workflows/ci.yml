@@ -1,0 +1,36 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    env:
+      # The CPU build of torch, in place of gigabytes of CUDA.
+      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+      # On a runner that holds real recordings, set this variable to gate the Ovenbirds too.
+      BIOEMBED_TEST_DATA: ${{ vars.BIOEMBED_TEST_DATA }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+      - name: Lint, test and gate
+        run: pip install tox && tox
+      - name: Show the gate's tables
+        if: ${{ !cancelled() && hashFiles('bioembed-results/gate/*.md') != '' }}
+        run: cat bioembed-results/gate/*.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: gate
+          path: bioembed-results/gate
+          if-no-files-found: ignore

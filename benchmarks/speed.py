@@ -1,0 +1,210 @@
+"""Our speed against a baseline's, in turn, in one process and on the same cores.
+
+    python benchmarks/speed.py CLIPS --birdnet MODEL.tflite --openl3 MEL256.h5
+
+CLIPS is a folder of 3 s songs. A comparison is left out if its weights are not given. Each
+figure is the best of --rounds. Speed does not depend on the values of the weights.
+"""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, cast
+from unittest.mock import patch
+
+import click
+import numpy as np
+import soundfile
+import soxr
+import torch
+from torch import nn
+
+import bioembed
+from bioembed.resources import Resources
+from bioembed_drl.corpus import Corpus
+from bioembed_drl.embedders import Drl
+from bioembed_drl.layers import Conv
+from bioembed_drl.training import optimise
+from bioembed_openl3.frontend import Frontend, windows
+from bioembed_openl3.keras_file import read_layers
+
+Work = Callable[[], Any]
+# What is compared, with what, the two runs, and whether they should give the same vectors.
+Pair = tuple[str, str, Work, Work, bool]
+CORES = Resources().threads
+
+
+def read(path: Path, rate: int) -> Any:
+    samples, own = soundfile.read(path, dtype="float32")
+    return soxr.resample(samples, own, rate)
+
+
+def clips_of(files: Sequence[Path]) -> bioembed.Dataset:
+    return bioembed.load_data([bioembed.Clip(path=path) for path in files], species="ovenbird")
+
+
+def files_to_vectors(files: Sequence[Path], name: str, **options: object) -> Work:
+    """All that `embed` does with an empty cache: opening, hashing, decoding and storing."""
+
+    def work() -> Any:
+        with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, BIOEMBED_CACHE=cache):
+            return bioembed.embed(clips_of(files), name, options=options).vectors
+
+    return work
+
+
+def decoding(files: Sequence[Path]) -> Iterator[Pair]:
+    def alone(job: Callable[[Path], Any]) -> None:
+        with ThreadPoolExecutor(CORES) as pool:
+            list(pool.map(lambda path: len(job(path)), files))
+
+    ours = files_to_vectors(files, "lagcov")
+    yield "lagcov", "decoding alone", ours, lambda: alone(soundfile.read), False
+    yield "lagcov", "decoding, resampling", ours, lambda: alone(lambda p: read(p, 22_050)), False
+
+
+def birdnet(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
+    from ai_edge_litert.interpreter import Interpreter
+
+    model = Interpreter(model_path=str(weights), num_threads=CORES)
+    model.allocate_tensors()
+
+    def plain() -> None:
+        for path in files:
+            window = np.resize(read(path, 48_000), (1, 144_000))
+            model.set_tensor(model.get_input_details()[0]["index"], window)
+            model.invoke()
+
+    yield "lagcov", "BirdNET", files_to_vectors(files, "lagcov"), plain, False
+    with tempfile.TemporaryDirectory() as folder:
+        drl = bioembed.train("drl", clips_of(files[:32]), Path(folder, "drl"), options={"steps": 2})
+        yield "drl quick", "BirdNET", files_to_vectors(files, "drl", weights=drl), plain, False
+
+
+def wav2vec2(files: Sequence[Path], weights: str) -> Iterator[Pair]:
+    import transformers
+
+    ours = bioembed.load_embedder("wav2vec2", options={"weights": weights})
+    model = transformers.Wav2Vec2Model.from_pretrained(weights).eval()
+    clips = [read(path, 16_000) for path in files]
+
+    @torch.inference_mode()
+    def plain() -> Any:
+        scaled = (torch.tensor((clip - clip.mean()) / np.sqrt(clip.var() + 1e-7)) for clip in clips)
+        return np.stack([model(clip[None]).last_hidden_state[0].mean(0) for clip in scaled])
+
+    yield "wav2vec2", "a transformers loop", lambda: ours.embed(clips), plain, True
+
+
+def openl3(file: Path, weights: Path) -> Iterator[Pair]:
+    ours = bioembed.load_embedder("openl3", options={"weights": weights, "hop": 0.5})
+    layers: list[nn.Module] = []
+    for index, arrays in enumerate(read_layers(weights.read_bytes())):
+        tensors = [torch.tensor(array) for array in arrays]
+        if index % 2:
+            conv = nn.Conv2d(tensors[0].shape[2], tensors[0].shape[3], 3, padding=1)
+            conv.load_state_dict({"weight": tensors[0].permute(3, 2, 0, 1), "bias": tensors[1]})
+            layers.append(conv)
+        else:
+            norm = nn.BatchNorm2d(len(tensors[0]), eps=1e-3)
+            norm.weight.data, norm.bias.data, norm.running_mean, norm.running_var = tensors
+            layers += [norm, *[nn.ReLU()] * (index > 0), *[nn.MaxPool2d(2)] * (index in (4, 8, 12))]
+    model = nn.Sequential(*layers, nn.MaxPool2d(8)).eval()
+    frontend, clip = Frontend("mel256", "kapre", torch.device("cpu")), read(file, 48_000)
+
+    @torch.inference_mode()
+    def plain() -> Any:
+        each = (frontend(torch.tensor(window)[None]) for window in windows(clip, 0.5, True))
+        vectors = [model(picture[None])[0].permute(1, 2, 0).flatten() for picture in each]
+        return np.mean(np.stack(vectors), axis=0)[None]
+
+    yield "openl3, mel256", "a port, window by window", lambda: ours.embed([clip]), plain, True
+
+
+def paper_step() -> Iterator[Pair]:
+    """Ours is a batch of the median length. The baseline draws its songs at random."""
+    rng = np.random.default_rng(0)
+    mels = (rng.normal(size=(80, n)).astype(np.float32) for n in rng.integers(100, 401, 1024))
+
+    def step(songs: Any, precision: str) -> None:
+        options = {"preset": "paper", "steps": 1, "precision": precision}
+        drl = cast(Drl, bioembed.load_embedder("drl", options=options, device="cpu"))
+        drl._network = drl.new_network()
+        run: Any = SimpleNamespace(seed=0, checkpoints=Path(folder), report=lambda *_: None)
+        optimise(
+            drl.network, lambda n, r: drl.terms(corpus, songs, n, r), drl.options, run, drl.device
+        )
+
+    def plain() -> None:
+        with patch.object(Conv, "_gains_from_fourier", return_value=False):
+            step(np.arange(64), "float32")
+
+    with tempfile.TemporaryDirectory() as folder:
+        corpus = Corpus(mels, "published", Path(folder), compare=False)
+        epoch = sorted(
+            (corpus.batch(n, 64, 0) for n in range(16)), key=lambda b: corpus.lengths[b].max()
+        )
+        yield (
+            "drl paper, a step",
+            "padded to the longest",
+            lambda: step(epoch[8], "auto"),
+            plain,
+            False,
+        )
+
+
+def timed(work: Work) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+def report(pair: Pair, rounds: int) -> None:
+    name, baseline, ours, theirs, same = pair
+    runs = [(timed(ours), timed(theirs)) for _ in range(rounds)]
+    our_s, their_s = (min(run[side][0] for run in runs) for side in (0, 1))
+    cosine = ""
+    if same:
+        first, second = (torch.as_tensor(np.asarray(runs[0][side][1])) for side in (0, 1))
+        cosine = f"{float(torch.cosine_similarity(first, second).min()):.6f}"
+    click.echo(
+        f"| {name} | {baseline} | {our_s:.2f} | {their_s:.2f} | {their_s / our_s:.2f} | {cosine} |"
+    )
+
+
+@click.command(help=__doc__)
+@click.argument("clips", type=click.Path(exists=True, path_type=Path))
+@click.option("--birdnet", "birdnet_file", type=click.Path(exists=True, path_type=Path))
+@click.option("--openl3", "openl3_file", type=click.Path(exists=True, path_type=Path))
+@click.option("--wav2vec2", "checkpoint", default="facebook/wav2vec2-base-960h")
+@click.option("--rounds", default=2)
+@click.option("--only", multiple=True, help="decoding, birdnet, wav2vec2, openl3 or paper")
+def main(
+    clips: Path,
+    birdnet_file: Path | None,
+    openl3_file: Path | None,
+    checkpoint: str,
+    rounds: int,
+    only: tuple[str, ...],
+) -> None:
+    files = sorted(path for path in clips.iterdir() if path.is_file())
+    groups = {
+        "decoding": decoding(files[:400]),
+        "birdnet": birdnet(files[:150], birdnet_file) if birdnet_file else (),
+        "wav2vec2": wav2vec2(files[:6], checkpoint),
+        "openl3": openl3(files[0], openl3_file) if openl3_file else (),
+        "paper": paper_step(),
+    }
+    click.echo("| work | baseline | ours (s) | baseline (s) | times faster | least cosine |")
+    click.echo("|---|---|---:|---:|---:|---:|")
+    for name in only or groups:
+        for pair in groups[name]:
+            report(pair, 1 if name == "paper" else rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""`bioembed cluster`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import bioembed
+from bioembed.cli.flags import (
+    data_flags,
+    embedder_flag,
+    folder_flag,
+    one_embedder,
+    report_flag,
+    run_flags,
+    scheduler_flag,
+)
+
+_MOST_LINES = 30
+
+
+@click.command()
+@data_flags()
+@embedder_flag
+@click.option("--per-individual", is_flag=True, help="Sort each individual's clips on their own.")
+@click.option(
+    "--merge",
+    type=float,
+    default=1.0,
+    show_default=True,
+    help="Above 1 gives fewer clusters, below 1 more.",
+)
+@click.option(
+    "--keep-labels",
+    is_flag=True,
+    help="Take the data's labels as the clusters, as after correcting clusters.csv.",
+)
+@folder_flag("The folder for clusters.csv, the report and the rest.")
+@report_flag
+@run_flags
+@scheduler_flag
+def cluster(out: Path, **arguments: Any) -> None:
+    """Sort clips into types, with no labels."""
+    from bioembed.report.tables import REPERTOIRE_NOTE, cluster_heading, repertoire_table
+    from bioembed.report.terminal import print_lines, print_table
+
+    found = bioembed.cluster(out=out, **one_embedder(**arguments))
+    table = repertoire_table(found)
+    print_lines([*cluster_heading(found), ""])
+    print_table(table.title, table.header, table.lines[:_MOST_LINES], numbers=True)
+    more = ["repertoire.csv has the other individuals."] * (len(table.lines) > _MOST_LINES)
+    look = f" Open {out / 'report.html'} to see and hear them." * arguments["report"]
+    print_lines([*more, REPERTOIRE_NOTE, f"The clusters are in {out / 'clusters.csv'}.{look}"])

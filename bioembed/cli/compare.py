@@ -1,0 +1,71 @@
+"""`bioembed compare`"""
+
+from pathlib import Path
+
+import click
+
+import bioembed
+from bioembed.files import require_writable, write_text
+from bioembed.text import counted, terminal_text
+
+_FILE = click.Path(path_type=Path)
+
+
+def _parse_tolerances(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> object:
+    pairs = [text.rpartition("=") for text in texts]
+    try:
+        return {name.strip() or "all": float(value) for name, _equals, value in pairs}
+    except ValueError as error:
+        raise click.BadParameter("write one as 0.05, nmi=0.05 or lagcov.nmi=0.05.") from error
+
+
+@click.command()
+@click.argument("baseline", type=_FILE)
+@click.argument("results", type=_FILE, nargs=-1, required=True)
+@click.option(
+    "--tolerance",
+    "tolerances",
+    multiple=True,
+    metavar="[[EMBEDDER.]SCORE=]DROP",
+    callback=_parse_tolerances,
+    help="The drop in nmi, ami, map or all to allow. Repeatable.  [default: from seeds]",
+)
+@click.option("--markdown", type=_FILE, metavar="FILE", help="Also write this, for a pull request.")
+@click.option("--junit", type=_FILE, metavar="FILE", help="Also write JUnit XML.")
+@click.option(
+    "--accept",
+    is_flag=True,
+    help="Write BASELINE from RESULTS instead. Runs under three or more seeds set its tolerances.",
+)
+def compare(
+    baseline: Path,
+    results: tuple[Path, ...],
+    tolerances: dict[str, float],
+    markdown: Path | None,
+    junit: Path | None,
+    accept: bool,
+) -> None:
+    """Show how RESULTS differs from BASELINE, and exit with 1 if a score fell."""
+    from bioembed.report import comparison as text
+    from bioembed.report.terminal import print_lines, print_table
+
+    if accept:
+        if tolerances or markdown or junit:
+            raise click.UsageError("--accept compares nothing. Drop the other options.")
+        written = bioembed.accept_baseline(baseline, results)
+        click.echo(terminal_text(f"Wrote {written} from {counted(len(results), 'run')}."))
+        return
+    if len(results) > 1:
+        raise click.UsageError("Compare one run at a time. Several are for --accept.")
+    found = bioembed.compare(baseline, results[0], tolerances=tolerances)
+    for path, render in ((markdown, text.as_markdown), (junit, text.as_junit)):
+        if path is not None:
+            if path.resolve() in (baseline.resolve(), results[0].resolve()):
+                raise click.UsageError("A report would overwrite a run. Name another file.")
+            require_writable(path.parent)
+            write_text(path, render(found))
+    table = text.changes_table(found)
+    print_table(table.title, table.header, table.lines, numbers=True)
+    print_lines([*text.remarks(found), text.verdict(found)])
+    if not found.passed:
+        raise SystemExit(bioembed.BioembedError.exit_status)

@@ -1,0 +1,1 @@
+"""Watch scores from one run to the next."""

@@ -1,0 +1,59 @@
+"""Whether two runs may be compared at all."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bioembed.errors import InputError
+from bioembed.evaluation.results import Results
+
+_SEEDS = ("umap_seeds", "val_umap_seeds")
+
+
+def require_alike(first: Results, second: Results, first_name: str, second_name: str) -> None:
+    """Seeds may differ. The data, its split and the protocol may not."""
+    ours, theirs = setting_of(first), setting_of(second)
+    differences = [
+        _difference(name, ours.get(name), theirs.get(name))
+        for name in {**ours, **theirs}
+        if ours.get(name) != theirs.get(name)
+    ]
+    if differences:
+        raise InputError(
+            f"{first_name} and {second_name} cannot be compared. They differ in:\n"
+            + "".join(f"  {line}\n" for line in differences)
+            + "Run both alike, or accept a new baseline with `bioembed compare --accept`."
+        )
+
+
+def setting_of(results: Results) -> dict[str, Any]:
+    """What must be equal, by the words that name it."""
+    data, split = results.data, results.split
+    # A simulator's samples may differ in their last bit between machines, and so its digests.
+    made_here = bool(data.get("simulated") and data.get("version"))
+    facts = ("individuals", "clips", "types", *(() if made_here else ("digest",)))
+    parts = {part: split.get(part) or {} for part in ("train", "val", "test")}
+    protocol = {name: value for name, value in results.protocol.items() if name not in _SEEDS}
+    return {
+        "data: simulated": data.get("simulated"),
+        "data: simulator": f"{data['source'].partition(':')[0]} {data['version']}" * made_here
+        or None,
+        "data: audio and annotations (digest)": None if made_here else data.get("digest"),
+        "data: species": (data.get("species") or {}).get("name"),
+        "data: scope of labels": data.get("labels"),
+        **{f"split: {part} {fact}": parts[part].get(fact) for part in parts for fact in facts},
+        **{f"protocol: {name}": value for name, value in protocol.items()},
+    }
+
+
+def _difference(name: str, first: Any, second: Any) -> str:
+    if isinstance(first, list) and isinstance(second, list):
+        first, second = [x for x in first if x not in second], [x for x in second if x not in first]
+        return f"{name}: {_few(first)} only in the first, {_few(second)} only in the second"
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        keys = [key for key in {**first, **second} if first.get(key) != second.get(key)]
+        first, second = ({key: each.get(key) for key in keys[:2]} for each in (first, second))
+    return f"{name}: {first} against {second}"
+
+
+def _few(values: list[Any]) -> str:
+    return ", ".join(map(str, values[:4])) + ", ..." * (len(values) > 4) or "none"

@@ -1,0 +1,1 @@
+"""Sort unlabelled clips into types."""

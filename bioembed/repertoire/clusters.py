@@ -1,0 +1,30 @@
+"""What `cluster` found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bioembed.data.clips import Clip, Skipped
+from bioembed.repertoire.accumulation import Repertoire
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Clusters:
+    """`clips[i]` is in `clusters[i]`, where -1 is noise, with `confidence[i]` from 0 to 1.
+
+    names: what the files call each cluster: its number, or the label that was kept.
+    typical: for each cluster, the places in `clips` of its most typical ones.
+    about: the embedder, the species and the settings.
+    """
+
+    clips: tuple[Clip, ...] = field(repr=False)
+    clusters: NDArray[np.intp] = field(repr=False)
+    confidence: NDArray[np.float32] = field(repr=False)
+    names: tuple[str, ...]
+    typical: tuple[tuple[int, ...], ...] = field(repr=False)
+    repertoires: tuple[Repertoire, ...] = field(repr=False)
+    skipped: tuple[Skipped, ...] = field(repr=False)
+    about: Mapping[str, Any] = field(repr=False)

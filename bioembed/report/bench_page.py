@@ -1,0 +1,60 @@
+"""The report and the figure of `bench`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bioembed.data.clips import Dataset, Item
+from bioembed.evaluation.clustering import Space
+from bioembed.evaluation.results import Results
+from bioembed.progress import progress
+from bioembed.report.figures import comparison_figure, save_figure
+from bioembed.report.html import Page, types_of, write_page
+from bioembed.report.maps import MOST_FOR_TSNE, map_of, sample_of
+from bioembed.report.methods import bench_methods
+from bioembed.report.tables import heading, notes, row_name, tables
+from bioembed.text import counted, short_text
+
+
+def write_bench_report(
+    results: Results, spaces: Sequence[Space], test: Sequence[Item], data: Dataset, folder: Path
+) -> None:
+    spaces = sorted(spaces, key=lambda space: -results[space.name].metrics["nmi"].value)
+    if spaces:
+        _write_comparison(results, spaces, test, data, folder)
+    page = Page(
+        title="bioembed bench",
+        lead=heading(results),
+        tables=tables(results),
+        notes=[*notes(results), "The clusters below are those of the first UMAP seed."],
+        items=test,
+        data=data,
+        spaces=spaces,
+        skipped=results.skipped,
+        methods=bench_methods(results),
+        seed=results.run["seed"],
+    )
+    write_page(page, folder / "report.html")
+
+
+def _write_comparison(
+    results: Results, spaces: Sequence[Space], test: Sequence[Item], data: Dataset, folder: Path
+) -> None:
+    seed = results.run["seed"]
+    sample = sample_of(len(test), MOST_FOR_TSNE, seed)
+    types, names = types_of([test[index] for index in sample], data)
+    panels = {}
+    with progress("Drawing maps", len(spaces)) as advance:
+        for space in spaces:
+            row = results[space.name]
+            method, points = map_of(space.vectors[sample], seed)
+            title = f"{short_text(row_name(row))}: NMI {row.metrics['nmi'].value:.3f}"
+            panels[title if method == "t-SNE" else f"{title} ({method})"] = points
+            advance()
+    clips = counted(len(test), "SIMULATED test clip" if data.simulated else "test clip")
+    caption = (
+        f"t-SNE of {f'{len(sample):,} of ' * (len(sample) < len(test))}{clips}. Colour and shape "
+        f"show {counted(len(names), 'type')}."
+    ) + " NMI is optimistic." * results.protocol["optimistic"]
+    figure = comparison_figure(panels, types, names, caption)
+    for suffix in ("png", "svg"):
+        save_figure(figure, folder / f"tsne.{suffix}")

@@ -1,0 +1,35 @@
+"""The report of `cluster`."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+
+from bioembed.data.clips import Dataset, Item
+from bioembed.evaluation.clustering import Space
+from bioembed.evaluation.neighbours import Array
+from bioembed.repertoire.clusters import Clusters
+from bioembed.report.html import Page, write_page
+from bioembed.report.methods import cluster_methods
+from bioembed.report.tables import REPERTOIRE_NOTE, cluster_heading, repertoire_table
+
+
+def write_cluster_report(
+    found: Clusters, items: Sequence[Item], unit: Array, data: Dataset, folder: Path
+) -> None:
+    curves = base64.b64encode((folder / "accumulation.png").read_bytes()).decode()
+    page = Page(
+        title="bioembed cluster",
+        lead=cluster_heading(found),
+        tables=[repertoire_table(found)],
+        notes=[REPERTOIRE_NOTE],
+        pictures={"Types found against songs heard, for each individual": curves},
+        items=items,
+        data=data,
+        spaces=[Space(found.about["embedder"], unit, found.clusters)],
+        cluster_names=found.names,
+        compare_with_labels=not found.about["kept_labels"],
+        skipped=found.skipped,
+        methods=cluster_methods(found, data.spec.citation if data.spec else ""),
+        seed=found.about["seed"],
+    )
+    write_page(page, folder / "report.html")

@@ -1,0 +1,61 @@
+"""A score over commits."""
+
+import math
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bioembed.errors import InputError, unknown_name
+from bioembed.files import require_writable
+from bioembed.regression.baseline import WATCHED, metric_named
+from bioembed.regression.history import Entry, read_history
+from bioembed.report.figures import plain_legend, save_figure
+from bioembed.report.style import COLOURS, SHAPES
+from bioembed.text import short_text
+
+_SUFFIXES = (".png", ".svg", ".pdf")
+_MOST_TICKS = 25
+_MOST_PANELS = 8
+
+
+def plot_history(
+    history: str | os.PathLike[str], out: str | os.PathLike[str], *, metric: str = "nmi"
+) -> None:
+    """Draw `nmi`, `ami` or `map` over commits. Runs that cannot be compared get separate panels."""
+    target, name = Path(out), metric_named(metric)
+    if target.suffix.lower() not in _SUFFIXES:
+        raise unknown_name(f"suffix for {target}", target.suffix, _SUFFIXES)
+    entries = read_history(Path(history))
+    if not entries:
+        raise InputError(f"{history} holds no run. Add one with `bioembed history add`.")
+    settings = list(dict.fromkeys(entry["setting"] for entry in reversed(entries)))[:_MOST_PANELS]
+    embedders = list(dict.fromkeys(embedder for entry in entries for embedder in entry["scores"]))
+    figure = Figure(figsize=(8.5, 3.4 * len(settings)), layout="constrained")
+    for number, setting in enumerate(reversed(settings), 1):
+        runs = [entry for entry in entries if entry["setting"] == setting]
+        _draw(figure.add_subplot(len(settings), 1, number), runs, embedders, name)
+    require_writable(target.parent)
+    save_figure(figure, target)
+
+
+def _draw(axes: Axes, runs: Sequence[Entry], embedders: Sequence[str], metric: str) -> None:
+    """An embedder that failed or was not run leaves a gap in its line."""
+    lines = {}
+    for style, embedder in enumerate(embedders):
+        if any(embedder in run["scores"] for run in runs):
+            values = [run["scores"].get(embedder, {}).get(metric, math.nan) for run in runs]
+            colour, shape = COLOURS[style % len(COLOURS)], list(SHAPES)[style % len(SHAPES)]
+            [lines[embedder]] = axes.plot(values, color=colour, marker=shape, markersize=5)
+    ticks = range(len(runs) - 1, -1, -math.ceil(len(runs) / _MOST_TICKS))
+    commits = [re.sub(r"^([0-9a-f]{7})[0-9a-f]{33}", r"\1", runs[tick]["commit"]) for tick in ticks]
+    labels = [short_text(commit, 16) for commit in commits]
+    axes.set_xticks(ticks, labels, rotation=45, ha="right", size="small", parse_math=False)
+    axes.set(xlabel="commit", ylabel=WATCHED[metric])
+    title = f"{short_text(runs[-1]['data'], 60)}{' (SIMULATED)' * runs[-1]['simulated']}"
+    axes.set_title(title, parse_math=False)
+    axes.grid(axis="y", alpha=0.3)
+    plain_legend(axes, lines.values(), lines, loc="center left", bbox_to_anchor=(1, 0.5))

@@ -1,0 +1,165 @@
+"""One HTML file that needs no network: its script, plots, pictures and sounds are all inside."""
+
+import json
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+
+from bioembed.data.clips import Dataset, Item, Skipped
+from bioembed.evaluation.centres import typical_first
+from bioembed.evaluation.clustering import NOISE, Labels, Space
+from bioembed.evaluation.neighbours import unit_rows
+from bioembed.files import write_text
+from bioembed.report import media, style
+from bioembed.report.maps import map_of
+from bioembed.report.mixups import PART, mixups, most_alike
+from bioembed.report.tables import Table
+from bioembed.text import counted, short_text, terminal_text
+
+MOST_BYTES = 25_000_000
+_MOST_CLIPS_ON_A_MAP = 20_000
+_MOST_POINTS_ON_ALL_MAPS = 240_000
+_MOST_LINES = 200
+_IN_A_GALLERY = 4
+_LONGEST_NAME = 160
+_MEDIA_GOES_HERE = "<media>"  # no user's text can hold this once it is escaped
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """`pictures` are base64 PNGs by description. Clusters with no names go by number."""
+
+    title: str
+    lead: Sequence[str]
+    tables: Sequence[Table]
+    notes: Sequence[str]
+    pictures: dict[str, str] = field(default_factory=dict)
+    items: Sequence[Item]
+    data: Dataset
+    spaces: Sequence[Space]
+    cluster_names: Sequence[str] = ()
+    compare_with_labels: bool = True
+    skipped: Sequence[Skipped]
+    methods: tuple[str, list[str]]
+    seed: int
+
+
+def write_page(page: Page, path: Path) -> None:
+    """The pictures and sounds get the room that all else leaves."""
+    types, type_names = types_of(page.items, page.data)
+    typical = [typical_first(unit_rows(space.vectors), space.clusters) for space in page.spaces]
+    wanted = list(_most_wanted(typical, len(page.items), page.seed))
+    most = min(_MOST_CLIPS_ON_A_MAP, _MOST_POINTS_ON_ALL_MAPS // max(len(page.spaces), 1))
+    shown = np.sort(wanted[:most]) if page.spaces else np.empty(0, dtype=np.intp)
+    owners, owner_names = _coded([page.items[index].clip.individual for index in shown])
+    content = {
+        "clips": [_name(page.items[index].clip.id) for index in shown],
+        "seconds": [round(page.items[index].audio.duration_s, 2) for index in shown],
+        "total": len(page.items),
+        "first": "cluster" if page.cluster_names else "type",
+        "band": [page.data.species.fmin_hz, page.data.species.fmax_hz],
+        "longest": media.MOST_SECONDS / media.slowing(page.data.species),
+        "type": {"names": list(map(_name, type_names)), "of": types[shown].tolist()},
+        "individual": {"names": list(map(_name, owner_names)), "of": owners.tolist()},
+        "colours": [*style.COLOURS],
+        "grey": style.NO_CATEGORY,
+        "shapes": [*style.SHAPES.values()],
+        "spaces": [
+            _space(page, space, ranked, shown, {"type": types[shown], "individual": owners})
+            for space, ranked in zip(page.spaces, typical, strict=True)
+        ],
+    }
+    text = _rendered(page, content, types, type_names)
+    room = MOST_BYTES - len(text.encode(errors="backslashreplace")) - 20 * media.MOST_CLIPS
+    places = np.searchsorted(shown, wanted[: len(shown)]).tolist()
+    audios = ((place, page.items[shown[place]].audio) for place in places)
+    sounds = media.media_of(audios, len(places), page.data.species, room)
+    before, _, after = text.rpartition(_MEDIA_GOES_HERE)
+    write_text(path, before + json.dumps(sounds) + after)
+
+
+def types_of(items: Sequence[Item], data: Dataset) -> tuple[Labels, list[str]]:
+    """Each clip's type, or `NOISE` if it has no label, and the types' names."""
+    types, kinds = _coded([data.type_of(item.clip) if item.clip.label else None for item in items])
+    return types, data.type_names(kinds)
+
+
+def _coded(values: Sequence[Hashable | None]) -> tuple[Labels, list[Any]]:
+    known: list[Any] = sorted({value for value in values if value is not None}, key=str)
+    code = {value: number for number, value in enumerate(known)}
+    return np.array([code.get(value, NOISE) for value in values], dtype=np.intp), known
+
+
+def _most_wanted(typical: Sequence[list[Labels]], count: int, seed: int) -> Iterator[int]:
+    """Every clip once: each cluster's most typical, then its next few, then the rest at random."""
+    largest_first = (sorted(clusters, key=len, reverse=True) for clusters in typical)
+    galleries = [each[:_IN_A_GALLERY] for each in chain(*zip_longest(*largest_first, fillvalue=()))]
+    ranked = (int(index) for index in chain(*zip_longest(*galleries)) if index is not None)
+    return iter(
+        dict.fromkeys(chain(ranked, np.random.RandomState(seed).permutation(count).tolist()))
+    )
+
+
+def _space(
+    page: Page, space: Space, typical: list[Labels], shown: Labels, others: dict[str, Labels]
+) -> dict[str, Any]:
+    method, points = map_of(space.vectors[shown], page.seed)
+    points = (points - points.min(axis=0)) * (9999 / max(float(np.ptp(points, axis=0).max()), 1e-9))
+    place = np.full(len(page.items), -1)
+    place[shown] = np.arange(len(shown))
+    groupings = {**others, "cluster": space.clusters[shown]}
+    return {
+        "name": space.name,
+        "method": method,
+        "x": points[:, 0].round().astype(int).tolist(),
+        "y": points[:, 1].round().astype(int).tolist(),
+        "cluster": {
+            "names": list(map(_name, _cluster_names(page, space))),
+            "of": groupings["cluster"].tolist(),
+        },
+        "styles": {name: style.styles_of(of, points).tolist() for name, of in groupings.items()},
+        "sizes": [len(members) for members in typical],
+        "typical": [place[members][place[members] >= 0].tolist() for members in typical],
+    }
+
+
+def _cluster_names(page: Page, space: Space) -> Sequence[str]:
+    return page.cluster_names or [str(number) for number in range(space.clusters.max() + 1)]
+
+
+def _rendered(page: Page, content: dict[str, Any], types: Labels, names: list[str]) -> str:
+    labelled = bool(names) and page.compare_with_labels
+    checks = [
+        mixups(types, names, space.clusters, _cluster_names(page, space))
+        if labelled
+        else [most_alike(unit_rows(space.vectors), space.clusters, _cluster_names(page, space))]
+        for space in page.spaces
+    ]
+    skipped = [[entry.id, entry.reason] for entry in page.skipped]
+    home = files("bioembed.report") / "page"
+    jinja = Environment(autoescape=True, undefined=StrictUndefined)
+    jinja.filters |= {"plain": terminal_text, "cell": lambda text: short_text(text, 1000)}
+    jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return jinja.from_string((home / "report.html").read_text("utf-8")).render(
+        page=page,
+        content=content,
+        checks=checks,
+        labelled=labelled,
+        part=f"{PART:.0%}",
+        skipped=Table(f"{counted(len(skipped), 'clip')} skipped", ["clip", "reason"], skipped),
+        slowing=media.slowing(page.data.species),
+        most_lines=_MOST_LINES,
+        css=(home / "report.css").read_text("utf-8"),
+        script=(home / "report.js").read_text("utf-8"),
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
+    )
+
+
+def _name(text: str) -> str:
+    return short_text(text, _LONGEST_NAME)

@@ -1,0 +1,64 @@
+"""Where clusters and types disagree, and which clusters are most alike."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from bioembed.evaluation.centres import centres
+from bioembed.evaluation.clustering import NOISE, Labels
+from bioembed.evaluation.neighbours import Array, blocks, unit_rows
+from bioembed.report.tables import Table
+
+# A cluster holds a part of a type if it has this share of the type's clips, and at least two.
+PART = 0.2
+_MOST_PAIRS = 10
+
+
+def mixups(
+    types: Labels, type_names: Sequence[str], clusters: Labels, cluster_names: Sequence[str]
+) -> list[Table]:
+    """The types that were split, and the clusters that merge types. The largest come first."""
+    sizes = Counter(types.tolist())
+    of_type, of_cluster = defaultdict(list), defaultdict(list)
+    cells = Counter(zip(types.tolist(), clusters.tolist(), strict=True))
+    for (type_, cluster), clips in cells.most_common():
+        if type_ != NOISE and clips >= max(PART * sizes[type_], 2):
+            of_type[type_].append((cluster, clips))
+            if cluster != NOISE:
+                of_cluster[cluster].append((type_, clips))
+    names = [*cluster_names, "noise"]
+    split = [
+        [type_names[type_], f"{sizes[type_]:,}", _listed(parts, names)]
+        for type_, parts in of_type.items()
+        if len(parts) > 1 or parts[0][0] == NOISE
+    ]
+    merged = [
+        [names[cluster], _listed(parts, type_names)]
+        for cluster, parts in of_cluster.items()
+        if len(parts) > 1
+    ]
+    return [
+        Table(
+            "Types that were split or lost as noise", ["type", "clips", "clusters (clips)"], split
+        ),
+        Table("Types that were merged", ["cluster", "types (clips)"], merged),
+    ]
+
+
+def most_alike(unit: Array, clusters: Labels, names: Sequence[str]) -> Table:
+    """With no labels, these are the pairs to check first for a type that was split."""
+    means = unit_rows(centres(unit, clusters))
+    pairs = {}
+    for block in blocks(len(means) if len(means) > 1 else 0, len(means)):
+        cosines = means[block] @ means.T
+        np.fill_diagonal(cosines[:, block], -np.inf)
+        for first, row in enumerate(cosines, block.start):
+            pairs[tuple(sorted((first, int(row.argmax()))))] = float(row.max())
+    best = sorted(pairs, key=lambda pair: -pairs[pair])[:_MOST_PAIRS]
+    lines = [[*(names[each] for each in pair), f"{pairs[pair]:.3f}"] for pair in best]
+    return Table("The clusters that are most alike", ["cluster", "and", "cosine of centres"], lines)
+
+
+def _listed(parts: Sequence[tuple[int, int]], names: Sequence[str]) -> str:
+    return ", ".join(f"{names[code]} ({clips:,})" for code, clips in parts)

@@ -1,0 +1,207 @@
+"use strict";
+// Users' text reaches the page through textContent alone. Plotly reads markup in its labels,
+// so it is given numbers and nothing else.
+const byId = (id) => document.getElementById(id);
+const content = JSON.parse(byId("content").textContent);
+const media = JSON.parse(byId("media").textContent);
+const GLYPHS = {
+  circle: "●", "triangle-up": "▲", square: "■", cross: "✚",
+  diamond: "◆", x: "✖", "triangle-down": "▼", star: "★",
+};
+const MOST_POINTS_WITHOUT_WEBGL = 3000;
+const MOST_IN_THE_LEGEND = 120;
+const CLUSTERS_AT_ONCE = 20;
+const CARDS = 6;
+
+const everyClip = content.clips.map((_, clip) => clip);
+const withMedia = everyClip.filter((clip) => clip in media);
+const fast = everyClip.length > MOST_POINTS_WITHOUT_WEBGL
+  && Boolean(document.createElement("canvas").getContext("webgl"));
+let chosen = null;
+let clustersShown = 0;
+
+const number = (value) => value.toLocaleString("en");
+const space = () => content.spaces[byId("space").value];
+const grouping = (name) => (name === "cluster" ? space().cluster : content[name]);
+const colourOf = (style) => content.colours[style % content.colours.length];
+const shapeOf = (style) => content.shapes[style % content.shapes.length];
+const pictureOf = (clip) => `data:image/jpeg;base64,${media[clip][0]}`;
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function factsOf(clip) {
+  return ["type", "cluster", "individual"].flatMap((name) => {
+    const { names, of } = grouping(name);
+    if (of[clip] >= 0) return [`${name} ${names[of[clip]]}`];
+    return name === "cluster" ? ["noise"] : [];
+  }).join(" · ");
+}
+
+function trace(clips, size, opacity) {
+  const name = byId("colour").value;
+  const { of } = grouping(name);
+  const styles = clips.map((clip) => space().styles[name][of[clip]]);
+  return {
+    type: fast ? "scattergl" : "scatter",
+    mode: "markers",
+    hoverinfo: "none",
+    x: clips.map((clip) => space().x[clip]),
+    y: clips.map((clip) => space().y[clip]),
+    customdata: clips,
+    marker: {
+      size,
+      opacity,
+      color: styles.map((style) => (style === undefined ? content.grey : colourOf(style))),
+      symbol: styles.map((style) => shapeOf(style ?? 0)),
+      line: { width: 0 },
+    },
+  };
+}
+
+function ring() {
+  if (chosen === null) return [];
+  return [{
+    type: "circle", xsizemode: "pixel", ysizemode: "pixel", x0: -9, x1: 9, y0: -9, y1: 9,
+    xanchor: space().x[chosen], yanchor: space().y[chosen], line: { color: "#000", width: 2 },
+  }];
+}
+
+function drawMap() {
+  const only = byId("highlight").value;
+  const { of } = grouping(byId("colour").value);
+  const lit = (clip) => only === "" || of[clip] === Number(only);
+  const small = everyClip.length > MOST_POINTS_WITHOUT_WEBGL ? 4 : 6;
+  const traces = [
+    trace(everyClip.filter((clip) => !lit(clip)), small, 0.08),
+    trace(everyClip.filter((clip) => lit(clip) && !(clip in media)), small, 0.45),
+    trace(withMedia.filter(lit), 8, 0.9),
+  ];
+  const layout = {
+    margin: { l: 0, r: 0, t: 0, b: 0 },
+    xaxis: { visible: false },
+    yaxis: { visible: false, scaleanchor: "x" },
+    showlegend: false,
+    hovermode: "closest",
+    uirevision: byId("space").value,
+    shapes: ring(),
+  };
+  const modeBarButtons = [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "toImage"]];
+  return Plotly.react("map", traces, layout, { responsive: true, displaylogo: false, modeBarButtons });
+}
+
+function showClip(clip, play = true) {
+  chosen = clip;
+  const here = clip in media;
+  const [picture, sound] = [byId("clip-picture"), byId("clip-sound")];
+  const seconds = content.seconds[clip];
+  const [low, high] = content.band.map((hertz) => Number((hertz / 1000).toFixed(2)));
+  const length = seconds > content.longest ? `The first ${content.longest} of ${seconds}` : seconds;
+  byId("clip-name").textContent = content.clips[clip];
+  byId("clip-facts").textContent = factsOf(clip);
+  byId("clip-axes").textContent = here
+    ? `${length} s across, ${low} to ${high} kHz upwards (mel scale)`
+    : "This clip's picture and sound were left out, to keep the file small.";
+  picture.hidden = sound.hidden = !here;
+  byId("clip-nearest").hidden = here || !withMedia.length;
+  sound.pause();
+  if (here) {
+    picture.src = pictureOf(clip);
+    picture.alt = `Spectrogram of ${content.clips[clip]}`;
+    sound.src = `data:audio/mpeg;base64,${media[clip][1]}`;
+    // A quick second click interrupts the first sound, which is no error.
+    if (play) sound.play().catch(() => {});
+  }
+  Plotly.relayout("map", { shapes: ring() });
+}
+
+function showNearest() {
+  const { x, y } = space();
+  const away = (clip) => Math.hypot(x[clip] - x[chosen], y[clip] - y[chosen]);
+  showClip(withMedia.reduce((best, clip) => (away(clip) < away(best) ? clip : best)));
+}
+
+function card(clip) {
+  const name = content.clips[clip];
+  const type = content.type.names[content.type.of[clip]];
+  return element(
+    "button",
+    { type: "button", className: "card", title: name, onclick: () => showClip(clip) },
+    element("img", { src: pictureOf(clip), alt: "" }),
+    element("span", {}, [type, name.split("/").pop()].filter(Boolean).join(" · ")),
+  );
+}
+
+function showMoreClusters() {
+  const { sizes, typical, cluster } = space();
+  const order = sizes.map((_, index) => index).sort((a, b) => sizes[b] - sizes[a]);
+  for (const index of order.slice(clustersShown, clustersShown + CLUSTERS_AT_ONCE)) {
+    const cards = typical[index].filter((clip) => clip in media).slice(0, CARDS).map(card);
+    const none = element("p", { className: "note" }, "No room was left for this cluster's clips.");
+    byId("gallery").append(
+      element("h3", {}, `Cluster ${cluster.names[index]}: ${number(sizes[index])} clips`),
+      element("div", { className: "cards" }, ...(cards.length ? cards : [none])),
+    );
+  }
+  clustersShown += CLUSTERS_AT_ONCE;
+  byId("more").hidden = clustersShown >= order.length;
+}
+
+function changeColour() {
+  const name = byId("colour").value;
+  const { names } = grouping(name);
+  const styles = space().styles[name];
+  const choices = names.map((text, index) => new Option(text, index));
+  byId("highlight").replaceChildren(new Option("everything", ""), ...choices);
+  const keys = names.slice(0, names.length > MOST_IN_THE_LEGEND ? 0 : styles.length).map((text, index) => {
+    const glyph = element("span", {}, GLYPHS[shapeOf(styles[index])]);
+    glyph.style.color = colourOf(styles[index]);
+    return element("li", {}, glyph, text);
+  });
+  const tooMany = `With ${number(names.length)} of them, colours repeat. Use Highlight.`;
+  byId("legend").replaceChildren(...(keys.length ? keys : [element("li", { className: "note" }, tooMany)]));
+  return drawMap();
+}
+
+function describeSampling() {
+  const [points, sounds, total] = [everyClip.length, withMedia.length, content.total].map(number);
+  const map = points === total ? `all ${total} clips` : `a sample of ${points} of the ${total} clips`;
+  const heard = sounds === total ? "Each has its picture and sound."
+    : `To keep this file small, a sample of ${sounds} have a picture and a sound: each cluster's `
+      + "most typical, then others at random. They are the larger points.";
+  byId("sampling").textContent = `${space().method} of ${map}. ${heard}`;
+}
+
+async function changeSpace() {
+  const index = Number(byId("space").value);
+  document.querySelectorAll(".checks").forEach((tables, each) => { tables.hidden = each !== index; });
+  byId("gallery").replaceChildren();
+  clustersShown = 0;
+  showMoreClusters();
+  describeSampling();
+  await changeColour();
+  if (chosen !== null) showClip(chosen, false);
+}
+
+byId("space").append(...content.spaces.map(({ name }, index) => new Option(name, index)));
+const groupings = content.first === "cluster" ? ["cluster", "type", "individual"] : ["type", "cluster", "individual"];
+byId("colour").append(...groupings
+  .filter((name) => name === "cluster" || content[name].names.length)
+  .map((name) => new Option(name, name)));
+byId("space").onchange = changeSpace;
+byId("colour").onchange = changeColour;
+byId("highlight").onchange = drawMap;
+byId("more").onclick = showMoreClusters;
+byId("clip-nearest").onclick = showNearest;
+changeSpace().then(() => {
+  const map = byId("map");
+  map.on("plotly_click", ({ points }) => showClip(points[0].customdata));
+  map.on("plotly_hover", ({ points: [{ customdata: clip }] }) => {
+    byId("hover").textContent = `${content.clips[clip]} · ${factsOf(clip)}`;
+  });
+  map.on("plotly_unhover", () => { byId("hover").textContent = ""; });
+  document.body.dataset.ready = "true";
+});

@@ -1,0 +1,35 @@
+"""Colours and shapes for categories. The figures and the HTML report share them."""
+
+import numpy as np
+
+from bioembed.evaluation.clustering import NOISE, Labels
+from bioembed.evaluation.neighbours import Array
+
+# Okabe and Ito's palette for colour-blind readers, without its yellow, which is faint on white.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
+NO_CATEGORY = "#BBBBBB"
+# As matplotlib and Plotly name them.
+SHAPES = {
+    "o": "circle",
+    "^": "triangle-up",
+    "s": "square",
+    "P": "cross",
+    "D": "diamond",
+    "X": "x",
+    "v": "triangle-down",
+    "*": "star",
+}
+# The two counts share no factor, so style n, with colour n and shape n in turn, meets every pair.
+STYLES = len(COLOURS) * len(SHAPES)
+
+
+def styles_of(categories: Labels, points: Array) -> Labels:
+    """A style for each category. Where they must repeat, those side by side on a map differ."""
+    known = categories != NOISE
+    count = int(categories.max()) + 1
+    if count <= STYLES:
+        return np.arange(count)
+    across = np.bincount(categories[known], points[known, 0], count)
+    across /= np.maximum(np.bincount(categories[known], minlength=count), 1)
+    styles: Labels = np.argsort(np.argsort(across, kind="stable")) % STYLES
+    return styles

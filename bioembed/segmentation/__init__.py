@@ -1,0 +1,1 @@
+"""Find songs in long recordings."""

@@ -1,0 +1,48 @@
+"""From each frame's prominence to whole songs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bioembed.segmentation.levels import Array
+
+# A note lasts for as long as it stays above this share of the threshold.
+_SUSTAIN = 0.7
+
+
+@dataclass(frozen=True)
+class Sound:
+    """Frames from `start` up to `stop`, and the highest prominence among them."""
+
+    start: int
+    stop: int
+    peak_db: float
+
+
+def songs_in(stretches: Iterable[Array], threshold_db: float, gap_frames: float) -> Iterator[Sound]:
+    """Notes that reach the threshold, joined wherever at most `gap_frames` lie between them."""
+    notes = _joined(_runs(stretches, _SUSTAIN * threshold_db), 0)
+    return _joined((note for note in notes if note.peak_db >= threshold_db), gap_frames)
+
+
+def _runs(stretches: Iterable[Array], least_db: float) -> Iterator[Sound]:
+    first = 0
+    for levels in stretches:
+        edges = np.flatnonzero(np.diff(levels >= least_db, prepend=False, append=False))
+        for start, stop in edges.reshape(-1, 2).tolist():
+            yield Sound(first + start, first + stop, float(levels[start:stop].max()))
+        first += len(levels)
+
+
+def _joined(sounds: Iterable[Sound], gap_frames: float) -> Iterator[Sound]:
+    current = None
+    for sound in sounds:
+        if current is not None and sound.start - current.stop <= gap_frames:
+            current = Sound(current.start, sound.stop, max(current.peak_db, sound.peak_db))
+            continue
+        if current is not None:
+            yield current
+        current = sound
+    if current is not None:
+        yield current
