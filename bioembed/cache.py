@@ -1,13 +1,13 @@
-"""Show and clear the cache. Only folders that bioembed makes are ever touched."""
+"""Show and clear the cache. It may be in a folder that holds other things too."""
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bioembed.errors import unknown_name
 from bioembed.files import cache_root
 
 # Each kind's folders, and what it costs to lose it.
@@ -19,6 +19,9 @@ KINDS = {
     "weights": (("weights",), "downloaded again"),
     "datasets": (("datasets",), "downloaded or simulated again"),
 }
+# Elsewhere an entry is named by its key, or is such a file in the making.
+_ANY_NAME = ("weights", "datasets")
+_OUR_NAME = re.compile(r"(\.[0-9a-f]{12}\.)?([0-9a-f]{32}|decodable)(\..+)?")
 QUICK_TO_REMAKE = ("vectors", "clusterings", "media")
 
 
@@ -30,28 +33,29 @@ class Usage:
 
 def usage(kind: str) -> Usage:
     sizes = []
-    for folder in _folders(kind):
-        for parent, _, names in os.walk(folder):
-            for name in names:
-                with suppress(OSError):  # another run may have removed it
-                    sizes.append(os.lstat(Path(parent, name)).st_size)
+    for entry in _entries(kind):
+        inside = (Path(parent, name) for parent, _, names in os.walk(entry) for name in names)
+        for path in inside if _is_folder(entry) else [entry]:
+            with suppress(OSError):  # another run may have removed it
+                sizes.append(path.lstat().st_size)
     return Usage(len(sizes), sum(sizes))
 
 
 def clear(kinds: Sequence[str]) -> int:
     """Returns the bytes that were freed."""
     before = sum(usage(kind).bytes for kind in kinds)
-    for folder in (folder for kind in kinds for folder in _folders(kind) if folder.is_dir()):
-        # The folder itself stays, since it may be a link to another disk.
-        for entry in folder.iterdir():
-            if entry.is_dir() and not entry.is_symlink():
-                shutil.rmtree(entry)
-            else:
-                entry.unlink(missing_ok=True)
+    for entry in (entry for kind in kinds for entry in _entries(kind)):
+        if _is_folder(entry):
+            shutil.rmtree(entry)
+        else:
+            entry.unlink(missing_ok=True)
     return before
 
 
-def _folders(kind: str) -> list[Path]:
-    if kind not in KINDS:
-        raise unknown_name("part of the cache", kind, KINDS)
-    return [cache_root() / name for name in KINDS[kind][0]]
+def _entries(kind: str) -> list[Path]:
+    entries = (entry for name in KINDS[kind][0] for entry in (cache_root() / name).glob("*"))
+    return [entry for entry in entries if kind in _ANY_NAME or _OUR_NAME.fullmatch(entry.name)]
+
+
+def _is_folder(entry: Path) -> bool:
+    return entry.is_dir() and not entry.is_symlink()

@@ -30,7 +30,7 @@ class Output:
             path = self.folder / name
             if path.exists() and _content_digest(path) not in known.get(name, ()):
                 raise InputError(
-                    f"{path} has been edited, or is not from this command, and would be replaced. "
+                    f"{path} has been edited, or is from another command, and would be replaced. "
                     "Choose another --out, or move it away."
                 )
 

@@ -26,6 +26,12 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no process is left to run one of them alone."""
+    slowest = {"test_gate", "test_report", "test_wheel", "test_drl", "test_bench", "test_faults"}
+    items.sort(key=lambda item: item.path.stem not in slowest)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def session_cache(tmp_path_factory):
     """No test touches the user's cache. Tests share one, so that projections are made once."""

@@ -184,7 +184,8 @@ def test_results_from_a_later_format_are_refused_clearly(tmp_path):
 
 def test_lagcov_sorts_real_ovenbirds_and_random_does_not(cli, shared):
     manifest = shared / "data/ovenbird/manifest.csv"
-    cli("bench", "--data", manifest, "--species", "ovenbird", "--embedders", "random,lagcov")
+    flags = "--species=ovenbird", "--embedders=random,lagcov", "--no-report"
+    cli("bench", "--data", manifest, *flags)
     results = bioembed.load_results("bioembed-results")
     assert len(results.split["test"]["individuals"]) == 14
     assert results["lagcov"].metrics["nmi"].value >= 0.95

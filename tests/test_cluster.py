@@ -132,6 +132,29 @@ def test_edited_annotations_and_strangers_files_are_kept_too(cli, recordings):
     assert Path("theirs/raven/mine.txt").read_text() == "a season's work"
 
 
+def test_an_output_inside_the_data_is_not_taken_for_data(choir):
+    shutil.copytree(choir.parent / "bird0", "songs")
+    for _ in range(2):
+        assert len(bioembed.cluster("songs", out="songs/out", report=False).clips) == 24
+
+
+def test_other_columns_survive_and_never_outrank_the_clusters(recordings, tmp_path):
+    own = {"label": "a", "mine": "b", "song type": "c", "confidence": "d"}
+    manifest = write_manifest(tmp_path / "m.csv", [{**row, **own} for row in rows_of(recordings)])
+    data = bioembed.load_data(manifest, species="great-tit", columns={"label": "mine"})
+    found = bioembed.cluster(data, out="o", report=False, merge=3)
+    again = bioembed.load_data("o/clusters.csv", species="great-tit")
+    assert [again.type_of(clip) for clip in again.clips] == [("", str(n)) for n in found.clusters]
+    bioembed.cluster(again, out="p", report=False)
+    assert {*"abcd"} < {*read_csv("p/clusters.csv")[0].values()}
+
+
+def test_too_few_clips_are_noise_and_noise_lowers_coverage(recordings):
+    clips = bioembed.load_data(recordings).clips[:22]
+    blue, red = bioembed.cluster(clips, per_individual=True).repertoires
+    assert [(r.types, r.noise, r.coverage) for r in (blue, red)] == [(3, 0, 1), (0, 4, 0)]
+
+
 def test_labels_play_no_part_and_are_carried_along(choir, tmp_path):
     rows = rows_of(choir)[:72]
     wrong = [{**row, "label": f"t{number % 5}"} for number, row in enumerate(rows)]

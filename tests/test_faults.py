@@ -218,11 +218,11 @@ def test_the_cache_is_shown_and_cleared_and_nothing_else_is_touched(cli, choir, 
 
     assert files() == set()
     bioembed.embed(bioembed.load_data(choir).clips[:8], "drl", options={"steps": 1})
-    (empty_cache / "thesis.txt").write_text("kept")
+    (empty_cache / "models/thesis.txt").write_text("kept")
     assert files() == {"vectors", "models"}
     assert str(empty_cache) in cli("cache", "show").stdout
     cli("cache", "clear")
     assert files() == {"models"}
     cli("cache", "clear", "all")
     assert files() == set()
-    assert (empty_cache / "thesis.txt").read_text() == "kept"
+    assert (empty_cache / "models/thesis.txt").read_text() == "kept"

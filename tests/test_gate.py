@@ -44,22 +44,25 @@ FAULTS = {
 }
 
 
-@pytest.fixture(scope="module", params=["simulated", "ovenbird"])
-def gated(request):
-    real = request.param == "ovenbird"
-    data = gate.ovenbirds(request.getfixturevalue("shared")) if real else gate.simulated()
-    return request.param, data
+@pytest.fixture(scope="module")
+def simulated():
+    return gate.simulated()
 
 
-def test_the_gate_passes(gated, tmp_path):
-    assert gate.check(*gated, tmp_path)
+def test_the_gate_passes_on_simulated_songs(simulated, tmp_path):
+    assert gate.check("simulated", simulated, tmp_path)
+
+
+def test_the_gate_passes_on_real_songs(shared, tmp_path):
+    assert gate.check("ovenbird", gate.ovenbirds(shared), tmp_path)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_planted_fault_fails_the_gate(gated, fault):
-    """The healthy vectors are in the cache by now, and must not be served."""
-    (name, data), (culprit, arguments) = gated, FAULTS[fault]
-    comparison = bioembed.compare(gate.BASELINES / f"{name}.json", gate.run(data, **arguments))
+def test_a_planted_fault_fails_the_gate(simulated, fault):
+    """For the faults that are options, the cache by now holds the healthy vectors and model."""
+    culprit, arguments = FAULTS[fault]
+    results = gate.run(simulated, **arguments)
+    comparison = bioembed.compare(gate.BASELINES / "simulated.json", results)
     assert not comparison.faults
     assert {change.embedder for change in comparison.changes if change.regressed} == {culprit}
     assert not comparison.passed

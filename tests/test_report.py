@@ -31,7 +31,8 @@ POINT = """clip => {
 }"""
 LONELIEST = """clips => {
     const { x, y } = space();
-    const room = (a) => Math.min(...x.map((_, b) => a === b ? 1e9 : Math.hypot(x[a] - x[b], y[a] - y[b])));
+    const apart = (a, b) => a === b ? 1e9 : Math.hypot(x[a] - x[b], y[a] - y[b]);
+    const room = (a) => Math.min(...x.map((_, b) => apart(a, b)));
     return clips.reduce((best, clip) => room(clip) > room(best) ? clip : best);
 }"""
 DECODED = """async () => {

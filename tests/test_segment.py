@@ -50,6 +50,10 @@ def test_the_floor_follows_noise_that_swells_and_gain_changes_nothing():
     assert_found(spans(write_recording("b.wav", gain=0.02)))
 
 
+def test_songs_in_digital_silence_end_where_they_end():
+    assert_found(spans(write_recording("a.wav", noise=0)))
+
+
 def test_gaps_and_lengths_are_the_species_unless_given():
     path = write_recording("a.wav", starts=(3, 5.3))
     assert len(spans(path)) == 2

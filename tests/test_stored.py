@@ -15,7 +15,7 @@ from support import read_json, song
 FIRST = Path(__file__).with_name("stored") / "format-1"
 
 
-def test_results_open_and_serve_as_a_baseline(choir):
+def test_results_open_and_serve_as_a_baseline():
     stored, now = read_json(FIRST / "results.json"), bioembed.load_results(FIRST).to_dict()
     assert stored["results"][0].items() <= now["results"][0].items()
     assert {**stored, "results": None} == {**now, "results": None}

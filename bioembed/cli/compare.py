@@ -46,6 +46,7 @@ def compare(
     accept: bool,
 ) -> None:
     """Show how RESULTS differs from BASELINE, and exit with 1 if a score fell."""
+    from bioembed.evaluation.results import results_file
     from bioembed.report import comparison as text
     from bioembed.report.terminal import print_lines, print_table
 
@@ -60,7 +61,7 @@ def compare(
     found = bioembed.compare(baseline, results[0], tolerances=tolerances)
     for path, render in ((markdown, text.as_markdown), (junit, text.as_junit)):
         if path is not None:
-            if path.resolve() in (baseline.resolve(), results[0].resolve()):
+            if path.resolve() in (results_file(run).resolve() for run in (baseline, *results)):
                 raise click.UsageError("A report would overwrite a run. Name another file.")
             require_writable(path.parent)
             write_text(path, render(found))

@@ -55,7 +55,7 @@ def load_data(
     """Read a table, a folder, an audio file, a data set's `NAME` or `NAME:PATH`, or clips.
 
     species: a name, a TOML file or a profile. It defaults to the data set's, else `generic`.
-    labels: defaults to the species' scope.
+    labels: defaults to the species' scope, or to `shared` for the numbers in a `clusters.csv`.
     columns: a table's heading for each field, as in `{"path": "Take"}`. `""` means no column.
     audio: the folder in which a table's audio is found by name, or its one recording.
     pattern: where a path holds the fields, as in `"{individual}_{label}_*"`.
@@ -98,7 +98,7 @@ def load_data(
         items=tuple(items),
         skipped=tuple(skipped),
         species=profile.adapted_to(commonest_rate),
-        labels=labels or profile.labels,
+        labels=labels or ("shared" if found.format == "clusters" else profile.labels),
         spec=found.spec,
         reading={name: value for name, value in given.items() if value},
     )

@@ -3,10 +3,11 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from bioembed.data.clips import Item, Skipped
-from bioembed.data.readers.table import TEXT_FIELDS, key
+from bioembed.data.readers.table import HEADINGS, TEXT_FIELDS, key
 from bioembed.files import write_csv
 from bioembed.species import Species
 from bioembed.text import spreadsheet_text
@@ -17,7 +18,7 @@ _RAVEN = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"),
     *("Low Freq (Hz)", "High Freq (Hz)", "Begin Path", "File Offset (s)", "Annotation"),
 )
-# Columns of the source that would be taken for the ones written here.
+# With these, a manifest would be taken for a Raven table.
 _SUPERSEDED = frozenset({"selection", "view", "beginpath", "beginfile", "begintimes", "endtimes"})
 
 
@@ -39,10 +40,14 @@ def write_manifest(path: Path, items: Sequence[Item], added: Columns) -> None:
     for field, heading in (*((f, f) for f in (*TEXT_FIELDS, "channel")), ("member", "zip_member")):
         if any(getattr(clip, field) for clip in clips):
             columns[heading] = [getattr(clip, field) for clip in clips]
-    taken = {*map(key, columns), *_SUPERSEDED}
+    # A column that would be read as one of ours is renamed.
+    reserved = {*map(key, columns), *chain(*HEADINGS.values())}
     for name in dict.fromkeys(name for clip in clips for name in clip.extra):
-        if key(name) not in taken:
-            columns[name] = [clip.extra.get(name) for clip in clips]
+        if key(name) not in _SUPERSEDED:
+            heading = name
+            while key(heading) in reserved or heading in columns:
+                heading = f"given_{heading}"
+            columns[heading] = [clip.extra.get(name) for clip in clips]
     write_csv(path, list(columns), zip(*columns.values(), strict=True))
 
 

@@ -47,7 +47,7 @@ class Rows:
 class Done:
     usable: list[str]
     problems: dict[str, str]
-    outcomes: dict[str, Rows | Exception]
+    outcomes: Mapping[str, Rows | Exception]
 
 
 def decoded(task: Task, models: Mapping[str, Model]) -> Decoded:

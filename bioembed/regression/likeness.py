@@ -18,6 +18,9 @@ def require_alike(first: Results, second: Results, first_name: str, second_name:
         if ours.get(name) != theirs.get(name)
     ]
     if differences:
+        drawn = first.split.get("method") != "given"
+        if drawn and first.run.get("seed") != second.run.get("seed"):
+            differences.append("--seed, which draws the split unless the data has a split column")
         raise InputError(
             f"{first_name} and {second_name} cannot be compared. They differ in:\n"
             + "".join(f"  {line}\n" for line in differences)
@@ -30,18 +33,18 @@ def setting_of(results: Results) -> dict[str, Any]:
     data, split = results.data, results.split
     # A simulator's samples may differ in their last bit between machines, and so its digests.
     made_here = bool(data.get("simulated") and data.get("version"))
+    name = str(data.get("source")).partition(":")[0]
     facts = ("individuals", "clips", "types", *(() if made_here else ("digest",)))
     parts = {part: split.get(part) or {} for part in ("train", "val", "test")}
-    protocol = {name: value for name, value in results.protocol.items() if name not in _SEEDS}
+    protocol = {key: value for key, value in results.protocol.items() if key not in _SEEDS}
     return {
         "data: simulated": data.get("simulated"),
-        "data: simulator": f"{data['source'].partition(':')[0]} {data['version']}" * made_here
-        or None,
+        "data: simulator": f"{name} {data['version']}" if made_here else None,
         "data: audio and annotations (digest)": None if made_here else data.get("digest"),
         "data: species": (data.get("species") or {}).get("name"),
         "data: scope of labels": data.get("labels"),
         **{f"split: {part} {fact}": parts[part].get(fact) for part in parts for fact in facts},
-        **{f"protocol: {name}": value for name, value in protocol.items()},
+        **{f"protocol: {key}": value for key, value in protocol.items()},
     }
 
 

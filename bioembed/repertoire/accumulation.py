@@ -18,13 +18,16 @@ class Repertoire:
     """One individual's types. `individual` is None for the clips that name none.
 
     songs: its clustered clips, with those of one `event` counted once.
-    coverage: the Good-Turing chance that its next song is of a type already heard.
+    noise: its other songs, which are in no cluster.
+    coverage: the Good-Turing chance that its next song is of a type already heard. Each song
+        that is noise counts as a type of its own.
     curve: (songs, the mean number of types among that many of its songs, drawn at random).
     """
 
     individual: str | None
     clips: int
     songs: int
+    noise: int
     types: int
     types_heard_once: int
     coverage: float
@@ -49,9 +52,10 @@ def _repertoire(individual: str | None, events: Sequence[Counter[int]]) -> Reper
         individual=individual,
         clips=sum(event.total() for event in events),
         songs=songs,
+        noise=len(events) - songs,
         types=len(counts),
         types_heard_once=once,
-        coverage=1 - once / songs if songs else 0.0,
+        coverage=(songs - once) / len(events),
         curve=tuple((int(count), _expected_types(counts, int(count))) for count in drawn),
     )
 

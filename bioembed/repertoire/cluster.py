@@ -137,8 +137,12 @@ def _found(
             "or try another embedder."
         )
     clusters = np.full(len(unit), NOISE, dtype=np.intp)
-    with progress("Clustering", len(unit)) as advance:
-        for group in groups:
+    enough = [group for group in groups if len(group) >= _FEWEST_CLIPS]
+    if too_few := len(groups) - len(enough):
+        who = counted(too_few, "individual")
+        log.warning("The clips of %s with fewer than %d are left as noise.", who, _FEWEST_CLIPS)
+    with progress("Clustering", sum(map(len, enough))) as advance:
+        for group in enough:
             rows = _rows(unit, group)
             own = find_types(
                 rows, data.species, seed, variance=variance, one_bird=one_bird, merge=merge

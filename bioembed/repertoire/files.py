@@ -16,6 +16,7 @@ from bioembed.files import write_csv
 from bioembed.output import Output
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.figures import accumulation_figure, save_figure
+from bioembed.report.files import remove_report
 from bioembed.species import Species
 
 log = logging.getLogger("bioembed")
@@ -36,15 +37,16 @@ def check_folder(folder: Path) -> None:
 
 
 def write_clusters(found: Clusters, items: Sequence[Item], species: Species, folder: Path) -> None:
-    names = [str(NOISE) if each == NOISE else found.names[each] for each in found.clusters]
+    names = [NOISE if each == NOISE else found.names[each] for each in found.clusters]
     confidence = found.confidence.astype(float).round(3).tolist()
     # The manifest reader takes `cluster` as the label, so any label of the data's steps aside.
-    columns = {"cluster": names, "confidence": confidence}
+    columns: dict[str, Sequence[object]] = {"cluster": names, "confidence": confidence}
     given = [item.clip.label for item in items]
-    if any(given) and not found.about["kept_labels"]:
+    given_before = any("given_label" in item.clip.extra for item in items)
+    if any(given) and not (found.about["kept_labels"] or given_before):
         columns["given_label"] = given
     unlabelled = [replace(item, clip=replace(item.clip, label=None)) for item in items]
-    texts = ["noise" if name == str(NOISE) else name for name in names]
+    texts = ["noise" if name == NOISE else str(name) for name in names]
     record = {**found.about, "skipped": [asdict(entry) for entry in found.skipped]}
     with _output(folder).writing(record) as scratch:
         write_manifest(scratch / _TABLE, unlabelled, columns)
@@ -52,7 +54,7 @@ def write_clusters(found: Clusters, items: Sequence[Item], species: Species, fol
         _write_typical(found, items, scratch)
         _write_repertoires(found, scratch)
         write_skipped(scratch, found.skipped)
-    (folder / "report.html").unlink(missing_ok=True)  # an earlier run's would now mislead
+    remove_report(folder, "cluster")
 
 
 def _write_typical(found: Clusters, items: Sequence[Item], folder: Path) -> None:
@@ -93,7 +95,7 @@ def _file_stem(found: Clusters, cluster: int) -> str:
 
 
 def _write_repertoires(found: Clusters, folder: Path) -> None:
-    header = ["individual", "clips", "songs", "types", "types_heard_once"]
+    header = ["individual", "clips", "songs", "noise", "types", "types_heard_once"]
     write_csv(
         folder / "repertoire.csv",
         [*header, "coverage"],

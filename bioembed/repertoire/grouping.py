@@ -59,7 +59,7 @@ def _dense_groups(rows: Array, species: Species, seed: int) -> Labels:
 
 
 def _small_groups(rows: Array) -> Labels:
-    if len(rows) < 2 * _FEWEST_IN_A_CLUSTER:
+    if len(rows) < 2:
         return np.zeros(len(rows), dtype=np.intp)
     count = max(len(rows) // _CLIPS_IN_A_SMALL_GROUP, 2)
     groups: Labels = fcluster(ward(rows), count, "maxclust").astype(np.intp) - 1

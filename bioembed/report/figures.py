@@ -84,7 +84,9 @@ def accumulation_figure(repertoires: Sequence[Repertoire], *, simulated: bool) -
         lines += axes.plot(songs, types, dashes, color=colour, **look)  # type: ignore[arg-type]
     axes.set(xlabel="songs heard", ylabel="types found (mean over orders)", xlim=0, ylim=0)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set_title(f"Repertoires{' of SIMULATED birds' * simulated}: a level end means complete")
+    axes.set_title(
+        f"Repertoires{' of SIMULATED birds' * simulated}. A rising end needs more songs."
+    )
     if named and heard:
         labels = [each.individual or "unnamed" for each in heard]
         plain_legend(figure, lines, labels, loc="outside right center")

@@ -1,5 +1,6 @@
 """Results as JSON, CSV and Markdown files."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from bioembed.data.writers import write_skipped
@@ -21,12 +22,20 @@ _METRICS = (
 
 def write_results(results: Results, folder: Path) -> None:
     write_json(folder / "results.json", results.to_dict())
-    for name in ("report.html", "tsne.png", "tsne.svg"):  # an earlier run's would now mislead
-        (folder / name).unlink(missing_ok=True)
+    remove_report(folder, "bench", "tsne.png", "tsne.svg")
     records = [_record(row, results) for row in results.rows]
     write_csv(folder / "results.csv", list(records[0]), (record.values() for record in records))
     write_text(folder / "results.md", _markdown(results))
     write_skipped(folder, results.skipped)
+
+
+def remove_report(folder: Path, command: str, *figures: str) -> None:
+    """An earlier run's would mislead beside new results. Anyone else's files stay."""
+    with suppress(OSError):
+        with (folder / "report.html").open("rb") as stream:
+            ours = f"<title>bioembed {command}</title>".encode() in stream.read(1000)
+        for name in ("report.html", *figures) if ours else ():
+            (folder / name).unlink(missing_ok=True)
 
 
 def _record(row: Row, results: Results) -> dict[str, object]:

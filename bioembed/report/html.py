@@ -57,10 +57,11 @@ def write_page(page: Page, path: Path) -> None:
     wanted = list(_most_wanted(typical, len(page.items), page.seed))
     most = min(_MOST_CLIPS_ON_A_MAP, _MOST_POINTS_ON_ALL_MAPS // max(len(page.spaces), 1))
     shown = np.sort(wanted[:most]) if page.spaces else np.empty(0, dtype=np.intp)
-    owners, owner_names = _coded([page.items[index].clip.individual for index in shown])
+    items = [page.items[index] for index in shown.tolist()]
+    owners, owner_names = _coded([item.clip.individual for item in items])
     content = {
-        "clips": [_name(page.items[index].clip.id) for index in shown],
-        "seconds": [round(page.items[index].audio.duration_s, 2) for index in shown],
+        "clips": [_name(item.clip.id) for item in items],
+        "seconds": [round(item.audio.duration_s, 2) for item in items],
         "total": len(page.items),
         "first": "cluster" if page.cluster_names else "type",
         "band": [page.data.species.fmin_hz, page.data.species.fmax_hz],
@@ -78,7 +79,7 @@ def write_page(page: Page, path: Path) -> None:
     text = _rendered(page, content, types, type_names)
     room = MOST_BYTES - len(text.encode(errors="backslashreplace")) - 20 * media.MOST_CLIPS
     places = np.searchsorted(shown, wanted[: len(shown)]).tolist()
-    audios = ((place, page.items[shown[place]].audio) for place in places)
+    audios = ((place, items[place].audio) for place in places)
     sounds = media.media_of(audios, len(places), page.data.species, room)
     before, _, after = text.rpartition(_MEDIA_GOES_HERE)
     write_text(path, before + json.dumps(sounds) + after)
@@ -99,7 +100,8 @@ def _coded(values: Sequence[Hashable | None]) -> tuple[Labels, list[Any]]:
 def _most_wanted(typical: Sequence[list[Labels]], count: int, seed: int) -> Iterator[int]:
     """Every clip once: each cluster's most typical, then its next few, then the rest at random."""
     largest_first = (sorted(clusters, key=len, reverse=True) for clusters in typical)
-    galleries = [each[:_IN_A_GALLERY] for each in chain(*zip_longest(*largest_first, fillvalue=()))]
+    in_turn = (each for each in chain(*zip_longest(*largest_first)) if each is not None)
+    galleries = [members[:_IN_A_GALLERY] for members in in_turn]
     ranked = (int(index) for index in chain(*zip_longest(*galleries)) if index is not None)
     return iter(
         dict.fromkeys(chain(ranked, np.random.RandomState(seed).permutation(count).tolist()))

@@ -15,10 +15,11 @@ import soundfile
 from numpy.typing import NDArray
 from PIL import Image
 
+from bioembed import spectrogram
 from bioembed.data.audio import UnusableAudio, decode, resample
 from bioembed.data.clips import Audio
 from bioembed.evaluation.memo import remembered
-from bioembed.files import file_digest
+from bioembed.files import digest, file_digest
 from bioembed.progress import progress
 from bioembed.species import Species
 
@@ -68,7 +69,7 @@ def _texts(audio: Audio, species: Species) -> list[str]:
 
 @cache
 def _code() -> str:
-    return file_digest(Path(__file__))
+    return digest([file_digest(Path(file)) for file in (__file__, spectrogram.__file__)])
 
 
 def _encoded(audio: Audio, species: Species) -> NDArray[np.void]:
@@ -83,9 +84,7 @@ def _encoded(audio: Audio, species: Species) -> NDArray[np.void]:
 
 def _picture(waveform: NDArray[np.float32], species: Species) -> bytes:
     """Dark on light, with each band's steady background taken away."""
-    from bioembed.spectrogram import log_mel
-
-    mel = log_mel(waveform, species)
+    mel = spectrogram.log_mel(waveform, species)
     # A clip of one note has no background, so the whole picture's level caps each band's.
     mel -= np.minimum(np.median(mel, axis=1, keepdims=True), np.percentile(mel, 60))
     top = max(float(np.percentile(mel, 99.9)), 1.5)

@@ -29,7 +29,7 @@ def styles_of(categories: Labels, points: Array) -> Labels:
     count = int(categories.max()) + 1
     if count <= STYLES:
         return np.arange(count)
-    across = np.bincount(categories[known], points[known, 0], count)
-    across /= np.maximum(np.bincount(categories[known], minlength=count), 1)
+    sums = np.bincount(categories[known], points[known, 0], count)
+    across = sums / np.maximum(np.bincount(categories[known], minlength=count), 1)
     styles: Labels = np.argsort(np.argsort(across, kind="stable")) % STYLES
     return styles

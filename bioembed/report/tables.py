@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from bioembed.repertoire.clusters import Clusters
 
 REPERTOIRE_NOTE = (
-    "songs: clips of one event count once. A type that was heard once may be a clip in the wrong "
-    "cluster. coverage: the chance that the next song is of a known type."
+    "songs: clips of one event count once. noise: songs in no cluster. coverage: the chance that "
+    "the next song is of a known type. Types with fewer than three clips are missed."
 )
 _SPLITS = {
     "given": "the data's own split",
@@ -149,7 +149,7 @@ def cluster_heading(found: Clusters) -> list[str]:
     return [
         _data_line(about["data"], about["simulated"], about["species"]["name"]),
         f"{counted(len(found.clips), 'clip')} in {counted(len(found.names), 'cluster')} ({how}"
-        f"{', for each individual' * about['per_individual']}), and {noise:,} of them noise."
+        f"{', for each individual' * about['per_individual']}), and {noise:,} noise."
         + f" Skipped {counted(len(found.skipped), 'clip')}."
         * bool(found.skipped),
     ]
@@ -159,12 +159,13 @@ def repertoire_table(found: Clusters) -> Table:
     lines = [
         [
             each.individual or "(unnamed)",
-            *(f"{n:,}" for n in (each.clips, each.songs, each.types, each.types_heard_once)),
+            *(f"{n:,}" for n in (each.clips, each.songs, each.noise, each.types)),
+            f"{each.types_heard_once:,}",
             f"{each.coverage:.0%}",
         ]
         for each in found.repertoires
     ]
-    header = ["individual", "clips", "songs", "types", "heard once", "coverage"]
+    header = ["individual", "clips", "songs", "noise", "types", "heard once", "coverage"]
     return Table("Repertoires", header, lines)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.fft import next_fast_len, rfft
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import convolve1d
 
 from bioembed.data.audio import UnusableAudio, mono_of, opened
 from bioembed.data.clips import Audio
@@ -18,7 +18,7 @@ Array = NDArray[np.float32]
 
 _BANDS = 16
 _FEWEST_BINS = 3
-_SMOOTHED_FRAMES = 3
+_SMOOTHING = np.full(3, 1 / 3)
 # A stretch's floor comes from it and the stretches on either side.
 _STRETCH_S = 10
 _MOST_SAMPLES = 2_000_000
@@ -100,5 +100,6 @@ def _band_levels(audio: Audio, frames: Frames) -> Iterator[Array]:
             spectrum = rfft(windows * window)[:, edges[0] : edges[-1]]
             power = np.square(spectrum.real, dtype=np.float64) + np.square(spectrum.imag)
             bands = np.add.reduceat(power, edges[:-1] - edges[0], axis=1)
-            smooth = uniform_filter1d(bands, _SMOOTHED_FRAMES, axis=0, mode="nearest")
+            # Not a running sum, whose rounding would leave a trace in digital silence.
+            smooth = convolve1d(bands, _SMOOTHING, axis=0, mode="nearest")
             yield (10 * np.log10(smooth.clip(10 ** (_SILENCE_DB / 10)))).astype(np.float32)

@@ -32,10 +32,9 @@ ZEBRA_FINCH = Species(
     sample_rate=32_000,
     fmin_hz=400,
     fmax_hz=12_000,
-    # A coarse spectrum finds a call's type in other birds better than a fine one does.
-    n_fft=128,
-    hop=64,
-    n_mels=24,
+    n_fft=512,
+    hop=128,
+    n_mels=64,
     min_duration_s=0.01,
     max_duration_s=30,
     labels="shared",

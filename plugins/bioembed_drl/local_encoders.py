@@ -72,7 +72,7 @@ class LaggedEncoder(nn.Module):
         # A signed square root whose slope at 0 is finite.
         roots = products * (products.square() + 1e-4).rsqrt().sqrt()
         ripples = self.over_channels @ roots @ self.over_channels.T
-        ripples = (self.over_lags @ ripples.flatten(2)).unflatten(2, ripples.shape[2:])
+        ripples = torch.unflatten(self.over_lags @ ripples.flatten(2), 2, ripples.shape[2:])
         kept = torch.cat([ripples[:, i, :n, :n].flatten(1) for i, n in enumerate(_RIPPLES_KEPT)], 1)
         scaled: Tensor = functional.normalize(kept) * kept.shape[1] ** 0.5
         return scaled

@@ -9,7 +9,7 @@ from bioembed.data.clips import Clip, Format, Skipped
 from bioembed.data.readers.audacity import is_audacity, read_audacity
 from bioembed.data.readers.folder import is_audio, read_folder, visible_files
 from bioembed.data.readers.grid import encoding_of
-from bioembed.data.readers.manifest import read_manifest
+from bioembed.data.readers.manifest import is_from_cluster, read_manifest
 from bioembed.data.readers.matching import find_audio
 from bioembed.data.readers.pykanto import is_pykanto, read_pykanto
 from bioembed.data.readers.raven import is_raven, read_raven
@@ -55,7 +55,8 @@ def _read_table(path: Path, reading: Reading) -> tuple[str, Rows]:
     table = read_table(path, reading.columns, reading.sheet)
     if reading.format == "raven" or (automatic and is_raven(table)):
         return "raven", read_raven(table, reading.columns)
-    return "manifest", read_manifest(table, reading.columns)
+    kind = "clusters" if is_from_cluster(table, reading.columns) else "manifest"
+    return kind, read_manifest(table, reading.columns)
 
 
 def _read_folder(folder: Path, reading: Reading) -> tuple[str, Rows]:
@@ -120,7 +121,7 @@ def _with_audio(rows: Rows, kind: str, folder: Path, reading: Reading) -> Rows:
     root = reading.audio or folder
     rows = find_audio(rows, root, told=reading.audio is not None)
     named = any(isinstance(row, Clip) and row.individual for row in rows)
-    if kind == "manifest" or named or not reading.by_layout:
+    if kind in ("manifest", "clusters") or named or not reading.by_layout:
         return rows
     return [_with_individual(row, root) if isinstance(row, Clip) else row for row in rows]
 

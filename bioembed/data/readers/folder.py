@@ -14,7 +14,7 @@ AUDIO_SUFFIXES = frozenset(
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """Every file below a folder, in a fixed order. Hidden files and folders are ignored."""
+    """Every file below a folder, in a fixed order. Hidden ones and our outputs are ignored."""
     found = []
     visited = set()
     for parent, children, names in os.walk(folder, followlinks=True):
@@ -23,9 +23,15 @@ def visible_files(folder: Path) -> list[Path]:
             children.clear()
             continue
         visited.add(real)
-        children[:] = sorted(child for child in children if not child.startswith("."))
+        children[:] = sorted(child for child in children if not _is_ignored(Path(parent, child)))
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
+
+
+def _is_ignored(folder: Path) -> bool:
+    """`cluster` and `segment` write clips and annotations, which a rerun must not take as data."""
+    ours = any(os.path.isfile(folder / record) for record in ("clusters.json", "segments.json"))
+    return folder.name.startswith(".") or (ours and os.path.isdir(folder / "raven"))
 
 
 def is_audio(path: Path) -> bool:

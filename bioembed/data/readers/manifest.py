@@ -13,10 +13,17 @@ log = logging.getLogger("bioembed")
 _NOISE = ("-1", "-1.0", "\u22121", "noise")
 
 
+def is_from_cluster(table: Table, chosen: Mapping[str, str]) -> bool:
+    """Whether its labels are the `cluster` column that `bioembed cluster` wrote."""
+    keys = set(table.keys)
+    other_labels = "label" in chosen or not keys.isdisjoint(HEADINGS["label"])
+    return {"cluster", "confidence"} <= keys and not other_labels
+
+
 def read_manifest(table: Table, chosen: Mapping[str, str]) -> list[Clip | Skipped]:
     headings = {**HEADINGS, "zip_member": ()}
-    if {"cluster", "confidence"} <= set(table.keys):  # `bioembed cluster` wrote it
-        headings["label"] = (*HEADINGS["label"], "cluster")
+    if is_from_cluster(table, chosen):
+        headings["label"] = ("cluster",)
     columns = table.columns(headings, chosen)
     if "path" not in columns:
         raise InputError(
