@@ -24,7 +24,9 @@ from bioembed.report.tables import Table, interval_text, markdown_table, row_nam
 
 RESULTS = Path(__file__).with_name("results")
 PAGE = Path(__file__).parents[1] / "docs" / "leaderboard.md"
-OPTIONS = {"wav2vec2": {"weights": "facebook/wav2vec2-base-960h", "layer": 1}}
+OPTIONS: dict[str, dict[str, object]] = {
+    "wav2vec2": {"weights": "facebook/wav2vec2-base-960h", "layer": 1}
+}
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ BOARDS = {
         "Zebra finch calls",
         "zebra-finch",
         "Elie and Theunissen recorded and labelled these calls, whose types all birds share "
-        "(doi:10.6084/m9.figshare.11905533). With so few test birds the intervals are rough.",
+        "(doi:10.6084/m9.figshare.11905533). With so few test birds the intervals are rough. The "
+        "species profile is the second that has been scored on them.",
     ),
     "simulated-great-tit": Board(
         "Simulated great tits",
@@ -63,12 +66,12 @@ BOARDS = {
 HEAD = """\
 # Leaderboard
 
-`python benchmarks/leaderboard.py` writes this page from `benchmarks/results`; with `--run` it scores
-embedders again first. Do not edit it.
+`python benchmarks/leaderboard.py` writes this page from `benchmarks/results`; with `--run` it
+scores embedders again first. Do not edit it.
 
-Scores are from [`tuned` clustering](evaluation.md) of held-out individuals with seed 0. "Seeds" is the
-mean NMI where there are several runs, each with its own training. Speed leaves out decoding. It is
-for one thread of an AMD EPYC virtual machine whose other core was busy, so read it as a ratio.
+Scores are from [`tuned` clustering](evaluation.md) of held-out individuals with seed 0. "Seeds" is
+the mean NMI where there are several runs, each with its own training. Speed leaves out decoding.
+It is for one thread of a busy AMD EPYC virtual machine, so read it as a rough ratio.
 
 `wav2vec2` is layer 1 of facebook/wav2vec2-base-960h, a fine-tune of its default for speech
 recognition. `hubert`, `vqapc` and `openl3` are absent: they have not been run on real weights."""
@@ -77,9 +80,9 @@ PUBLISHED = """\
 ## Wytham great tits, as published
 
 **These figures are published, were tuned on the test labels, and have not been reproduced here.**
-They are from Shi, Itoyama and Nakadai (arXiv:2412.20146), for 20,018 songs of 71 test individuals in
-305 types. Their clustering is of the `oracle` kind: in their notebook, DRL's figure is the best of
-900 settings, whose median is 0.825. They do not compare with the tables above.
+They are from Shi, Itoyama and Nakadai (arXiv:2412.20146), for 20,018 songs of 71 test individuals
+in 305 types. Their clustering is of the `oracle` kind: in their notebook, DRL's figure is the best
+of 900 settings, whose median is 0.825. They do not compare with the tables above.
 
 | embedder | published NMI |
 | --- | ---: |
@@ -95,7 +98,8 @@ def score(name: str, embedders: list[str], seed: int) -> None:
     source: str | Path = name
     if not name.startswith("simulated"):
         source = Path(os.environ["BIOEMBED_TEST_DATA"], "data", name, "manifest.csv")
-    options = {**OPTIONS, "birdnet": {"weights": os.environ.get("BIOEMBED_TEST_BIRDNET")}}
+    options = OPTIONS.copy()
+    options["birdnet"] = {"weights": os.environ.get("BIOEMBED_TEST_BIRDNET")}
     data = bioembed.load_data(source, species=BOARDS[name].species)
     wanted = {embedder: options[embedder] for embedder in embedders if embedder in options}
     store(name, bioembed.bench(data, embedders, options=wanted, seed=seed))
