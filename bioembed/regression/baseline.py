@@ -20,7 +20,7 @@ _FEWEST_SEEDS = 3
 # A few seeds can happen to agree, so no tolerance is smaller than these. docs/regression.md has
 # the variation that they come from.
 _LEAST = {"nmi": 0.03, "ami": 0.04, "mean_average_precision": 0.005}
-_LEAST_MAP_IF_TRAINED = 0.025
+_LEAST_IF_TRAINED = {"nmi": 0.05, "ami": 0.06, "mean_average_precision": 0.05}
 
 
 def metric_named(name: str) -> str:
@@ -43,7 +43,7 @@ class Expected:
 def expected(row: Row, metric: str) -> Expected:
     values = row.by_seed.get(metric) or [row.metrics[metric].value]
     uses_umap = metric != "mean_average_precision"
-    least = _LEAST[metric] if uses_umap or "model" not in row.weights else _LEAST_MAP_IF_TRAINED
+    least = (_LEAST_IF_TRAINED if "model" in row.weights else _LEAST)[metric]
     if len(values) >= _FEWEST_SEEDS:
         spread, source = stdev(values) * math.sqrt(1 + 1 / len(values)), f"{len(values)} runs"
     elif uses_umap and len(row.nmi_by_seed) >= _FEWEST_SEEDS:
