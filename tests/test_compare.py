@@ -114,7 +114,7 @@ def test_a_baseline_of_several_seeds_has_their_mean_and_spread(cli, write, run):
     cli("compare", "--accept", "base.json", *runs)
     change = bioembed.compare("base.json", runs[0]).changes[0]
     assert change.baseline == pytest.approx(run["results"][0]["metrics"]["nmi"]["value"] - 0.05)
-    assert (change.tolerance, change.source) == (pytest.approx(0.2 * (4 / 3) ** 0.5), "3 runs")
+    assert (change.tolerance, change.source) == (pytest.approx(0.4 * (4 / 3) ** 0.5), "3 runs")
     wobbly = write("one.json", lambda _, row: row.update(nmi_by_seed=[0.8, 0.9, 1.0]))
     assert bioembed.compare(wobbly, wobbly).changes[0].tolerance == pytest.approx(
         0.4 * (2 / 3) ** 0.5

@@ -32,7 +32,12 @@ def start(tmp_path, empty_cache):
 
     def start(out):
         return subprocess.Popen(
-            command(*EMBED, out), env=environment, stderr=subprocess.PIPE, text=True
+            command(*EMBED, out),
+            env=environment,
+            stderr=subprocess.PIPE,
+            text=True,
+            # A shell's background jobs ignore Ctrl-C, and pass that on.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     return start

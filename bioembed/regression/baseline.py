@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
 
+from scipy.special import stdtrit
+
 from bioembed.errors import InputError, unknown_name
 from bioembed.evaluation.results import Results, Row, load_results, results_file
 from bioembed.files import require_writable, write_json
@@ -15,7 +17,9 @@ from bioembed.regression.likeness import require_alike
 Run = Results | str | os.PathLike[str]
 
 WATCHED = {"nmi": "NMI", "ami": "AMI", "mean_average_precision": "mAP"}
-DEVIATIONS = 4
+_CONFIDENCE = 0.999
+_DEVIATIONS = 4
+_MOST_DEVIATIONS = 8
 _FEWEST_SEEDS = 3
 # A few seeds can happen to agree, so no tolerance is smaller than these. docs/regression.md has
 # the variation that they come from.
@@ -44,14 +48,16 @@ def expected(row: Row, metric: str) -> Expected:
     values = row.by_seed.get(metric) or [row.metrics[metric].value]
     uses_umap = metric != "mean_average_precision"
     least = (_LEAST_IF_TRAINED if "model" in row.weights else _LEAST)[metric]
-    if len(values) >= _FEWEST_SEEDS:
-        spread, source = stdev(values) * math.sqrt(1 + 1 / len(values)), f"{len(values)} runs"
-    elif uses_umap and len(row.nmi_by_seed) >= _FEWEST_SEEDS:
+    if (runs := len(values)) >= _FEWEST_SEEDS:
+        # Few runs can understate their spread by far, which Student's t allows for.
+        deviations = min(max(float(stdtrit(runs - 1, _CONFIDENCE)), _DEVIATIONS), _MOST_DEVIATIONS)
+        drop, source = deviations * stdev(values) * math.sqrt(1 + 1 / runs), f"{runs} runs"
+    elif uses_umap and (seeds := len(row.nmi_by_seed)) >= _FEWEST_SEEDS:
         # Both runs are means over this many UMAP seeds. AMI moves with NMI.
-        spread, source = stdev(row.nmi_by_seed) * math.sqrt(2 / len(row.nmi_by_seed)), "UMAP seeds"
+        drop, source = _DEVIATIONS * stdev(row.nmi_by_seed) * math.sqrt(2 / seeds), "UMAP seeds"
     else:
-        spread, source = 0.0, ""
-    tolerance = max(DEVIATIONS * spread, least)
+        drop, source = 0.0, ""
+    tolerance = max(drop, least)
     return Expected(fmean(values), tolerance, "minimum" if tolerance == least else source)
 
 
