@@ -104,7 +104,7 @@ def openl3(file: Path, weights: Path) -> Iterator[Pair]:
     ours = bioembed.load_embedder("openl3", options={"weights": weights, "hop": 0.5})
     layers: list[nn.Module] = []
     for index, arrays in enumerate(read_layers(weights.read_bytes())):
-        tensors = [torch.tensor(array) for array in arrays]
+        tensors = [torch.tensor(array).float() for array in arrays]
         if index % 2:
             conv = nn.Conv2d(tensors[0].shape[2], tensors[0].shape[3], 3, padding=1)
             conv.load_state_dict({"weight": tensors[0].permute(3, 2, 0, 1), "bias": tensors[1]})
