@@ -16,6 +16,7 @@ from bioembed.files import (
 from bioembed.lazy import imported_on_use
 from bioembed.precision import choose_precision
 from bioembed.progress import progress
+from bioembed.threads import side_by_side
 
 if TYPE_CHECKING:
     from bioembed.download import download, remote_size
@@ -38,6 +39,7 @@ __all__ = [
     "progress",
     "remote_size",
     "require_writable",
+    "side_by_side",
     "torch_device",
     "write_csv",
 ]

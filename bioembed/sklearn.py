@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from bioembed.arrays import Array
 from bioembed.data.audio import Waveforms, resample
 from bioembed.data.clips import Clip, Dataset, Skipped
 from bioembed.data.load import load_data
@@ -34,7 +35,6 @@ from bioembed.training.stored import load_trained, model_folder
 
 __all__ = ["EmbeddingTransformer"]
 
-Array = NDArray[np.float32]
 _Sounds = Dataset | list[Array]
 
 _WAVEFORMS_AT_ONCE = 16

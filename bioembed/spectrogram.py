@@ -12,7 +12,7 @@ from bioembed.species import Species
 
 _PEAK = 0.95
 _FLOOR = 1e-5
-_FRAMES_AT_ONCE = 64  # stays in the processor's cache, however long the clip is
+_FRAMES_AT_ONCE = 96  # stays in the processor's cache, however long the clip is
 
 
 def log_mel(waveform: NDArray[np.float32], species: Species) -> NDArray[np.float32]:

@@ -7,16 +7,19 @@ from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.fft import rfft
 
+from bioembed.arrays import Array
 from bioembed.data.audio import UnusableAudio, decode
 from bioembed.data.clips import Audio, Dataset, Item
 from bioembed.text import counted
+from bioembed.threads import ahead
 
 log = logging.getLogger("bioembed")
 
 _SAMPLE = 32
 _MOST_FRAMES = 1 << 18
+_FFT = 2048
 
 
 def warn_of_band(data: Dataset, rates: Mapping[str, int] | None = None) -> None:
@@ -29,12 +32,12 @@ def warn_of_band(data: Dataset, rates: Mapping[str, int] | None = None) -> None:
     }
     sample = _spread(data.items)
     above = defaultdict(list)
-    for item in sample:
-        if item.audio.sample_rate / 2 > min(ceilings.values()):
-            hertz, power = _spectrum(item.audio)
-            for name, ceiling in ceilings.items():
-                if power[hertz > ceiling].sum() > power.sum() / 2:
-                    above[name].append(item.clip.id)
+    wide = [item for item in sample if item.audio.sample_rate / 2 > min(ceilings.values())]
+    for item, power in zip(wide, ahead(_spectrum, (each.audio for each in wide), 2), strict=True):
+        hertz = np.linspace(0, item.audio.sample_rate / 2, len(power))
+        for name, ceiling in ceilings.items():
+            if power[hertz > ceiling].sum() > power.sum() / 2:
+                above[name].append(item.clip.id)
     for name, ids in above.items():
         remedy = (
             "Set time_expansion in the species profile, or use another embedder."
@@ -56,13 +59,14 @@ def _spread(items: Sequence[Item]) -> list[Item]:
     return list(islice(filter(None, chain(*zip_longest(*by_rate.values()))), _SAMPLE))
 
 
-def _spectrum(audio: Audio) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-    """Frequencies and their power, from the middle of a long clip."""
+def _spectrum(audio: Audio) -> Array:
+    """The power from 0 Hz to half the rate, from the middle of a long clip."""
     start = max(audio.start, (audio.start + audio.stop - _MOST_FRAMES) // 2)
     try:
         waveform = decode(replace(audio, start=start, stop=min(audio.stop, start + _MOST_FRAMES)))
     except UnusableAudio:
-        return np.empty(0), np.empty(0)
-    size = 1 << len(waveform).bit_length()
-    power = np.abs(np.fft.rfft(waveform.astype(np.float64) - waveform.mean(), size)) ** 2
-    return np.fft.rfftfreq(size, 1 / audio.sample_rate), power
+        return np.empty(0, dtype=np.float32)
+    waveform /= np.abs(waveform).max()  # or the squares could overflow
+    frames = np.pad(waveform - waveform.mean(), (0, -len(waveform) % _FFT)).reshape(-1, _FFT)
+    power: Array = np.square(np.abs(rfft(frames))).sum(axis=0)
+    return power

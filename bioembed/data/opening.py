@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +11,7 @@ from bioembed.data.clips import Audio, Clip, Item, Skipped
 from bioembed.errors import InputError
 from bioembed.progress import progress
 from bioembed.text import counted
+from bioembed.threads import ahead
 
 log = logging.getLogger("bioembed")
 
@@ -19,7 +19,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 _THREADS = 4
-_AT_ONCE = 256
+_MOST_IN_A_PORTION = 16
 
 
 def open_clips(
@@ -71,14 +71,17 @@ def _warn_of_cuts(files: Sequence[Path]) -> None:
 
 
 def _each(work: Callable[[K], V], keys: Sequence[K], title: str) -> dict[K, V]:
-    """Work is handed out in portions, so that Ctrl-C need not wait for a long queue."""
-    done = {}
-    with ThreadPoolExecutor(_THREADS) as pool, progress(title, len(keys)) as advance:
-        for start in range(0, len(keys), _AT_ONCE):
-            portion = keys[start : start + _AT_ONCE]
-            for key, value in zip(portion, pool.map(work, portion), strict=True):
-                done[key] = value
-                advance()
+    """Threads take portions, since handing out one file costs a good part of opening it."""
+
+    def on_portion(start: int) -> dict[K, V]:
+        return {key: work(key) for key in keys[start : start + size]}
+
+    size = min(len(keys) // (4 * _THREADS) + 1, _MOST_IN_A_PORTION)
+    done: dict[K, V] = {}
+    with progress(title, len(keys)) as advance:
+        for portion in ahead(on_portion, range(0, len(keys), size), _THREADS):
+            done |= portion
+            advance(len(portion))
     return done
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bioembed.arrays import Array
 from bioembed.data.clips import Audio, Item, Skipped
 from bioembed.embedding.cache import VectorCache
 from bioembed.embedding.local import run_here
 from bioembed.embedding.model import Model
 from bioembed.embedding.remote import run_on_cluster
 from bioembed.embedding.spool import in_blocks, new_rows
-from bioembed.embedding.work import Array, Rows, Task
+from bioembed.embedding.work import Rows, Task
 from bioembed.errors import BioembedError
 from bioembed.files import cache_folder, require_room
 from bioembed.progress import progress

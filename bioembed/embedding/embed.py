@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from bioembed.arrays import Array
 from bioembed.data.band import warn_of_band
 from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.data.load import Data, as_dataset, nothing_usable, warn_of_skipped
@@ -13,7 +14,6 @@ from bioembed.embedder import EmbedderSpec
 from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.request import Settings, single_request
 from bioembed.embedding.stored import Embeddings, check_destination
-from bioembed.embedding.work import Array
 from bioembed.errors import InputError, as_ours
 from bioembed.resources import Precision, Resources
 from bioembed.text import counted

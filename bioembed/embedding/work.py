@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bioembed.arrays import Array
 from bioembed.data.audio import UnusableAudio, decode, resample
 from bioembed.data.clips import Audio
 from bioembed.devices import full_precision
@@ -15,8 +15,6 @@ from bioembed.embedding.model import Model
 from bioembed.errors import BioembedError
 
 log = logging.getLogger("bioembed")
-
-Array = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

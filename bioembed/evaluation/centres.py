@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from bioembed.arrays import Array, blocks
 from bioembed.evaluation.clustering import NOISE, Labels
-from bioembed.evaluation.neighbours import Array, blocks
 
 
 def by_size(clusters: Labels, fewest: int = 1) -> Labels:

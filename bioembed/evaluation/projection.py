@@ -7,10 +7,11 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed.arrays import Array, distinct_rows
 from bioembed.errors import InputError
 from bioembed.evaluation.compiled import compiled_once
 from bioembed.evaluation.memo import array_digest, remembered
-from bioembed.evaluation.neighbours import Array, Graph, distinct_rows, nearest_neighbours
+from bioembed.evaluation.neighbours import Graph, nearest_neighbours
 
 DIMENSIONS = 4
 NEIGHBOURS = 15

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed.arrays import Array, unit_rows
 from bioembed.evaluation.intervals import Mask, Resampled, resample
-from bioembed.evaluation.neighbours import Array, unit_rows
 from bioembed.evaluation.truth import Truth
 
 _QUERIES_AT_ONCE = 256

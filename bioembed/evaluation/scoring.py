@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from bioembed.arrays import Array, unit_rows
 from bioembed.evaluation import projection, tuning
 from bioembed.evaluation.clustering import PAPER, Hdbscan, Labels, cluster_labels
 from bioembed.evaluation.intervals import Resampled
 from bioembed.evaluation.metrics import clustering_scores
-from bioembed.evaluation.neighbours import Array, unit_rows
 from bioembed.evaluation.projection import Projection, project
 from bioembed.evaluation.retrieval import retrieval_scores
 from bioembed.evaluation.truth import Truth

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bioembed import __version__
+from bioembed.arrays import Array, blocks, unit_rows
 from bioembed.data.clips import Clip, Dataset
 from bioembed.data.load import Data, as_dataset
 from bioembed.embedder import EmbedderSpec
@@ -17,7 +18,6 @@ from bioembed.embedding.request import Settings, single_request
 from bioembed.errors import InputError
 from bioembed.evaluation.centres import by_size, margins, typical_first
 from bioembed.evaluation.clustering import NOISE, Labels
-from bioembed.evaluation.neighbours import Array, blocks, unit_rows
 from bioembed.evaluation.truth import codes
 from bioembed.progress import progress
 from bioembed.repertoire.accumulation import repertoires

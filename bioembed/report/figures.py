@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from bioembed.arrays import Array
 from bioembed.evaluation.clustering import Labels
-from bioembed.evaluation.neighbours import Array
 from bioembed.files import atomic_path
 from bioembed.repertoire.accumulation import Repertoire
 from bioembed.report.style import COLOURS, SHAPES, styles_of

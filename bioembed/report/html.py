@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
+from bioembed.arrays import unit_rows
 from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.evaluation.centres import typical_first
 from bioembed.evaluation.clustering import NOISE, Labels, Space
-from bioembed.evaluation.neighbours import unit_rows
 from bioembed.files import write_text
 from bioembed.report import media, style
 from bioembed.report.maps import map_of

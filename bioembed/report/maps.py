@@ -4,9 +4,10 @@ import warnings
 
 import numpy as np
 
+from bioembed.arrays import Array, distinct_rows, unit_rows
 from bioembed.evaluation.clustering import Labels
 from bioembed.evaluation.memo import array_digest, remembered
-from bioembed.evaluation.neighbours import Array, distinct_rows, principal_components, unit_rows
+from bioembed.evaluation.neighbours import principal_components
 from bioembed.evaluation.projection import FEWEST_CLIPS, project
 
 MOST_FOR_TSNE = 3000

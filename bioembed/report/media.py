@@ -4,7 +4,7 @@ import base64
 import io
 import math
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import asdict, replace
 from functools import cache
 from itertools import islice
@@ -22,6 +22,7 @@ from bioembed.evaluation.memo import remembered
 from bioembed.files import digest, file_digest
 from bioembed.progress import progress
 from bioembed.species import Species
+from bioembed.threads import ahead
 
 MOST_CLIPS = 1000
 MOST_SECONDS = 10
@@ -30,7 +31,6 @@ _HIGHEST_AUDIBLE_HZ = 22_050
 _SHORTEST_SOUND_S = 0.25
 _WIDEST_PICTURE = 320
 _RANGE_SHOWN = 5.0  # natural logarithms of magnitude: 43 dB
-_AT_ONCE = 16
 
 
 def slowing(species: Species) -> int:
@@ -43,18 +43,15 @@ def media_of(
 ) -> dict[int, list[str]]:
     """Base64 JPEG and MP3, by each clip's number, for the first of `count` clips that fit."""
     media: dict[int, list[str]] = {}
-    waiting = islice(wanted, MOST_CLIPS)
-    title, total = "Making the report's sounds", min(count, MOST_CLIPS)
-    with ThreadPoolExecutor(2) as pool, progress(title, total) as advance:
-        while portion := dict(islice(waiting, _AT_ONCE)):
-            made = pool.map(lambda audio: _texts(audio, species), portion.values())
-            for number, texts in zip(portion, made, strict=True):
-                most_bytes -= sum(map(len, texts))
-                if most_bytes < 0:
-                    return media
-                if texts:
-                    media[number] = texts
-                advance()
+    made = ahead(lambda clip: (clip[0], _texts(clip[1], species)), islice(wanted, MOST_CLIPS), 2)
+    with closing(made), progress("Making the report's sounds", min(count, MOST_CLIPS)) as advance:
+        for number, texts in made:
+            most_bytes -= sum(map(len, texts))
+            if most_bytes < 0:
+                break
+            if texts:
+                media[number] = texts
+            advance()
     return media
 
 

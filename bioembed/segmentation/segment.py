@@ -10,6 +10,7 @@ from pathlib import Path
 from threading import Event
 
 from bioembed import __version__
+from bioembed.arrays import Array
 from bioembed.data.audio import UnusableAudio
 from bioembed.data.clips import Clip, Item, Skipped
 from bioembed.data.load import Data, as_dataset, nothing_usable, warn_of_skipped
@@ -19,7 +20,7 @@ from bioembed.errors import InputError
 from bioembed.output import Output
 from bioembed.progress import Advance, progress
 from bioembed.resources import Resources
-from bioembed.segmentation.levels import Array, frames_for, prominence
+from bioembed.segmentation.levels import frames_for, prominence
 from bioembed.segmentation.songs import songs_in
 from bioembed.species import Species
 from bioembed.text import counted

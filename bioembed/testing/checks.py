@@ -10,10 +10,11 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed.arrays import Array
 from bioembed.embedder import Learner
 from bioembed.errors import describe_error
 from bioembed.options import build_options, options_as_dict
-from bioembed.testing.subject import Array, Subject
+from bioembed.testing.subject import Subject
 
 # Rounding may move a vector by this share of its length, and another batch, which may take
 # other kernels, by this share of the distance between different clips as well.

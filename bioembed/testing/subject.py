@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed import registry
+from bioembed.arrays import Array
 from bioembed.devices import check_device
 from bioembed.embedder import Embedder, EmbedderSpec, Learner
 from bioembed.embedding.model import Model, build_model
@@ -24,7 +25,6 @@ from bioembed.training.stored import load_trained, model_folder
 
 log = logging.getLogger("bioembed")
 
-Array = NDArray[np.float32]
 
 _USUAL_RATE = 44_100
 # Unsorted, with two alike, and one longer than the window of most pretrained models.

@@ -10,7 +10,8 @@ from bioembed.text import counted
 
 log = logging.getLogger("bioembed")
 
-_NOISE = ("-1", "-1.0", "\u22121", "noise")
+# As spreadsheets may write -1.
+_NOISE = ("-1", "-1.0", "-1.00", "\u22121", "(1)", "1-", "noise")
 
 
 def is_from_cluster(table: Table, chosen: Mapping[str, str]) -> bool:

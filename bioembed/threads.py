@@ -1,0 +1,59 @@
+"""Work on several items at once, in order and in bounded memory."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    import torch
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MOST_SIDE_BY_SIDE = 8  # each holds a network's activations
+
+
+def ahead(work: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R, None, None]:
+    """`map(work, items)`, with threads a few items ahead, so that Ctrl-C waits for few."""
+    pool = ThreadPoolExecutor(threads)
+    running: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def side_by_side(
+    work: Callable[[T], R], items: Iterable[T], device: torch.device
+) -> Generator[R, None, None]:
+    """`map(work, items)`, where `work` runs a network.
+
+    On a CPU each of torch's threads takes an item, not a share of every operation, so that none
+    waits for another. `work` must be safe for threads, and enter `inference_mode` itself.
+    """
+    import torch
+
+    threads, waiting = torch.get_num_threads(), iter(items)
+    first = list(islice(waiting, min(threads, _MOST_SIDE_BY_SIDE)))
+    if device.type != "cpu" or len(first) < 2:
+        yield from map(work, chain(first, waiting))
+        return
+
+    def on_its_share(item: T) -> R:
+        if torch.get_num_threads() != threads // len(first):
+            torch.set_num_threads(threads // len(first))
+        return work(item)
+
+    try:
+        yield from ahead(on_its_share, chain(first, waiting), len(first))
+    finally:
+        torch.set_num_threads(threads)  # or threads that start later would inherit the share
