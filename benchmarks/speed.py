@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, cast
@@ -27,7 +28,7 @@ import bioembed
 from bioembed.resources import Resources
 from bioembed_drl.corpus import Corpus
 from bioembed_drl.embedders import Drl
-from bioembed_drl.layers import Conv
+from bioembed_drl.layers import Conv, Dropout
 from bioembed_drl.training import optimise
 from bioembed_openl3.frontend import Frontend, windows
 from bioembed_openl3.keras_file import read_layers
@@ -130,31 +131,27 @@ def paper_step() -> Iterator[Pair]:
     rng = np.random.default_rng(0)
     mels = (rng.normal(size=(80, n)).astype(np.float32) for n in rng.integers(100, 401, 1024))
 
-    def step(songs: Any, precision: str) -> None:
+    def stepper(songs: Any, precision: str) -> Work:
         options = {"preset": "paper", "steps": 1, "precision": precision}
         drl = cast(Drl, bioembed.load_embedder("drl", options=options, device="cpu"))
-        drl._network = drl.new_network()
+        network = drl._network = drl.new_network()
         run: Any = SimpleNamespace(seed=0, checkpoints=Path(folder), report=lambda *_: None)
-        optimise(
-            drl.network, lambda n, r: drl.terms(corpus, songs, n, r), drl.options, run, drl.device
-        )
+        objective = partial(drl.terms, corpus, songs)
+        return lambda: optimise(network, objective, drl.options, run, drl.device)
 
     def plain() -> None:
-        with patch.object(Conv, "_gains_from_fourier", return_value=False):
-            step(np.arange(64), "float32")
+        with (
+            patch.object(Conv, "_gains_from_tiles", return_value=False),
+            patch.object(Dropout, "forward", nn.Dropout.forward),
+        ):
+            at_random()
 
     with tempfile.TemporaryDirectory() as folder:
         corpus = Corpus(mels, "published", Path(folder), compare=False)
-        epoch = sorted(
-            (corpus.batch(n, 64, 0) for n in range(16)), key=lambda b: corpus.lengths[b].max()
-        )
-        yield (
-            "drl paper, a step",
-            "padded to the longest",
-            lambda: step(epoch[8], "auto"),
-            plain,
-            False,
-        )
+        epoch = [corpus.batch(step, 64, 0) for step in range(16)]
+        median = sorted(epoch, key=lambda songs: corpus.lengths[songs].max())[8]
+        at_random = stepper(np.arange(64), "float32")
+        yield "drl paper, a step", "padded to the longest", stepper(median, "auto"), plain, False
 
 
 def timed(work: Work) -> tuple[float, Any]:
@@ -203,7 +200,7 @@ def main(
     click.echo("|---|---|---:|---:|---:|---:|")
     for name in only or groups:
         for pair in groups[name]:
-            report(pair, 1 if name == "paper" else rounds)
+            report(pair, rounds)
 
 
 if __name__ == "__main__":

@@ -14,21 +14,25 @@ from sklearn.metrics import adjusted_mutual_info_score
 from torch.nn import functional
 
 import bioembed
-from bioembed import precision
+from bioembed import arrays, precision
 from bioembed.evaluation import neighbours
 from bioembed.evaluation.ami import adjusted_mutual_information
-from bioembed_drl.layers import Conv
+from bioembed.plugin import side_by_side
+from bioembed.threads import ahead
+from bioembed_drl.layers import Conv, Dropout
 from bioembed_openl3 import winograd
+from bioembed_speech import cpu_layers
 from support import song, write_song
 from zoo_support import cosines, write_openl3, write_speech
 
 CPU = torch.device("cpu")
 
 
+@pytest.mark.parametrize("most_channels", [0, 128], ids=["small tiles", "large tiles"])
 @given(st.integers(2, 23), st.integers(2, 23), st.booleans(), st.sampled_from([1, 10**6]))
-def test_winograds_convolution_is_torchs(monkeypatch, height, width, pool, tiles):
-    monkeypatch.setattr(winograd, "_NUMBERS_AT_ONCE", 0)
-    monkeypatch.setattr(winograd, "_FEWEST_TILES", tiles)
+def test_winograds_convolution_is_torchs(monkeypatch, most_channels, height, width, pool, tiles):
+    monkeypatch.setattr(winograd, "_MOST_CHANNELS_FOR_SIX", most_channels)
+    monkeypatch.setattr(winograd, "_TILES_AT_ONCE", tiles)
     torch.manual_seed(0)
     maps, weight, bias = torch.randn(2, 5, height, width), torch.randn(3, 5, 3, 3), torch.randn(3)
     plain = functional.max_pool2d(functional.conv2d(maps, weight, bias, padding=1), 1 + pool)
@@ -36,19 +40,76 @@ def test_winograds_convolution_is_torchs(monkeypatch, height, width, pool, tiles
     torch.testing.assert_close(ours.permute(0, 3, 1, 2), plain, atol=2e-4, rtol=0)
 
 
-@pytest.mark.parametrize(("kernel", "length"), [(9, 100), (9, 96), (5, 257)])
-def test_the_fourier_convolution_has_torchs_values_and_gradients(kernel, length):
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize(("kernel", "length"), [(9, 100), (9, 92), (5, 257), (3, 95), (3, 96)])
+def test_the_tiled_convolution_has_torchs_values_and_gradients(kernel, length, masked):
     torch.manual_seed(0)
     conv, frames = Conv(128, 16, kernel), torch.randn(11, length, 128, requires_grad=True)
+    mask = torch.arange(length) < torch.randint(50, length, (11, 1)) if masked else None
 
     def outcome():
-        output = conv(frames)
-        return output, *torch.autograd.grad(output.square().sum(), (frames, conv.weight))
+        output = conv(frames, mask)
+        return output, *torch.autograd.grad(output.square().sum(), (frames, *conv.parameters()))
 
-    assert conv._gains_from_fourier(frames)
+    assert conv._gains_from_tiles(frames)
     ours = outcome()
-    assert not conv.eval()._gains_from_fourier(frames)
+    assert not conv.eval()._gains_from_tiles(frames)
     torch.testing.assert_close(ours, outcome(), atol=2e-3, rtol=1e-4)
+
+
+def test_our_dropout_drops_its_share_everywhere_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropout, ones = Dropout(0.2), torch.ones(40_001, 4)[:, 1:]
+    kept = dropout(ones)
+    assert kept.unique().tolist() == [0, 1.25]
+    np.testing.assert_allclose(kept.flatten()[3:].view(-1, 4).mean(dim=0), 1, atol=0.01)
+    assert dropout.eval()(ones) is ones
+
+
+@given(st.integers(400, 6000), st.sampled_from([1, 2, 37, 1024]))
+def test_the_speech_models_features_are_transformers(monkeypatch, samples, at_once):
+    transformers = pytest.importorskip("transformers")
+    monkeypatch.setattr(cpu_layers, "_FRAMES_AT_ONCE", at_once)
+    torch.manual_seed(0)
+    config = transformers.Wav2Vec2Config(conv_dim=(8,) * 7)
+    plain = transformers.models.wav2vec2.modeling_wav2vec2.Wav2Vec2FeatureEncoder(config)
+    for parameter in plain.parameters():
+        torch.nn.init.normal_(parameter, std=0.5)
+    audio = torch.randn(2, samples) + 3
+    assert cpu_layers.Features.can_replace(config)
+    ours = cpu_layers.Features(plain.conv_layers)
+    torch.testing.assert_close(ours(audio), plain(audio), atol=1e-3, rtol=1e-3)
+
+
+@pytest.fixture
+def four_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(4)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize(("items", "share"), [(1, 4), (2, 2), (9, 1)])
+def test_items_side_by_side_share_torchs_threads_and_give_them_back(four_threads, items, share):
+    done = list(side_by_side(lambda item: (item, torch.get_num_threads()), range(items), CPU))
+    assert done == [(item, share) for item in range(items)]
+    with pytest.raises(ZeroDivisionError):
+        list(side_by_side(lambda item: 1 / item, range(items), CPU))
+    assert [torch.get_num_threads(), *ahead(lambda _: torch.get_num_threads(), [0], 1)] == [4, 4]
+
+
+@pytest.mark.parametrize("name", ["wav2vec2", "openl3"])
+def test_clips_side_by_side_get_the_vectors_that_they_get_alone(four_threads, tmp_path, name):
+    options = {
+        "wav2vec2": lambda: {"weights": write_speech(tmp_path / "model"), "layer": "auto"},
+        "openl3": lambda: {"weights": write_openl3(tmp_path / "w.h5"), "center": False},
+    }
+    embedder = bioembed.load_embedder(name, options=options[name](), device="cpu")
+    clips = [song(2000 + 500 * n, seconds=0.5 + n / 10) for n in range(3)]
+    together = embedder.embed(clips)
+    torch.set_num_threads(1)
+    alone = np.vstack([embedder.embed([clip]) for clip in clips])
+    np.testing.assert_allclose(together, alone, atol=1e-3)
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(-1, 4)), min_size=1, max_size=60))
@@ -64,7 +125,7 @@ def test_the_shortlist_finds_nearly_all_true_neighbours(monkeypatch):
     vectors = (rng.normal(size=(1601, 400)) * spread).astype(np.float32)
     exact = neighbours.nearest_neighbours(vectors, 15)
     monkeypatch.setattr(neighbours, "_MOST_ROWS_SEARCHED_EXACTLY", 0)
-    monkeypatch.setattr(neighbours, "_NUMBERS_AT_ONCE", 2_000_000)
+    monkeypatch.setattr(arrays, "_NUMBERS_AT_ONCE", 2_000_000)
     rough = neighbours.nearest_neighbours(vectors, 15)
     assert (rough.indices[:, 0] == np.arange(1601)).all()
     assert (rough.indices == exact.indices).mean() > 0.98

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from bioembed import Context
-from bioembed.plugin import choose_precision, torch_device
+from bioembed.plugin import choose_precision, side_by_side, torch_device
 from bioembed.weights import pooled, probe_sound
 from bioembed_openl3 import Openl3Options, official
 from bioembed_openl3.frontend import RATE, Frontend, windows
@@ -44,17 +44,21 @@ class Openl3:
         return pooled(self.frames(waveforms), self._options.pooling)
 
     def frames(self, waveforms: Sequence[Array]) -> Iterator[tuple[int, Array]]:
-        """(clip number, one window's vector as a row), in order. Clips share batches."""
+        """(clip number, one window's vector as a row), in order."""
         waiting = (
             (clip, window)
             for clip, waveform in enumerate(waveforms)
             for window in windows(waveform, self._options.hop, self._options.center)
         )
-        # One window's largest feature map is 13 MB, so a CPU gains nothing from large batches.
-        while batch := list(islice(waiting, 2 if self._device.type == "cpu" else 32)):
-            audio = np.stack([window for _, window in batch], dtype=np.float32)
-            for (clip, _), vector in zip(batch, self._vectors(audio, self._mixed), strict=True):
-                yield clip, vector[None]
+        size = 1 if self._device.type == "cpu" else 32
+        batches = iter(lambda: list(islice(waiting, size)), [])
+        for vectors in side_by_side(self._of_batch, batches, self._device):
+            yield from vectors
+
+    def _of_batch(self, batch: list[tuple[int, Array]]) -> list[tuple[int, Array]]:
+        clips, audio = zip(*batch, strict=True)
+        vectors = self._vectors(np.stack(audio, dtype=np.float32), self._mixed)
+        return list(zip(clips, vectors[:, None], strict=True))
 
     @torch.inference_mode()
     def _vectors(self, audio: Array, mixed: bool) -> Array:

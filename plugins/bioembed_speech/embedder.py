@@ -1,23 +1,24 @@
 """Pool the hidden states of Wav2Vec2 or HuBERT over a clip."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from functools import cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
 
 from bioembed import Context
-from bioembed.plugin import choose_precision, torch_device
+from bioembed.plugin import choose_precision, side_by_side, torch_device
 from bioembed.weights import chosen_layers, pooled, probe_sound
 from bioembed_speech.checkpoint import PREPROCESSOR, checkpoint_folder, read_settings
 from bioembed_speech.model import identify, load_model
+from bioembed_speech.network import Array, Network, ending_at
 from bioembed_speech.options import SpeechOptions
-
-Array = NDArray[np.float32]
 
 # 20 s. Attention costs the square of the length, so longer clips are cut into equal pieces.
 _MOST_SAMPLES = 320_000
+_SAMPLES_FOR_A_CORE = 64_000
 
 
 class Speech:
@@ -39,32 +40,39 @@ class Speech:
         self.candidates = [f"layer={n}" for n in available if self._options.layer == "auto"]
         self._shortest = _receptive_field(model.config)
         self._device = torch_device(context.device)
-        self._model = _ending_at(model, wanted[-1]).to(self._device)
+        model = ending_at(model, wanted[-1]).to(self._device)
+        network = partial(Network, device=self._device, every_layer=bool(self.candidates))
+        on_trial = cache(lambda mixed: network(deepcopy(model), mixed=mixed))
         sound = self._pieces(probe_sound(rate, 3))[0][None]
         precision = choose_precision(
             self._options.precision,
             self._device,
-            lambda mixed: self._states(sound, mixed).mean(axis=1),
+            lambda mixed: on_trial(mixed).states(sound).mean(axis=1),
             (self.identity, self._options.layer),
         )
-        self._mixed = precision == "bfloat16"
+        self._network = network(model, mixed=precision == "bfloat16")
         self.identity |= {"precision": precision}
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
-        return pooled(self._frames(waveforms), self._options.pooling)
+        done = side_by_side(self._of_batch, self._batches(waveforms), self._device)
+        return pooled(chain.from_iterable(done), self._options.pooling)
 
-    def _frames(self, waveforms: Sequence[Array]) -> Iterator[tuple[int, Array]]:
+    def _batches(self, waveforms: Sequence[Array]) -> Iterator[list[tuple[int, Array]]]:
         """Only equal lengths share a batch: group norm would see padding, with a mask or not."""
         by_length: dict[int, list[tuple[int, Array]]] = {}
         for clip, waveform in enumerate(waveforms):
             for piece in self._pieces(waveform):
                 by_length.setdefault(len(piece), []).append((clip, piece))
+        samples = _SAMPLES_FOR_A_CORE if self._device.type == "cpu" else _MOST_SAMPLES
         for length, pieces in by_length.items():
-            size = max(1, min(32, _MOST_SAMPLES // length))
+            size = max(1, min(32, samples // length))
             for first in range(0, len(pieces), size):
-                clips, audio = zip(*pieces[first : first + size], strict=True)
-                states = self._states(np.stack(audio, dtype=np.float32), self._mixed)
-                yield from zip(clips, states, strict=True)
+                yield pieces[first : first + size]
+
+    def _of_batch(self, batch: list[tuple[int, Array]]) -> list[tuple[int, Array]]:
+        clips, audio = zip(*batch, strict=True)
+        states = self._network.states(np.stack(audio, dtype=np.float32))
+        return list(zip(clips, states, strict=True))
 
     def _pieces(self, waveform: Array) -> list[Array]:
         if self._normalise and len(waveform):
@@ -72,32 +80,6 @@ class Speech:
             waveform = (waveform - float(mean)) / float(np.sqrt(variance + 1e-7))
         padded = np.pad(waveform, (0, max(0, self._shortest - len(waveform))))
         return np.array_split(padded, -(-len(padded) // _MOST_SAMPLES))
-
-    @torch.inference_mode()
-    def _states(self, audio: Array, mixed: bool) -> Array:
-        """(pieces, time, layers, size), from one forward pass."""
-        states: list[torch.Tensor] = []
-        hooks = [
-            layer.register_forward_pre_hook(lambda _, inputs: states.append(inputs[0]))
-            for layer in (self._model.encoder.layers if self.candidates else ())
-        ]
-        try:
-            with torch.autocast(self._device.type, torch.bfloat16, enabled=mixed):
-                output = self._model(torch.from_numpy(audio).to(self._device), return_dict=True)
-        finally:
-            for hook in hooks:
-                hook.remove()
-        return torch.stack([*states, output.last_hidden_state], dim=2).float().cpu().numpy()
-
-
-def _ending_at(model: Any, layer: int) -> Any:
-    """Drop all that comes after a layer, so that it is not computed."""
-    if layer < len(model.encoder.layers):
-        model.encoder.layers = model.encoder.layers[:layer]
-        if model.config.do_stable_layer_norm:  # then this norm follows the last layer
-            model.encoder.layer_norm = torch.nn.Identity()
-    model.adapter = None
-    return model
 
 
 def _receptive_field(config: Any) -> int:
