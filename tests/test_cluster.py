@@ -14,7 +14,8 @@ from matplotlib.image import imread
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import bioembed
-from bioembed.evaluation.neighbours import unit_rows
+from bioembed.arrays import unit_rows
+from bioembed.repertoire import grouping
 from bioembed.repertoire.accumulation import repertoires
 from bioembed.repertoire.grouping import find_types
 from bioembed.species import GENERIC
@@ -53,6 +54,18 @@ def sort(unit, merge=1.0):
 def test_one_set_of_settings_suits_few_clips_and_many_and_any_scale(sizes, offset):
     unit, types = blobs(sizes, offset=offset)
     assert nmi(types, sort(unit)) > 0.97
+
+
+def test_types_that_crowd_the_layout_of_many_clips_stay_apart(monkeypatch):
+    unit, types = blobs([120] * 100)
+    type_of = {row.tobytes(): type_ for row, type_ in zip(unit, types, strict=True)}
+
+    def crowded_layout(rows, *_):
+        places = np.array([divmod(type_of[row.tobytes()], 10) for row in rows]) * 0.09
+        return (places + rows[:, :2] * 0.01).astype(np.float32)
+
+    monkeypatch.setattr(grouping, "umap_points", crowded_layout)
+    assert nmi(types, sort(unit)) > 0.99
 
 
 @given(st.integers(0, 1000))

@@ -1,30 +1,29 @@
-"""Vectors to clusters, with no labels and no setting that depends on how many clips there are.
+"""Vectors to clusters, with no labels and no setting that the user must fit to their number.
 
 Clips are first cut into more groups than there are types. Groups whose centres differ by little
 more than their clips' noise are then joined, and each clip goes to the nearest centre.
 All vectors here have unit length.
 """
 
-from dataclasses import fields
+import math
+from dataclasses import fields, replace
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage, ward
 from scipy.spatial.distance import squareform
 
+from bioembed.arrays import Array, blocks, distinct_rows, unit_rows
 from bioembed.evaluation.centres import by_size, centres, squared_distance_to_centre
 from bioembed.evaluation.clustering import NOISE, Hdbscan, Labels, cluster_labels
-from bioembed.evaluation.neighbours import (
-    Array,
-    blocks,
-    distinct_rows,
-    nearest_neighbours,
-    unit_rows,
-)
+from bioembed.evaluation.neighbours import nearest_neighbours
 from bioembed.evaluation.projection import NEIGHBOURS, Projection, umap_points
 from bioembed.species import Species
 
 # With fewer clips, many types have fewer than UMAP's 15 neighbours, and it blends them.
 FEWEST_FOR_UMAP = 250
+# HDBSCAN's epsilon is a distance on UMAP's layout, which hardly grows as more types crowd into
+# it. Beyond this many clips, epsilon falls with the square root of their number.
+MOST_FOR_FULL_EPSILON = 3000
 _FEWEST_IN_A_CLUSTER = 3
 _CLIPS_IN_A_SMALL_GROUP = 4
 # Groups are one type if 1 minus the cosine of their centres is below this share of the variance
@@ -54,6 +53,9 @@ def find_types(
 
 def _dense_groups(rows: Array, species: Species, seed: int) -> Labels:
     settings = Hdbscan(*(getattr(species, field.name) for field in fields(Hdbscan)))
+    room = math.sqrt(min(MOST_FOR_FULL_EPSILON / len(rows), 1))
+    epsilon = room * settings.cluster_selection_epsilon
+    settings = replace(settings, cluster_selection_epsilon=epsilon)
     points = umap_points(rows, lambda: nearest_neighbours(rows, NEIGHBOURS), seed)
     return cluster_labels(Projection(points, np.arange(len(rows))), settings)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from bioembed.evaluation.results import Results
 from bioembed.repertoire.clusters import Clusters
-from bioembed.repertoire.grouping import FEWEST_FOR_UMAP
+from bioembed.repertoire.grouping import FEWEST_FOR_UMAP, MOST_FOR_FULL_EPSILON
 from bioembed.text import counted
 
 _PROTOCOL = (
@@ -61,15 +61,19 @@ def cluster_methods(found: Clusters, data_citation: str) -> tuple[str, list[str]
     about, species = found.about, found.about["species"]
     hdbscan = {name: value for name, value in species.items() if "cluster" in name}
     whose = "each individual" if about["per_individual"] else "all individuals together"
+    crowded = (
+        f"; for n clips over {MOST_FOR_FULL_EPSILON:,}, epsilon times the square root of "
+        f"{MOST_FOR_FULL_EPSILON:,}/n"
+    ) * (len(found.clips) > MOST_FOR_FULL_EPSILON)
     sorting = (
         "The clusters are the labels that came with the data."
         if about["kept_labels"]
         else f"With no labels, the clips of {whose} "
         f"were cut into groups: by Ward's method where they were under {FEWEST_FOR_UMAP}, and else "
         f"by UMAP (4 dimensions) and HDBSCAN ({_settings(hdbscan)}, "
-        f"min_samples={species['min_samples']}). Groups with like centres were joined by average "
-        f"linkage (merge={about['merge']:g}), and each clip went to the nearest centre, or to "
-        "noise if that was far."
+        f"min_samples={species['min_samples']}{crowded}). Groups with like centres were joined by "
+        f"average linkage (merge={about['merge']:g}), and each clip went to the nearest centre, "
+        "or to noise if that was far."
     )
     text = (
         f"{_data(about['data'], about['simulated'], species)} Each of "
