@@ -3,6 +3,7 @@
     python benchmarks/gate.py               # exits with 1 on a regression
     python benchmarks/gate.py --accept      # measure and write new baselines
     python benchmarks/gate.py --reruns 20   # count false alarms under other seeds
+    python benchmarks/gate.py --bfloat16    # hold training in bfloat16 to the same baselines
 
 It runs on the simulated great tits, and on the Ovenbirds if BIOEMBED_TEST_DATA names a folder with
 data/ovenbird. The gate only watches: nothing is chosen by these test scores.
@@ -67,8 +68,8 @@ def data_sets(only: str | None) -> Iterator[tuple[str, bioembed.Dataset]]:
         click.echo("BIOEMBED_TEST_DATA is not set, so no real songs are gated.")
 
 
-def check(name: str, data: bioembed.Dataset, out: Path) -> bool:
-    results = run(data)
+def check(name: str, data: bioembed.Dataset, out: Path, precision: str) -> bool:
+    results = run(data, options={"drl": {**SHORT_TRAINING, "precision": precision}})
     comparison = bioembed.compare(BASELINES / f"{name}.json", results)
     out.mkdir(parents=True, exist_ok=True)
     (out / f"{name}.md").write_text(as_markdown(comparison), "utf-8")
@@ -97,8 +98,13 @@ def rerun(name: str, data: bioembed.Dataset, count: int) -> bool:
 @click.option("--only", type=click.Choice(["simulated", "ovenbird"]))
 @click.option("--accept", is_flag=True)
 @click.option("--reruns", type=click.IntRange(2, BASELINE_SEEDS[0] - 1))
+@click.option("--bfloat16", "precision", flag_value="bfloat16")
 @click.option("--out", type=click.Path(path_type=Path), default="bioembed-results/gate")
-def main(only: str | None, accept: bool, reruns: int | None, out: Path) -> None:
+def main(
+    only: str | None, accept: bool, reruns: int | None, precision: str | None, out: Path
+) -> None:
+    if precision and (accept or reruns):
+        raise click.UsageError("--bfloat16 goes with neither --accept nor --reruns.")
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     passed = True
     for name, data in data_sets(only):
@@ -106,7 +112,11 @@ def main(only: str | None, accept: bool, reruns: int | None, out: Path) -> None:
             runs = [run(data, seed) for seed in BASELINE_SEEDS]
             click.echo(f"Wrote {bioembed.accept_baseline(BASELINES / f'{name}.json', runs)}")
         else:
-            passed &= rerun(name, data, reruns) if reruns else check(name, data, out)
+            passed &= (
+                rerun(name, data, reruns)
+                if reruns
+                else check(name, data, out, precision or "float32")
+            )
     raise SystemExit(not passed)
 
 

@@ -41,6 +41,14 @@ def test_simulated_songs_say_so_wherever_they_go(cli, manifest):
     assert bioembed.load_embeddings("e.npz").about["simulated"]
 
 
+def test_a_corpus_of_another_size_has_the_same_songs_first(manifest, tmp_path):
+    rows = read_csv(simulate(tmp_path / "few", birds=2, songs=40))
+    assert len(rows) == 40
+    assert {row["label"] for row in rows} == {row["label"] for row in read_csv(manifest)}
+    last = rows[-1]["path"]
+    assert (tmp_path / "few" / last).read_bytes() == (manifest.parent / last).read_bytes()
+
+
 def test_the_simulator_overwrites_nothing(tmp_path):
     (tmp_path / "mine.txt").write_text("mine")
     with pytest.raises(bioembed.InputError, match="empty folder"):

@@ -12,7 +12,7 @@ from bioembed import InputError
 from bioembed.plugin import atomic_path, cache_folder, progress
 from bioembed_birds.simulator import VERSION
 from bioembed_birds.simulator.forest import record
-from bioembed_birds.simulator.population import make_population
+from bioembed_birds.simulator.population import make_population, with_songs
 from bioembed_birds.simulator.voice import RATE, Signal
 
 # Whole sites are held out, so that near-copies of one song meet in the same part.
@@ -40,11 +40,16 @@ def built_in_corpus(folder: Path | None) -> Path:
     return folder / "manifest.csv"
 
 
-def simulate(folder: Path, *, birds: int = 60, seed: int = 0) -> Path:
-    """Write a population into a new or empty folder and return its manifest's path."""
+def simulate(folder: Path, *, birds: int = 60, seed: int = 0, songs: int | None = None) -> Path:
+    """Write a population into a new or empty folder and return its manifest's path.
+
+    `songs` is their number in all. By default there are about 13 of each type.
+    """
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} is in use. Simulated songs need a new or empty folder.")
     population = make_population(birds, seed)
+    if songs is not None:
+        population = with_songs(population, songs)
     total = sum(kind.songs for bird in population for kind in bird.repertoire)
     folder.parent.mkdir(parents=True, exist_ok=True)
     rows = []

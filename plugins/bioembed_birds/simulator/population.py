@@ -62,6 +62,16 @@ def make_population(birds: int, seed: int) -> list[Bird]:
     return population
 
 
+def with_songs(population: list[Bird], total: int) -> list[Bird]:
+    """The same birds, recorded for longer or shorter. Each type keeps its share of the songs."""
+    shares = np.cumsum([kind.songs for bird in population for kind in bird.repertoire])
+    counts = iter(np.diff(shares * total // shares[-1], prepend=0).tolist())
+    return [
+        replace(bird, repertoire=tuple(replace(k, songs=next(counts)) for k in bird.repertoire))
+        for bird in population
+    ]
+
+
 def _invented_notes(rng: RandomState) -> tuple[Note, ...]:
     """A high note and a low one, as in "tea-cher", and sometimes a third."""
     high = rng.uniform(4_200, 6_400)
