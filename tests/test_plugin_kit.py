@@ -69,7 +69,8 @@ def test_the_manual_quotes_what_plugin_new_writes(cli):
 
 @pytest.mark.parametrize("kind", [bioembed.EmbedderSpec, bioembed.Species, bioembed.DatasetSpec])
 def test_the_manual_names_every_field(kind):
-    assert [field.name for field in fields(kind) if f"`{field.name}`" not in MANUAL] == []
+    page = (ROOT / "docs/species.md").read_text("utf-8") if kind is bioembed.Species else MANUAL
+    assert [field.name for field in fields(kind) if f"`{field.name}`" not in page] == []
 
 
 def test_the_manuals_learner_and_command_work_and_it_names_every_check(cli, choir, tmp_path):
