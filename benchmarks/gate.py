@@ -68,7 +68,7 @@ def data_sets(only: str | None) -> Iterator[tuple[str, bioembed.Dataset]]:
         click.echo("BIOEMBED_TEST_DATA is not set, so no real songs are gated.")
 
 
-def check(name: str, data: bioembed.Dataset, out: Path, precision: str) -> bool:
+def check(name: str, data: bioembed.Dataset, out: Path, precision: str = "float32") -> bool:
     results = run(data, options={"drl": {**SHORT_TRAINING, "precision": precision}})
     comparison = bioembed.compare(BASELINES / f"{name}.json", results)
     out.mkdir(parents=True, exist_ok=True)

@@ -2,9 +2,9 @@
 
     python benchmarks/scale.py FOLDER --clips 98000 --birds 350
 
-The corpus is written into FOLDER once, at about 110 kB and 12 ms a song. Each command has a
-process of its own. Those that cluster follow `embed` and find its vectors cached; the others begin
-with an empty cache. The clusters are then scored against the types that `cluster` was not shown.
+The corpus is written into FOLDER once, at about 110 kB and 12 ms a song, and the outputs beside it.
+Each command has a process of its own. Those that cluster follow `embed` and find its vectors
+cached; the others begin with an empty cache. The clusters are then scored against the true types.
 """
 
 import csv
@@ -30,10 +30,10 @@ COMMANDS = {
 }
 
 
-def measure(command: list[str], manifest: Path, place: Path, cache: str) -> tuple[float, float]:
+def measure(command: list[str], manifest: Path, place: Path, cache: Path) -> tuple[float, float]:
     """Seconds, and the peak of resident memory in gigabytes."""
     data = ["--data", str(manifest), "--species", "great-tit"]
-    environment = {**os.environ, "BIOEMBED_CACHE": str(place / cache)}
+    environment = {**os.environ, "BIOEMBED_CACHE": str(cache)}
     started = time.perf_counter()
     with subprocess.Popen(
         [sys.executable, "-m", "bioembed", *command, *data],
@@ -65,18 +65,21 @@ def main(folder: Path, clips: int, birds: int, only: tuple[str, ...]) -> None:
     manifest = folder.absolute() / f"{clips}-of-{birds}" / "manifest.csv"
     if not manifest.exists():
         simulate(manifest.parent, birds=birds, songs=clips)
+    place = folder / f"{clips}-of-{birds}-output"
+    place.mkdir(exist_ok=True)
+    names = [name for name in COMMANDS if name in only or not only]
     click.echo("| command | clips | seconds | peak GB | report MB |\n|---|---:|---:|---:|---:|")
-    with tempfile.TemporaryDirectory(dir=folder.absolute()) as place:
-        for name in (name for name in COMMANDS if name in only or not only):
-            cache = "cache-embed" if name.startswith("cluster") else f"cache-{name}"
-            seconds, gigabytes = measure(COMMANDS[name], manifest, Path(place), cache)
-            report = Path(place, COMMANDS[name][-1], "report.html")
+    with tempfile.TemporaryDirectory(dir=folder.absolute()) as caches:
+        for name in names:
+            cache = Path(caches, "embed" if name.startswith("cluster") else name)
+            seconds, gigabytes = measure(COMMANDS[name], manifest, place, cache)
+            report = place / COMMANDS[name][-1] / "report.html"
             size = f"{report.stat().st_size / 1e6:.1f}" if report.exists() else ""
             click.echo(f"| {name} | {clips:,} | {seconds:.0f} | {gigabytes:.2f} | {size} |")
-        if tables := sorted(Path(place).glob("*/clusters.csv")):
-            click.echo(f"\n{HEADER}")
-        for table in tables:
-            score(table, each_bird=table.parent.name == "each")
+    if clusterings := [name for name in names if name.startswith("cluster")]:
+        click.echo(f"\n{HEADER}")
+    for name in clusterings:
+        score(place / COMMANDS[name][-1] / "clusters.csv", each_bird=name == "cluster-each")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -37,13 +38,14 @@ def side_by_side(
 ) -> Generator[R, None, None]:
     """`map(work, items)`, where `work` runs a network.
 
-    On a CPU each of torch's threads takes an item, not a share of every operation, so that none
-    waits for another. `work` must be safe for threads, and enter `inference_mode` itself.
+    On a CPU torch's threads are divided among up to eight items, not within every operation, so
+    that they seldom wait for each other. `work` must be safe for threads, and enter
+    `inference_mode` itself.
     """
     import torch
 
     threads, waiting = torch.get_num_threads(), iter(items)
-    first = list(islice(waiting, min(threads, _MOST_SIDE_BY_SIDE)))
+    first = list(islice(waiting, threads // math.ceil(threads / _MOST_SIDE_BY_SIDE)))
     if device.type != "cpu" or len(first) < 2:
         yield from map(work, chain(first, waiting))
         return

@@ -81,6 +81,12 @@ def test_the_speech_models_features_are_transformers(monkeypatch, samples, at_on
     torch.testing.assert_close(ours(audio), plain(audio), atol=1e-3, rtol=1e-3)
 
 
+def small_model(name, folder):
+    if name == "openl3":
+        return {"weights": write_openl3(folder / "w.h5"), "input": "mel128", "center": False}
+    return {"weights": write_speech(folder / "model"), "layer": "auto"}
+
+
 @pytest.fixture
 def four_threads():
     before = torch.get_num_threads()
@@ -100,11 +106,7 @@ def test_items_side_by_side_share_torchs_threads_and_give_them_back(four_threads
 
 @pytest.mark.parametrize("name", ["wav2vec2", "openl3"])
 def test_clips_side_by_side_get_the_vectors_that_they_get_alone(four_threads, tmp_path, name):
-    options = {
-        "wav2vec2": lambda: {"weights": write_speech(tmp_path / "model"), "layer": "auto"},
-        "openl3": lambda: {"weights": write_openl3(tmp_path / "w.h5"), "center": False},
-    }
-    embedder = bioembed.load_embedder(name, options=options[name](), device="cpu")
+    embedder = bioembed.load_embedder(name, options=small_model(name, tmp_path), device="cpu")
     clips = [song(2000 + 500 * n, seconds=0.5 + n / 10) for n in range(3)]
     together = embedder.embed(clips)
     torch.set_num_threads(1)
@@ -184,6 +186,20 @@ def test_training_measures_its_precision_where_bfloat16_is_offered(choir, empty_
     assert len(list(empty_cache.glob("precision/*"))) == 1
 
 
+@pytest.mark.parametrize("name", ["wav2vec2", "openl3"])
+def test_a_pretrained_model_tries_both_precisions_and_still_works(
+    empty_cache, monkeypatch, tmp_path, name
+):
+    monkeypatch.setattr(precision, "offers_bfloat16", lambda _: True)
+    monkeypatch.setattr(precision, "_timed", lambda probe, mixed: (probe(mixed).ravel(), 1))
+    options = small_model(name, tmp_path)
+    tried = bioembed.load_embedder(name, options=options, device="cpu")
+    plain = bioembed.load_embedder(name, options={**options, "precision": "float32"}, device="cpu")
+    assert len(list(empty_cache.glob("precision/*"))) == 1
+    assert tried.identity == plain.identity
+    assert np.array_equal(tried.embed([song(3000)]), plain.embed([song(3000)]))
+
+
 def both_precisions(name, waveform, **options):
     embedders = (
         bioembed.load_embedder(name, options={**options, "precision": each}, device="cpu")
@@ -193,7 +209,7 @@ def both_precisions(name, waveform, **options):
 
 
 def test_openl3_in_bfloat16_stays_close(tmp_path):
-    options = {"weights": write_openl3(tmp_path / "w.h5"), "input": "mel128", "center": False}
+    options = small_model("openl3", tmp_path)
     assert 0.999 < both_precisions("openl3", song(3000, rate=48_000), **options) < 1
 
 

@@ -19,7 +19,6 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 _THREADS = 4
-_MOST_IN_A_PORTION = 16
 
 
 def open_clips(
@@ -45,7 +44,10 @@ def open_clips(
 
 
 def screen(items: Sequence[Item]) -> tuple[list[Item], list[Skipped]]:
-    """Decode every clip, which is the only way to find silence and NaN samples."""
+    """Decode every clip, which is the only way to find silence and NaN samples.
+
+    This is for checks, which trust no cache. Runs ask `compute_vectors`, which remembers.
+    """
     problems = _each(_problem, [item.audio for item in items], "Checking clips")
     return (
         [item for item in items if not problems[item.audio]],
@@ -71,17 +73,11 @@ def _warn_of_cuts(files: Sequence[Path]) -> None:
 
 
 def _each(work: Callable[[K], V], keys: Sequence[K], title: str) -> dict[K, V]:
-    """Threads take portions, since handing out one file costs a good part of opening it."""
-
-    def on_portion(start: int) -> dict[K, V]:
-        return {key: work(key) for key in keys[start : start + size]}
-
-    size = min(len(keys) // (4 * _THREADS) + 1, _MOST_IN_A_PORTION)
-    done: dict[K, V] = {}
+    done = {}
     with progress(title, len(keys)) as advance:
-        for portion in ahead(on_portion, range(0, len(keys), size), _THREADS):
-            done |= portion
-            advance(len(portion))
+        for key, value in zip(keys, ahead(work, keys, _THREADS), strict=True):
+            done[key] = value
+            advance()
     return done
 
 

@@ -86,8 +86,8 @@ def training_precision(options: SharedOptions, device: torch.device) -> str:
         with seeded(0, torch.device("cpu")):
             conv, frames = Conv(width, width, 3), torch.randn(32, 128, width)
         with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
-            output = conv.to(device)(frames.to(device).requires_grad_())
-        (gradient,) = torch.autograd.grad(output.float().square().sum(), conv.weight)
+            output = conv.to(device)(frames := frames.to(device).requires_grad_())
+        gradient, _ = torch.autograd.grad(output.float().square().sum(), (conv.weight, frames))
         return gradient.cpu().numpy()
 
     return choose_precision(options.precision, device, probe, ("training", options.size))

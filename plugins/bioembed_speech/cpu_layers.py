@@ -6,16 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils import parametrize
 
 _FRAMES_AT_ONCE = 1024  # of the second layer: the first is then never in memory whole
+_ROWS_ROUNDED_TO = 10  # oneDNN compiles and keeps a kernel for each number of rows
 
 
 def tune_for_cpu(model: Any, *, mixed: bool) -> None:
     """Change the model in place. With `mixed`, it must then run under bfloat16 autocast."""
-    for module in list(model.encoder.pos_conv_embed.modules()):
-        if parametrize.is_parametrized(module, "weight"):
-            parametrize.remove_parametrizations(module, "weight")
     if Features.can_replace(model.config) and not mixed:
         model.feature_extractor = Features(model.feature_extractor.conv_layers)
     for parent in list(model.encoder.layers.modules()):
@@ -41,9 +38,11 @@ class Packed(nn.Module):
         return x86 and all(hasattr(torch.ops.mkldnn, name) for name in needed)
 
     def forward(self, input: Tensor) -> Tensor:
+        rows = input.flatten(0, -2)
+        padded = functional.pad(rows, (0, 0, 0, -len(rows) % _ROWS_ROUNDED_TO))
         linear = torch.ops.mkldnn._linear_pointwise
-        output: Tensor = linear(input, self._weight, self._bias, "none", [], "")
-        return output
+        output: Tensor = linear(padded, self._weight, self._bias, "none", [], "")
+        return output[: len(rows)].view(*input.shape[:-1], -1)
 
 
 class Features(nn.Module):

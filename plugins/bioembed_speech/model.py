@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch.nn.utils import parametrize
 
 from bioembed import BioembedError, UnavailableError
 from bioembed.plugin import file_digest
@@ -90,7 +91,11 @@ def load_model(folder: Path, family: str) -> Any:
         names = [entry if isinstance(entry, str) else entry[0] for entry in report[key]]
         if used := sorted(filter(_USED.match, names)):
             raise unusable(f"the tensor {used[0]} {fault}")
-    return model.to(torch.float32).eval()
+    model.to(torch.float32).eval()
+    # The weight norm is for training. It would be worked out anew for every clip.
+    if parametrize.is_parametrized(positions := model.encoder.pos_conv_embed.conv):
+        parametrize.remove_parametrizations(positions, "weight")
+    return model
 
 
 @contextmanager

@@ -26,11 +26,12 @@ class Network:
     @torch.inference_mode()
     def states(self, audio: Array) -> Array:
         """(pieces, time, layers, size), from one forward pass."""
-        self._seen.states = []
+        states: list[torch.Tensor] = []
+        self._seen.states = states
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._mixed):
             output = self._model(torch.from_numpy(audio).to(self._device), return_dict=True)
-        states = [*self._seen.states, output.last_hidden_state]
-        return torch.stack(states, dim=2).float().cpu().numpy()
+        del self._seen.states
+        return torch.stack([*states, output.last_hidden_state], dim=2).float().cpu().numpy()
 
 
 def ending_at(model: Any, layer: int) -> Any:
