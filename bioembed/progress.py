@@ -10,7 +10,7 @@ from bioembed.text import duration_text, terminal_text
 
 log = logging.getLogger("bioembed")
 
-_SECONDS_BETWEEN_LINES = 20
+SECONDS_BETWEEN_LINES = 20
 
 
 class Advance(Protocol):
@@ -51,7 +51,7 @@ def _log_lines(title: str, total: int, done_before: int) -> Advance:
         nonlocal done, last_line
         done += amount
         now = time.monotonic()
-        if now - last_line >= _SECONDS_BETWEEN_LINES and done_before < done < total:
+        if now - last_line >= SECONDS_BETWEEN_LINES and done_before < done < total:
             last_line = now
             left = duration_text((now - started) / (done - done_before) * (total - done))
             log.info("%s", f"{title}: {done:,}/{total:,}, {left} left. {note}".rstrip())

@@ -8,6 +8,9 @@ from bioembed.errors import InputError
 LabelScope = Literal["per-individual", "shared"]
 ClusterSelection = Literal["eom", "leaf"]
 
+SCOPE_WORDS = {"shared": "shared between individuals", "per-individual": "each individual's own"}
+USUAL_RATE = 44_100  # what a profile that adapts assumes where there are no recordings
+
 _LEAST = {
     "fmin_hz": 0,
     "min_duration_s": 0,

@@ -11,12 +11,12 @@ import click
 
 from bioembed import registry
 from bioembed.cli.flags import reading_flags, split_flag
+from bioembed.species import SCOPE_WORDS
 from bioembed.text import counted, duration_text, size_text, terminal_text
 
 Report = Mapping[str, Any]
 
 _NAMES_SHOWN = 8
-_SCOPES = {"shared": "shared between individuals", "per-individual": "each individual's own"}
 
 
 @click.group()
@@ -66,7 +66,7 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
     yield "Types", f"{report['types']:,}{_names(report, 'label')}"
     if report["types"]:
         several = counted(report["labels_of_several_individuals"], "label")
-        scope = f"taken as {_SCOPES[report['labels']]} (--labels)"
+        scope = f"taken as {SCOPE_WORDS[report['labels']]} (--labels)"
         yield "Labels", f"{scope}; {several} in use by several individuals"
     spread = "{min:.3f} to {max:.3f} s, median {median:.3f} s".format(**lengths)
     yield "Durations", f"{spread}; {duration_text(lengths['total'])} in all"

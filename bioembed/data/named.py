@@ -15,11 +15,10 @@ from bioembed.data.clips import Clip, DatasetSpec, Skipped
 from bioembed.download import download
 from bioembed.errors import BioembedError, InputError, UnavailableError, unknown_name
 from bioembed.files import cache_root, require_room, require_writable
+from bioembed.progress import SECONDS_BETWEEN_LINES
 from bioembed.text import counted, size_text
 
 log = logging.getLogger("bioembed")
-
-_SECONDS_BETWEEN_LINES = 20
 
 
 def chosen_options(name: str, spec: DatasetSpec, given: Mapping[str, str]) -> dict[str, str]:
@@ -76,7 +75,7 @@ def fetch_data(
         if file.unpack or (unpack and ".zip" in target.suffixes):
             extract(target, target.parent)
         size += target.stat().st_size
-        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+        if time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
             log.info("Fetched %s (%s).", counted(count, "file"), size_text(size))
     return folder

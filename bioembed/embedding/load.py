@@ -4,11 +4,9 @@ from bioembed.devices import check_device
 from bioembed.embedder import Embedder, EmbedderSpec
 from bioembed.embedding.model import build_model
 from bioembed.embedding.request import Settings, single_request
-from bioembed.species import Species
+from bioembed.species import USUAL_RATE, Species
 from bioembed.species_file import as_species
 from bioembed.training.stored import load_trained, model_folder
-
-_USUAL_RATE = 44_100
 
 
 def load_embedder(
@@ -25,7 +23,7 @@ def load_embedder(
     """
     check_device(device)
     request = single_request(embedder, options)
-    profile = as_species(species).adapted_to(_USUAL_RATE)
+    profile = as_species(species).adapted_to(USUAL_RATE)
     if request.weights is None:
         return build_model(request, profile, device).embedder
     return load_trained(request, model_folder(request.weights), profile, device).embedder

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bioembed.evaluation.results import Estimate, Results, Row
+from bioembed.species import SCOPE_WORDS
 from bioembed.text import counted, markdown_text
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ _MODES = {
     "paper": "the paper's fixed settings",
     "oracle": "oracle, chosen on the test labels and so OPTIMISTIC",
 }
-_SCOPES = {"shared": "shared between individuals", "per-individual": "each individual's own"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def heading(results: Results) -> list[str]:
         _data_line(data["source"], data["simulated"], data["species"]["name"]),
         f"Test: {counted(test['clips'], 'clip')}, {counted(test['types'], 'type')}, "
         f"{counted(len(test['individuals']), 'individual')} ({_SPLITS[results.split['method']]}). "
-        f"Labels are taken as {_SCOPES[data['labels']]}.",
+        f"Labels are taken as {SCOPE_WORDS[data['labels']]}.",
         f"Clustering: {_MODES[results.protocol['clustering']]}.",
     ]
 

@@ -18,7 +18,7 @@ from bioembed.devices import check_device
 from bioembed.embedder import Embedder, EmbedderSpec, Learner
 from bioembed.embedding.model import Model, build_model
 from bioembed.embedding.request import single_request
-from bioembed.species import Species
+from bioembed.species import USUAL_RATE, Species
 from bioembed.species_file import as_species
 from bioembed.training.run import Run
 from bioembed.training.stored import load_trained, model_folder
@@ -26,7 +26,6 @@ from bioembed.training.stored import load_trained, model_folder
 log = logging.getLogger("bioembed")
 
 
-_USUAL_RATE = 44_100
 # Unsorted, with two alike, and one longer than the window of most pretrained models.
 _PROBE_SECONDS = (0.6, 3.3, 0.25, 0.6, 1.1)
 _TRAINING_SECONDS = (0.5, 0.8, 1.2, 1.7) * 8
@@ -59,7 +58,7 @@ class Subject:
 
     @cached_property
     def species(self) -> Species:
-        return as_species(self._species).adapted_to(_USUAL_RATE)
+        return as_species(self._species).adapted_to(USUAL_RATE)
 
     @property
     def trains(self) -> bool:
