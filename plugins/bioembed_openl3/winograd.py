@@ -35,7 +35,8 @@ class Winograd:
         shrink = 2 if pool else 1
         side = step // shrink
         output = maps.new_empty(windows, rows, side, columns, side, len(self._bias))
-        count = max(_TILES_AT_ONCE // (windows * columns), 1)
+        # Strips are alike, since a small last one would read all the weights for little.
+        count = -(-rows // max(round(windows * rows * columns / _TILES_AT_ONCE), 1))
         for row in range(0, rows, count):
             strip = _tiles(maps, row * step, min(row + count, rows) * step, step)
             values = _both_ways(self._input, strip).view(len(self._weights), -1, channels)
