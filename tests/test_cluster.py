@@ -95,6 +95,7 @@ def test_a_curve_is_the_mean_over_every_draw_and_an_event_counts_once():
 def test_cluster_writes_tables_clips_and_annotations(cli, recordings):
     shown = cli("cluster", "--data", recordings, "--per-individual", "--out", "o", "--no-report")
     assert "36 clips in 6 clusters" in shown.stdout
+    assert "sorted together" not in shown.stdout
     rows = read_csv("o/clusters.csv")
     assert list(rows[0])[:5] == ["path", "onset_s", "offset_s", "cluster", "confidence"]
     truth = [(n // 18, n % 3) for n in range(36)]
@@ -122,7 +123,7 @@ def test_cluster_writes_tables_clips_and_annotations(cli, recordings):
 def test_a_corrected_table_is_a_manifest_and_is_never_overwritten(cli, recordings):
     arguments = ["cluster", "--data", recordings, "--out", "o", "--no-report"]
     cli(*arguments)
-    cli(*arguments)
+    assert "All individuals were sorted together" in cli(*arguments).stdout
     rows = read_csv("o/clusters.csv")
     rows[0]["cluster"], rows[1]["cluster"] = "new one", "-1"
     write_manifest(Path("o/clusters.csv"), rows)

@@ -41,7 +41,7 @@ _MOST_LINES = 30
 @scheduler_flag
 def cluster(out: Path, **arguments: Any) -> None:
     """Sort clips into types, with no labels."""
-    from bioembed.report.tables import REPERTOIRE_NOTE, cluster_heading, repertoire_table
+    from bioembed.report.tables import cluster_heading, repertoire_notes, repertoire_table
     from bioembed.report.terminal import print_lines, print_table
 
     found = bioembed.cluster(out=out, **one_embedder(**arguments))
@@ -50,4 +50,5 @@ def cluster(out: Path, **arguments: Any) -> None:
     print_table(table.title, table.header, table.lines[:_MOST_LINES], numbers=True)
     more = ["repertoire.csv has the other individuals."] * (len(table.lines) > _MOST_LINES)
     look = f" Open {out / 'report.html'} to see and hear them." * arguments["report"]
-    print_lines([*more, REPERTOIRE_NOTE, f"The clusters are in {out / 'clusters.csv'}.{look}"])
+    print_lines([*more, *repertoire_notes(found)])
+    print_lines([f"The clusters are in {out / 'clusters.csv'}.{look}"])

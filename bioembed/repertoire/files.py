@@ -17,6 +17,7 @@ from bioembed.output import Output
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.figures import accumulation_figure, save_figure
 from bioembed.report.files import remove_report
+from bioembed.report.tables import sorted_together
 from bioembed.species import Species
 
 log = logging.getLogger("bioembed")
@@ -113,5 +114,7 @@ def _write_repertoires(found: Clusters, folder: Path) -> None:
             for songs, types in each.curve
         ),
     )
-    figure = accumulation_figure(found.repertoires, simulated=found.about["simulated"])
+    figure = accumulation_figure(
+        found.repertoires, simulated=found.about["simulated"], together=sorted_together(found)
+    )
     save_figure(figure, folder / "accumulation.png")

@@ -10,7 +10,7 @@ from bioembed.evaluation.clustering import Space
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.html import Page, write_page
 from bioembed.report.methods import cluster_methods
-from bioembed.report.tables import REPERTOIRE_NOTE, cluster_heading, repertoire_table
+from bioembed.report.tables import cluster_heading, repertoire_notes, repertoire_table
 
 
 def write_cluster_report(
@@ -21,7 +21,7 @@ def write_cluster_report(
         title="bioembed cluster",
         lead=cluster_heading(found),
         tables=[repertoire_table(found)],
-        notes=[REPERTOIRE_NOTE],
+        notes=repertoire_notes(found),
         pictures={"Types found against songs heard, for each individual": curves},
         items=items,
         data=data,

@@ -70,7 +70,9 @@ def comparison_figure(
     return figure
 
 
-def accumulation_figure(repertoires: Sequence[Repertoire], *, simulated: bool) -> Figure:
+def accumulation_figure(
+    repertoires: Sequence[Repertoire], *, simulated: bool, together: bool
+) -> Figure:
     figure = Figure(figsize=(7.5, 4.4), layout="constrained")
     axes = figure.subplots()
     heard = [each for each in repertoires if each.curve]
@@ -84,9 +86,12 @@ def accumulation_figure(repertoires: Sequence[Repertoire], *, simulated: bool) -
         lines += axes.plot(songs, types, dashes, color=colour, **look)  # type: ignore[arg-type]
     axes.set(xlabel="songs heard", ylabel="types found (mean over orders)", xlim=0, ylim=0)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set_title(
-        f"Repertoires{' of SIMULATED birds' * simulated}. A rising end needs more songs."
+    reading = (
+        "Sorted together, so misplaced songs add types: use --per-individual."
+        if together
+        else "A rising end needs more songs."
     )
+    axes.set_title(f"Repertoires{' of SIMULATED birds' * simulated}\n{reading}", size="medium")
     if named and heard:
         labels = [each.individual or "unnamed" for each in heard]
         plain_legend(figure, lines, labels, loc="outside right center")

@@ -12,10 +12,6 @@ from bioembed.text import counted, markdown_text
 if TYPE_CHECKING:
     from bioembed.repertoire.clusters import Clusters
 
-REPERTOIRE_NOTE = (
-    "songs: clips of one event count once. noise: songs in no cluster. coverage: the chance that "
-    "the next song is of a known type. Types with fewer than three clips are missed."
-)
 _SPLITS = {
     "given": "the data's own split",
     "individual": "split by individual",
@@ -167,6 +163,24 @@ def repertoire_table(found: Clusters) -> Table:
     ]
     header = ["individual", "clips", "songs", "noise", "types", "heard once", "coverage"]
     return Table("Repertoires", header, lines)
+
+
+def repertoire_notes(found: Clusters) -> list[str]:
+    lines = [
+        "songs: clips of one event count once. noise: songs in no cluster. coverage: the chance "
+        "that the next song is of a known type. Types with fewer than three clips are missed."
+    ]
+    if sorted_together(found):
+        lines.append(
+            "All individuals were sorted together, so each misplaced song adds a type to its "
+            "singer, and these counts can be far too high. For repertoires, use --per-individual."
+        )
+    return lines
+
+
+def sorted_together(found: Clusters) -> bool:
+    apart = found.about["per_individual"] or found.about["kept_labels"]
+    return len(found.repertoires) > 1 and not apart
 
 
 def _data_line(source: str, simulated: bool, species: str) -> str:
