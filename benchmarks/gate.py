@@ -27,6 +27,8 @@ EMBEDDERS = {name: name for name in ("lagcov", "mel-stats", "drl")}
 # bfloat16 would make the score depend on the processor.
 SHORT_TRAINING = {"steps": 100, "batch": 16, "precision": "float32"}
 BASELINE_SEEDS = range(100, 106)
+# The rule for tolerances was settled on seeds 1 to 20, so those are no trial of it.
+RERUN_SEEDS = range(21, 100)
 
 
 def simulated() -> bioembed.Dataset:
@@ -80,7 +82,7 @@ def check(name: str, data: bioembed.Dataset, out: Path, precision: str = "float3
 
 def rerun(name: str, data: bioembed.Dataset, count: int) -> bool:
     comparisons = []
-    for seed in range(1, count + 1):
+    for seed in RERUN_SEEDS[:count]:
         comparisons.append(bioembed.compare(BASELINES / f"{name}.json", run(data, seed)))
         click.echo(f"Seed {seed}: {verdict(comparisons[-1])}")
     click.echo("| embedder | score | baseline | mean | deviation | largest drop | tolerance |")
@@ -97,7 +99,7 @@ def rerun(name: str, data: bioembed.Dataset, count: int) -> bool:
 @click.command(help=__doc__)
 @click.option("--only", type=click.Choice(["simulated", "ovenbird"]))
 @click.option("--accept", is_flag=True)
-@click.option("--reruns", type=click.IntRange(2, BASELINE_SEEDS[0] - 1))
+@click.option("--reruns", type=click.IntRange(2, len(RERUN_SEEDS)))
 @click.option("--bfloat16", "precision", flag_value="bfloat16")
 @click.option("--out", type=click.Path(path_type=Path), default="bioembed-results/gate")
 def main(
