@@ -90,13 +90,14 @@ class EmbedderSpec:
 
     load: builds the embedder from a `Context`. As text, `"module:attribute"`, it is imported
         only when the embedder is used.
-    version: part of every cache key, as is the source code of the package that `load` is in.
+    version: part of every cache key, as is the code of the module that `load` is in, with all
+        that it imports from its own package.
     options: a dataclass whose fields, all with defaults, are what `--set` can change.
     presets: named groups of option values, chosen by an option called `preset`.
     learns: true for a `Learner`.
     readout_options: a learner's options that play no part in training.
     model_of: the learner whose options and trained model this one shares.
-    other_code: further packages whose source the vectors depend on.
+    other_code: further modules or packages whose source the vectors depend on.
     readiness: tells from the options, with no heavy import or connection, what loading needs.
     """
 

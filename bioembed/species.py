@@ -11,6 +11,8 @@ ClusterSelection = Literal["eom", "leaf"]
 SCOPE_WORDS = {"shared": "shared between individuals", "per-individual": "each individual's own"}
 USUAL_RATE = 44_100  # what a profile that adapts assumes where there are no recordings
 
+# The fields that shape a sound or its spectrogram. The others serve later stages.
+HEARD = ("sample_rate", "fmin_hz", "fmax_hz", "n_fft", "hop", "n_mels", "time_expansion")
 _LEAST = {
     "fmin_hz": 0,
     "min_duration_s": 0,

@@ -1,13 +1,13 @@
 """An embedder that is loaded and ready, with all that identifies its vectors."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from bioembed.embedder import Context, Embedder, Learner
-from bioembed.embedding.request import Request
+from bioembed.embedding.request import Request, heard_of
 from bioembed.errors import BioembedError, UnavailableError
 from bioembed.files import digest
 from bioembed.options import options_as_dict
@@ -33,7 +33,8 @@ class Model:
             return None
         load = self.request.spec.load
         loader = load if isinstance(load, str) else getattr(load, "__qualname__", "")
-        return digest(self.request.family, loader, self.describe(), asdict(self.species))
+        heard = heard_of(self.species, self.request)
+        return digest(self.request.family, loader, self.describe(), heard)
 
     def describe(self) -> dict[str, Any]:
         """What results and embedding files record of it."""

@@ -1,12 +1,10 @@
 """Which embedder the user asked for, with which options. Nothing heavy is loaded here."""
 
-import hashlib
 import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +13,8 @@ from bioembed.data.clips import DatasetSpec
 from bioembed.embedder import EmbedderSpec
 from bioembed.files import digest
 from bioembed.options import build_options
+from bioembed.sources import code_of
+from bioembed.species import HEARD, Species
 
 Settings = Mapping[str, object]
 
@@ -79,21 +79,25 @@ def single_request(
 
 
 def code_digest(spec: EmbedderSpec) -> str:
-    module = spec.load.partition(":")[0] if isinstance(spec.load, str) else spec.load.__module__
-    packages = (module.partition(".")[0], *spec.other_code, *_HOST_MODULES)
+    host = [code_of(name) for name in _HOST_MODULES]
     decoders = [version(name) for name in ("soundfile", "soxr")]
-    return digest(spec.version, [_source_digest(name) for name in packages], decoders)
+    return digest(spec.version, _plugin_code(spec), host, decoders)
 
 
-@cache
-def _source_digest(name: str) -> str:
-    found = find_spec(name)
-    if found is None:
-        return "missing"  # loading it will say so
-    folders = [Path(folder) for folder in found.submodule_search_locations or ()]
-    files = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
-    content = hashlib.sha256()
-    for path in files if folders else [Path(found.origin or "")]:
-        if path.is_file():
-            content.update(hashlib.sha256(path.read_bytes()).digest())
-    return content.hexdigest()
+def heard_of(species: Species, request: Request) -> dict[str, Any]:
+    """The fields of a profile that can shape the results: those of the sound, and any that the
+    plugin's source names."""
+    code = "\n".join(_plugin_code(request.spec)) if request.code else ""
+    # Words as common as these count only where they plainly belong to a species.
+    owner = dict.fromkeys(("name", "summary", "labels", "embedder"), r"(species|profile)\.")
+    return {
+        name: value
+        for name, value in asdict(species).items()
+        if name in HEARD or re.search(rf"{owner.get(name, '')}\b{name}\b", code)
+    }
+
+
+def _plugin_code(spec: EmbedderSpec) -> list[str]:
+    module = spec.load.partition(":")[0] if isinstance(spec.load, str) else spec.load.__module__
+    others = (text for name in spec.other_code for text in code_of(name, whole_package=True))
+    return [*code_of(module), *others]

@@ -5,13 +5,13 @@ import zipfile
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bioembed.files import atomic_path, cache_folder, digest, file_digest
+from bioembed.files import atomic_path, cache_folder, digest
+from bioembed.sources import code_of
 
 LIBRARIES = ("umap-learn", "hdbscan", "scikit-learn", "numba", "numpy", "scipy")
 
@@ -24,8 +24,9 @@ def array_digest(array: NDArray[Any]) -> str:
 def remembered(
     compute: Callable[[], NDArray[Any]], *inputs: object, folder: str = "clusterings"
 ) -> NDArray[Any]:
-    """`compute()`, unless this code has computed it for the same `inputs` before."""
-    path = cache_folder(folder) / f"{digest(_code(), inputs)}.npz"
+    """`compute()`, unless its module's code has computed it for the same `inputs` before."""
+    module = getattr(compute, "func", compute).__module__  # a partial stands for its function
+    path = cache_folder(folder) / f"{digest(_code(module), inputs)}.npz"
     try:
         # A zip file checks its own CRC, so damage is noticed.
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:
@@ -38,6 +39,5 @@ def remembered(
 
 
 @cache
-def _code() -> str:
-    sources = [file_digest(path) for path in sorted(Path(__file__).parent.glob("*.py"))]
-    return digest(sources, [version(name) for name in LIBRARIES])
+def _code(module: str) -> str:
+    return digest(code_of(module), [version(name) for name in LIBRARIES])

@@ -5,10 +5,8 @@ import io
 import math
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import asdict, replace
-from functools import cache
+from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -19,9 +17,8 @@ from bioembed import spectrogram
 from bioembed.data.audio import UnusableAudio, decode, resample
 from bioembed.data.clips import Audio
 from bioembed.evaluation.memo import remembered
-from bioembed.files import digest, file_digest
 from bioembed.progress import progress
-from bioembed.species import Species
+from bioembed.species import HEARD, Species
 from bioembed.threads import ahead
 
 MOST_CLIPS = 1000
@@ -57,16 +54,11 @@ def media_of(
 
 def _texts(audio: Audio, species: Species) -> list[str]:
     try:
-        key = _code(), audio.key, asdict(species)
+        key = audio.key, [getattr(species, name) for name in HEARD]
         both = remembered(lambda: _encoded(audio, species), key, folder="media")
     except UnusableAudio:  # the file has gone since it was embedded, or begins with silence
         return []
     return [base64.b64encode(both[name].tobytes()).decode() for name in ("picture", "sound")]
-
-
-@cache
-def _code() -> str:
-    return digest([file_digest(Path(file)) for file in (__file__, spectrogram.__file__)])
 
 
 def _encoded(audio: Audio, species: Species) -> NDArray[np.void]:

@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
@@ -17,7 +17,7 @@ from bioembed.data.clips import Dataset, Item
 from bioembed.data.splits import individuals_of
 from bioembed.embedder import Learner
 from bioembed.embedding.model import build_model
-from bioembed.embedding.request import Request
+from bioembed.embedding.request import Request, heard_of
 from bioembed.errors import InputError
 from bioembed.files import atomic_path, cache_folder, digest
 from bioembed.text import counted, duration_text
@@ -42,8 +42,10 @@ class Recipe:
             self.request.family,
             self.request.code,
             training_options(self.request),
-            asdict(self.data.species),
+            heard_of(self.data.species, self.request),
             [item.audio.key for item in self.items],
+            # These two change no weight, but the model records them and is judged by them.
+            self.data.species.name,
             individuals_of(self.items),
             self.seed,
         )

@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -100,7 +101,9 @@ def existing_model(request: Request, data: Dataset, device: str) -> Model:
 def trained_model(recipe: Recipe, device: str) -> Model:
     # Loading from disk even after a fresh training makes cached and cold runs agree.
     with trained_folder(recipe, device) as folder:
-        return load_trained(recipe.request, folder, recipe.data.species, device)
+        model = load_trained(recipe.request, folder, recipe.data.species, device)
+    # A cached model may have been trained under a profile that differs in what it cannot hear.
+    return replace(model, species=recipe.data.species)
 
 
 def _training_items(

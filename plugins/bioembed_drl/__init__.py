@@ -15,7 +15,7 @@ DRL = EmbedderSpec(
     options=DrlOptions,
     presets={"quick": {}, "paper": DRL_PAPER},
     learns=True,
-    other_code=("bioembed_spectral",),
+    other_code=("bioembed_spectral.lagcov",),
 )
 DRL_COMPACT = replace(
     DRL,
