@@ -18,12 +18,12 @@ import click
 
 import bioembed
 from bioembed import Results, Row
-from bioembed.files import write_json, write_text
+from bioembed._util.files import write_json, write_text
 from bioembed.regression.likeness import require_alike
 from bioembed.report.tables import Table, interval_text, markdown_table, row_name, speed_text
 
 RESULTS = Path(__file__).with_name("results")
-PAGE = Path(__file__).parents[1] / "docs" / "leaderboard.md"
+PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 OPTIONS: dict[str, dict[str, object]] = {
     "wav2vec2": {"weights": "facebook/wav2vec2-base-960h", "layer": 1}
 }

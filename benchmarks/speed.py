@@ -25,7 +25,7 @@ import torch
 from torch import nn
 
 import bioembed
-from bioembed.resources import Resources
+from bioembed.core.resources import Resources
 from bioembed_drl.corpus import Corpus
 from bioembed_drl.embedders import Drl
 from bioembed_drl.layers import Conv, Dropout

@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING
 
+import lazy_loader
+
 from bioembed.cli.flags import data_flags, split_flag
-from bioembed.lazy import imported_on_use
 
 if TYPE_CHECKING:
     from bioembed.data.load import Data
-    from bioembed.training.parts import Part, load_part
+    from bioembed.workflows.load_part import Part, load_part
 else:
-    __getattr__ = imported_on_use(
-        __name__, {"Data": "data.load", "Part": "training.parts", "load_part": "training.parts"}
-    )
+    _HOMES = {"data.load": ["Data"], "workflows.load_part": ["Part", "load_part"]}
+    __getattr__, *_ = lazy_loader.attach("bioembed", submod_attrs=_HOMES)
 
 __all__ = ["Data", "Part", "data_flags", "load_part", "split_flag"]

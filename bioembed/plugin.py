@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from bioembed.data.clips import RemoteFile
-from bioembed.devices import torch_device
-from bioembed.files import (
+import lazy_loader
+
+from bioembed._util.files import (
     atomic_path,
     cache_folder,
     cache_root,
@@ -13,18 +13,18 @@ from bioembed.files import (
     require_writable,
     write_csv,
 )
-from bioembed.lazy import imported_on_use
-from bioembed.precision import choose_precision
-from bioembed.progress import progress
-from bioembed.threads import side_by_side
+from bioembed._util.progress import progress
+from bioembed._util.threads import side_by_side
+from bioembed.core.devices import torch_device
+from bioembed.core.precision import choose_precision
+from bioembed.data.clips import RemoteFile
 
 if TYPE_CHECKING:
-    from bioembed.download import download, remote_size
-    from bioembed.spectrogram import log_mel
+    from bioembed.core.spectrogram import log_mel
+    from bioembed.data.download import download, remote_size
 else:
-    __getattr__ = imported_on_use(
-        __name__, {"download": "download", "remote_size": "download", "log_mel": "spectrogram"}
-    )
+    _HOMES = {"data.download": ["download", "remote_size"], "core.spectrogram": ["log_mel"]}
+    __getattr__, *_ = lazy_loader.attach("bioembed", submod_attrs=_HOMES)
 
 __all__ = [
     "RemoteFile",

@@ -14,24 +14,24 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from bioembed.arrays import Array
+from bioembed._util.arrays import Array
+from bioembed._util.files import digest
+from bioembed.core.devices import check_device
+from bioembed.core.embedder import EmbedderSpec, Learner
+from bioembed.core.resources import Resources
+from bioembed.core.species import Species
+from bioembed.core.species_file import as_species
 from bioembed.data.audio import Waveforms, resample
 from bioembed.data.clips import Clip, Dataset, Skipped
 from bioembed.data.load import load_data
 from bioembed.data.splits import check_seed
-from bioembed.devices import check_device
-from bioembed.embedder import EmbedderSpec, Learner
 from bioembed.embedding.compute import compute_vectors
-from bioembed.embedding.model import Model, build_model
-from bioembed.embedding.request import single_request
 from bioembed.embedding.work import checked_rows
 from bioembed.errors import InputError, as_ours
-from bioembed.files import digest
-from bioembed.resources import Resources
-from bioembed.species import Species
-from bioembed.species_file import as_species
-from bioembed.training.run import Run
-from bioembed.training.stored import load_trained, model_folder
+from bioembed.models.model import Model, build_model
+from bioembed.models.request import single_request
+from bioembed.models.run import Run
+from bioembed.models.stored import load_trained, model_folder
 
 __all__ = ["EmbeddingTransformer"]
 

@@ -14,10 +14,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from bioembed.embedder import Readiness
+from bioembed._util.files import cache_folder, cache_root, digest, offline
+from bioembed.core.embedder import Readiness
+from bioembed.core.resources import Precision
 from bioembed.errors import BioembedError, InputError, UnavailableError
-from bioembed.files import cache_folder, cache_root, digest, offline
-from bioembed.resources import Precision
 
 if TYPE_CHECKING:
     import numpy as np
@@ -60,7 +60,7 @@ class WeightsOptions:
 
     def __post_init__(self) -> None:
         if self.url or self.hash:
-            from bioembed.download import check_url, split_checksum
+            from bioembed.data.download import check_url, split_checksum
 
             if self.url:
                 check_url(self.url)
@@ -117,7 +117,7 @@ class Published:
 
     def fetch(self, options: WeightsOptions) -> Weights:
         """The weights that the options name, downloaded first if they have to be."""
-        from bioembed.download import download, matches
+        from bioembed.data.download import download, matches
 
         readiness = self.readiness(options)
         if readiness.state == "unavailable":
@@ -181,7 +181,7 @@ def _check_size(size: int) -> None:
 
 def check_hash(content: Path | bytes, checksum: str | None, origin: Path | str) -> None:
     """Raise `UnavailableError` unless `content` has the hash. `origin` names it in the message."""
-    from bioembed.download import matches
+    from bioembed.data.download import matches
 
     if not matches(content, checksum):
         raise UnavailableError(

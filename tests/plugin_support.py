@@ -5,10 +5,10 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from bioembed import registry
+from bioembed.core import registry
 
 ROOT = Path(__file__).parents[1]
-MANUAL = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/authors/plugins.md").read_text(encoding="utf-8")
 
 
 def code_blocks(section, language):

@@ -70,7 +70,7 @@ def test_the_wheel_holds_the_core_the_plugins_and_the_templates_and_nothing_else
         if path.is_file() and "__pycache__" not in path.parts
     }
     assert held == wanted
-    assert {"bioembed/scaffold/templates/pyproject.toml.tmpl", "bioembed/py.typed"} <= held
+    assert {"bioembed/cli/scaffold/templates/pyproject.toml.tmpl", "bioembed/py.typed"} <= held
     assert not any(name.startswith(("example", "bioembed_example")) for name in held)
 
 

@@ -14,7 +14,7 @@ from bioembed.cli.flags import (
     scheduler_flag,
     split_flag,
 )
-from bioembed.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
+from bioembed.core.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
 
 
 @click.command()

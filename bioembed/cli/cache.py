@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import click
 
-from bioembed.cache import KINDS, QUICK_TO_REMAKE, clear, usage
-from bioembed.files import cache_root
-from bioembed.text import size_text
+from bioembed._util.cache_usage import KINDS, QUICK_TO_REMAKE, clear, usage
+from bioembed._util.files import cache_root
+from bioembed._util.text import size_text
 
 
 @click.group()

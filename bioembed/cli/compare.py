@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 import bioembed
-from bioembed.files import require_writable, write_text
-from bioembed.text import counted, terminal_text
+from bioembed._util.files import require_writable, write_text
+from bioembed._util.text import counted, terminal_text
 
 _FILE = click.Path(path_type=Path)
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
-from bioembed import registry
+from bioembed._util.text import counted, duration_text, size_text, terminal_text
 from bioembed.cli.flags import reading_flags, split_flag
-from bioembed.species import SCOPE_WORDS
-from bioembed.text import counted, duration_text, size_text, terminal_text
+from bioembed.core.species import SCOPE_WORDS
+from bioembed.data.registry import find_dataset
 
 Report = Mapping[str, Any]
 
@@ -32,8 +32,8 @@ def data() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def check(as_json: bool, **arguments: Any) -> None:
     """Show what is understood of D, and list every clip that would be skipped."""
-    from bioembed.data_check import check_data
     from bioembed.report.terminal import print_lines, print_table
+    from bioembed.workflows.check_data import check_data
 
     report = check_data(**arguments)
     if as_json:
@@ -101,7 +101,7 @@ def fetch(name: str, out: Path | None, mirror: str | None, unpack: bool, yes: bo
     """Download a public data set. An interrupted download resumes."""
     from bioembed.data.named import fetch_data
 
-    spec = registry.find_dataset(name)
+    spec = find_dataset(name)
     if spec.files is not None:
         size = size_text(spec.size_bytes) if spec.size_bytes else ""
         click.echo(terminal_text(f"{name}: {spec.summary}"))

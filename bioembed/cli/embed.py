@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import bioembed
+from bioembed._util.text import counted, terminal_text
 from bioembed.cli.flags import data_flags, embedder_flag, one_embedder, run_flags, scheduler_flag
-from bioembed.text import counted, terminal_text
 
 
 @click.command()

@@ -7,11 +7,11 @@ from typing import Any, get_args
 
 import click
 
-from bioembed import registry
+from bioembed.core import registry
+from bioembed.core.resources import Precision
+from bioembed.core.species import LabelScope
 from bioembed.data.clips import Format
 from bioembed.errors import InputError
-from bioembed.resources import Precision
-from bioembed.species import LabelScope
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import bioembed
-from bioembed.text import terminal_text
+from bioembed._util.text import terminal_text
 
 _FILE = click.Path(path_type=Path)
 

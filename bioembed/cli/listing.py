@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 import bioembed
-from bioembed.embedder import EmbedderSpec, Readiness
+from bioembed.core.embedder import EmbedderSpec, Readiness
+from bioembed.core.options import build_options, options_as_dict
 from bioembed.errors import describe_error
-from bioembed.options import build_options, options_as_dict
 
 Entry = dict[str, Any]
 

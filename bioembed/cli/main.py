@@ -8,9 +8,10 @@ from typing import Any
 
 import click
 
-from bioembed import __version__, registry
+from bioembed._util.text import terminal_text
+from bioembed._util.version import __version__
+from bioembed.core import registry
 from bioembed.errors import BioembedError, UnavailableError, describe_error, unknown_name
-from bioembed.text import terminal_text
 
 log = logging.getLogger("bioembed")
 

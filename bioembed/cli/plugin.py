@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from bioembed import registry
+from bioembed._util.text import terminal_text
 from bioembed.cli.flags import set_flag
+from bioembed.core import registry
 from bioembed.errors import BioembedError, InputError, UnavailableError
-from bioembed.text import terminal_text
 
 _COLOURS = {"passed": "green", "failed": "red", "unavailable": "yellow"}
 
@@ -29,7 +29,7 @@ def plugin() -> None:
 )
 def new(name: str, out: Path | None) -> None:
     """Write a package that adds a species and an embedder called NAME, and a data set."""
-    from bioembed.scaffold import write_plugin
+    from bioembed.cli.scaffold import write_plugin
 
     folder = out or Path(name)
     write_plugin(name, folder)
@@ -55,7 +55,7 @@ def new(name: str, out: Path | None) -> None:
 @click.option("--device", default="cpu", show_default=True, help="auto, cpu, cuda[:N] or mps.")
 def check(name: str, species: str | None, options: dict[str, dict[str, str]], device: str) -> None:
     """Run the conformance checks on an embedder, a species, a data set or a whole package."""
-    from bioembed.testing.installed import check_part, parts_named
+    from bioembed.workflows.conformance.installed import check_part, parts_named
 
     parts = parts_named(name)
     embedders = [part.name for part in parts if part.group == registry.EMBEDDERS]

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 import bioembed
+from bioembed._util.text import counted, duration_text, terminal_text
 from bioembed.cli.flags import Decorator, data_flags, folder_flag, jobs_flag
-from bioembed.defaults import DEFAULT_THRESHOLD_DB
-from bioembed.text import counted, duration_text, terminal_text
+from bioembed.core.defaults import DEFAULT_THRESHOLD_DB
 
 
 def _seconds_flag(flag: str, name: str, purpose: str) -> Decorator:

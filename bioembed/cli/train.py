@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 import bioembed
+from bioembed._util.text import terminal_text
 from bioembed.cli.flags import data_flags, run_flags, settings_of, split_flag
-from bioembed.text import terminal_text
 
 
 @click.command()

@@ -9,9 +9,9 @@ from pathlib import Path, PureWindowsPath
 from threading import Lock
 from zipfile import BadZipFile, ZipFile
 
+from bioembed._util.files import atomic_path, require_room
+from bioembed._util.progress import progress
 from bioembed.errors import InputError
-from bioembed.files import atomic_path, require_room
-from bioembed.progress import progress
 
 # zipfile raises RuntimeError for a password, and its subclass for an unknown compression.
 ARCHIVE_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError)

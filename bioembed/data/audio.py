@@ -13,11 +13,11 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from bioembed import limits
+from bioembed._util import limits
+from bioembed._util.files import digest
 from bioembed.data.archives import ARCHIVE_ERRORS, read_member
 from bioembed.data.clips import Audio, Clip
 from bioembed.errors import InputError
-from bioembed.files import digest
 
 # Tables round their times, so an offset may overshoot the end of its file by this much.
 _OVERSHOOT_S = 0.01

@@ -9,11 +9,11 @@ from itertools import chain, islice, zip_longest
 import numpy as np
 from scipy.fft import rfft
 
-from bioembed.arrays import Array
+from bioembed._util.arrays import Array
+from bioembed._util.text import counted
+from bioembed._util.threads import ahead
 from bioembed.data.audio import UnusableAudio, decode
 from bioembed.data.clips import Audio, Dataset, Item
-from bioembed.text import counted
-from bioembed.threads import ahead
 
 log = logging.getLogger("bioembed")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from bioembed.species import LabelScope, Species
+from bioembed.core.species import LabelScope, Species
 
 Format = Literal["auto", "manifest", "raven", "audacity", "pykanto", "folder"]
 

@@ -9,18 +9,19 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
-from bioembed import registry
+from bioembed._util.text import counted
+from bioembed.core import registry
+from bioembed.core.defaults import DEFAULT_DATA
+from bioembed.core.species import LabelScope, Species
+from bioembed.core.species_file import as_species
 from bioembed.data.clips import Clip, Dataset, DatasetSpec, Format, Item, Skipped
 from bioembed.data.named import chosen_options, read_named
 from bioembed.data.opening import open_clips, screen
 from bioembed.data.readers.detect import Reading, Rows, read_path
 from bioembed.data.readers.pattern import apply_pattern, compile_pattern
 from bioembed.data.readers.table import check_fields
-from bioembed.defaults import DEFAULT_DATA
+from bioembed.data.registry import find_dataset
 from bioembed.errors import InputError, unknown_name
-from bioembed.species import LabelScope, Species
-from bioembed.species_file import as_species
-from bioembed.text import counted
 
 log = logging.getLogger("bioembed")
 
@@ -192,7 +193,7 @@ def _read_registered(source: str, reading: Reading, given: Mapping[str, str]) ->
             f"'{source}' is not a file, a folder or a data set.{hint} "
             f"Data sets: {', '.join(datasets)}."
         )
-    spec = registry.find_dataset(name)
+    spec = find_dataset(name)
     options = chosen_options(name, spec, given)
     loaded = read_named(name, spec, copy, options)
     rows = read_path(loaded, reading)[1] if isinstance(loaded, Path) else loaded

@@ -9,14 +9,14 @@ from pkgutil import resolve_name
 from typing import Any
 from urllib.parse import quote
 
-from bioembed import registry
+from bioembed._util.files import cache_root, require_room, require_writable
+from bioembed._util.progress import SECONDS_BETWEEN_LINES
+from bioembed._util.text import counted, size_text
 from bioembed.data.archives import extract, place_inside
 from bioembed.data.clips import Clip, DatasetSpec, Skipped
-from bioembed.download import download
+from bioembed.data.download import download
+from bioembed.data.registry import find_dataset
 from bioembed.errors import BioembedError, InputError, UnavailableError, unknown_name
-from bioembed.files import cache_root, require_room, require_writable
-from bioembed.progress import SECONDS_BETWEEN_LINES
-from bioembed.text import counted, size_text
 
 log = logging.getLogger("bioembed")
 
@@ -58,7 +58,7 @@ def fetch_data(
     mirror: the address of a fetched folder on another server, to use in place of the publishers'.
     unpack: also extract the archives that could be read as they are.
     """
-    spec = registry.find_dataset(name)
+    spec = find_dataset(name)
     if spec.files is None:
         raise InputError(f"{name} has nothing to download. Use it with --data {name}.")
     folder = _home_of(name) if out is None else Path(out).expanduser()

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from bioembed._util.progress import progress
+from bioembed._util.text import counted
+from bioembed._util.threads import ahead
 from bioembed.data.audio import Header, UnusableAudio, decode, locate, read_header
 from bioembed.data.clips import Audio, Clip, Item, Skipped
 from bioembed.errors import InputError
-from bioembed.progress import progress
-from bioembed.text import counted
-from bioembed.threads import ahead
 
 log = logging.getLogger("bioembed")
 

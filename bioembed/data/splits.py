@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from bioembed._util.files import digest
 from bioembed.data.clips import Clip, Dataset, Item, Skipped
 from bioembed.errors import InputError, unknown_name
-from bioembed.files import digest
 
 SplitBy = Literal["auto", "individual", "site"]
 PARTS = ("train", "val", "test")

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
+from bioembed._util.files import write_csv
+from bioembed._util.text import spreadsheet_text
+from bioembed.core.species import Species
 from bioembed.data.clips import Item, Skipped
 from bioembed.data.readers.table import HEADINGS, TEXT_FIELDS, key
-from bioembed.files import write_csv
-from bioembed.species import Species
-from bioembed.text import spreadsheet_text
 
 Columns = Mapping[str, Sequence[object]]
 

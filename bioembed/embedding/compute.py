@@ -6,18 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bioembed.arrays import Array
+from bioembed._util.arrays import Array
+from bioembed._util.files import cache_folder, require_room
+from bioembed._util.progress import progress
+from bioembed._util.vector_cache import VectorCache
+from bioembed.core.resources import Resources
 from bioembed.data.clips import Audio, Item, Skipped
-from bioembed.embedding.cache import VectorCache
 from bioembed.embedding.local import run_here
-from bioembed.embedding.model import Model
 from bioembed.embedding.remote import run_on_cluster
 from bioembed.embedding.spool import in_blocks, new_rows
 from bioembed.embedding.work import Rows, Task
 from bioembed.errors import BioembedError
-from bioembed.files import cache_folder, require_room
-from bioembed.progress import progress
-from bioembed.resources import Resources
+from bioembed.models.model import Model
 
 # A cache of empty vectors: the clips that are known to decode to usable sound.
 _DECODABLE = "decodable"

@@ -3,9 +3,9 @@
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 
-from bioembed.embedding.model import Model
+from bioembed._util.threads import ahead
 from bioembed.embedding.work import Done, Task, decoded, embedded
-from bioembed.threads import ahead
+from bioembed.models.model import Model
 
 
 def run_here(

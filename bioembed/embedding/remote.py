@@ -9,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bioembed.embedding.model import Model, build_model
-from bioembed.embedding.request import Request, code_digest
+from bioembed.core.species import Species
 from bioembed.embedding.work import Done, Task, decoded, embedded
 from bioembed.errors import BioembedError, InputError, as_ours
-from bioembed.species import Species
-from bioembed.training.stored import load_trained
+from bioembed.models.model import Model, build_model
+from bioembed.models.request import Request, code_digest
+from bioembed.models.stored import load_trained
 
 log = logging.getLogger("bioembed")
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed._util.files import cache_folder
 from bioembed.errors import BioembedError
-from bioembed.files import cache_folder
 
 _MOST_BYTES_IN_MEMORY = 1 << 25
 _BYTES_AT_ONCE = 1 << 23

@@ -13,11 +13,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed._util.files import (
+    atomic_path,
+    check_format,
+    require_room,
+    require_writable,
+    write_json,
+)
+from bioembed._util.text import spreadsheet_text
 from bioembed.data.clips import Skipped
 from bioembed.embedding.spool import in_blocks
 from bioembed.errors import InputError
-from bioembed.files import atomic_path, check_format, require_room, require_writable, write_json
-from bioembed.text import spreadsheet_text
 
 _FORMAT = 1
 _WHAT = "a file that `bioembed embed` wrote"

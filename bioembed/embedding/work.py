@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bioembed.arrays import Array
+from bioembed._util.arrays import Array
+from bioembed.core.devices import full_precision
 from bioembed.data.audio import UnusableAudio, decode, resample
 from bioembed.data.clips import Audio
-from bioembed.devices import full_precision
-from bioembed.embedding.model import Model
 from bioembed.errors import BioembedError
+from bioembed.models.model import Model
 
 log = logging.getLogger("bioembed")
 

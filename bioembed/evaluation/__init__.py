@@ -1,1 +1,1 @@
-"""Vectors to clusters, and clusters to scores."""
+"""Vectors and clusters to scores."""

@@ -7,7 +7,7 @@ depends on the groups' sizes alone, so here each pair of sizes is worked out onc
 import numpy as np
 from scipy.special import gammaln
 
-from bioembed.evaluation.clustering import Labels
+from bioembed.clustering.labels import Labels
 
 
 def adjusted_mutual_information(first: Labels, second: Labels) -> float:

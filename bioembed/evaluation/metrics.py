@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bioembed.evaluation.clustering import NOISE, Labels
+from bioembed._util.memo import array_digest, remembered
+from bioembed.clustering.labels import NOISE, Labels
 from bioembed.evaluation.intervals import Mask, Resampled, resample
-from bioembed.evaluation.memo import array_digest, remembered
 from bioembed.evaluation.truth import Truth
 
 _IN_SCIKIT_LEARN = {"nmi": "normalized_mutual_info_score", "ari": "adjusted_rand_score"}

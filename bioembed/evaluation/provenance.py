@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from bioembed._util.files import digest
+from bioembed._util.memo import LIBRARIES
+from bioembed.core.resources import Resources
 from bioembed.data.clips import Dataset, Item
 from bioembed.data.splits import PARTS, Split, individuals_of
-from bioembed.evaluation.memo import LIBRARIES
 from bioembed.evaluation.retrieval import answerable
 from bioembed.evaluation.truth import truth_of
-from bioembed.files import digest
-from bioembed.resources import Resources
 
 
 def describe_data(data: Dataset) -> dict[str, Any]:

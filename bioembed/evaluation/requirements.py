@@ -4,16 +4,16 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from bioembed._util.text import counted
+from bioembed.clustering.projection import FEWEST_CLIPS
+from bioembed.core.embedder import EmbedderSpec
 from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.data.splits import Split, individuals_of
-from bioembed.embedder import EmbedderSpec
-from bioembed.embedding.request import Request
 from bioembed.errors import InputError
-from bioembed.evaluation.projection import FEWEST_CLIPS
 from bioembed.evaluation.retrieval import answerable
 from bioembed.evaluation.truth import truth_of
-from bioembed.text import counted
-from bioembed.training.stored import model_folder, read_description, trained_clips
+from bioembed.models.request import Request
+from bioembed.models.stored import model_folder, read_description, trained_clips
 
 log = logging.getLogger("bioembed")
 

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
+from bioembed._util.files import read_versioned_json
 from bioembed.data.clips import Skipped
 from bioembed.errors import InputError, unknown_name
-from bioembed.files import read_versioned_json
 
 _FORMAT = 1
 _WHAT = "a results.json that `bioembed bench` wrote"

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from bioembed.arrays import Array, unit_rows
+from bioembed._util.arrays import Array, unit_rows
 from bioembed.evaluation.intervals import Mask, Resampled, resample
 from bioembed.evaluation.truth import Truth
 

@@ -5,17 +5,18 @@ from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
+from bioembed.clustering.density import Space
+from bioembed.clustering.labels import NOISE
+from bioembed.core.options import build_options, options_as_dict
 from bioembed.embedding.compute import Vectors
-from bioembed.embedding.model import Model
-from bioembed.embedding.request import Request
 from bioembed.errors import UnavailableError, describe_error
-from bioembed.evaluation.clustering import NOISE, Space
 from bioembed.evaluation.intervals import Resampled, estimate, paired_difference
 from bioembed.evaluation.metrics import LOWEST, agreement_of_each
 from bioembed.evaluation.results import Row
 from bioembed.evaluation.scoring import Protocol, best_candidate, score, tune
 from bioembed.evaluation.truth import Truth
-from bioembed.options import build_options, options_as_dict
+from bioembed.models.model import Model
+from bioembed.models.request import Request
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bioembed.arrays import Array, unit_rows
-from bioembed.evaluation import projection, tuning
-from bioembed.evaluation.clustering import PAPER, Hdbscan, Labels, cluster_labels
+from bioembed._util.arrays import Array, unit_rows
+from bioembed.clustering import projection
+from bioembed.clustering.density import PAPER, Hdbscan, cluster_labels
+from bioembed.clustering.labels import Labels
+from bioembed.clustering.projection import Projection, project
+from bioembed.evaluation import tuning
 from bioembed.evaluation.intervals import Resampled
 from bioembed.evaluation.metrics import clustering_scores
-from bioembed.evaluation.projection import Projection, project
 from bioembed.evaluation.retrieval import retrieval_scores
 from bioembed.evaluation.truth import Truth
 

@@ -1,25 +1,20 @@
 """What is known about a set of clips, as integer codes."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from bioembed.clustering.labels import Labels, codes
 from bioembed.data.clips import Dataset, Item
-
-Codes = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class Truth:
     """A clip with no event is an event of its own. `sites` is None unless every clip has one."""
 
-    types: Codes
-    individuals: Codes
-    events: Codes
-    sites: Codes | None
+    types: Labels
+    individuals: Labels
+    events: Labels
+    sites: Labels | None
 
 
 def truth_of(items: Sequence[Item], data: Dataset) -> Truth:
@@ -33,8 +28,3 @@ def truth_of(items: Sequence[Item], data: Dataset) -> Truth:
         events=codes(events),
         sites=codes(sites) if all(sites) else None,
     )
-
-
-def codes(values: Sequence[Hashable]) -> Codes:
-    seen: dict[Any, int] = {}
-    return np.array([seen.setdefault(value, len(seen)) for value in values], dtype=np.intp)

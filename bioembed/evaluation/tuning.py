@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bioembed.evaluation.clustering import Hdbscan, Labels, run_hdbscan
-from bioembed.evaluation.memo import array_digest, remembered
+from bioembed._util.memo import array_digest, remembered
+from bioembed.clustering.density import Hdbscan, run_hdbscan
+from bioembed.clustering.labels import Labels
+from bioembed.clustering.projection import Projection
 from bioembed.evaluation.metrics import agreement
-from bioembed.evaluation.projection import Projection
 
 AXES: dict[str, tuple[Any, ...]] = {
     "min_cluster_size": (5, 10, 15, 25),

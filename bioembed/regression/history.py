@@ -8,8 +8,8 @@ from typing import Any
 
 from filelock import FileLock
 
+from bioembed._util.files import cache_folder, check_format, digest, require_writable, write_text
 from bioembed.errors import InputError
-from bioembed.files import cache_folder, check_format, digest, require_writable, write_text
 from bioembed.regression.baseline import WATCHED, Run, read_run
 from bioembed.regression.likeness import setting_of
 

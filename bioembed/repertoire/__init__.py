@@ -1,1 +1,1 @@
-"""Sort unlabelled clips into types."""
+"""What clusters say about each individual's types."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
+from bioembed.clustering.labels import NOISE, Labels
 from bioembed.data.clips import Clip
-from bioembed.evaluation.clustering import NOISE, Labels
 
 _POINTS_ON_A_CURVE = 60
 

@@ -4,9 +4,9 @@ import base64
 from collections.abc import Sequence
 from pathlib import Path
 
-from bioembed.arrays import Array
+from bioembed._util.arrays import Array
+from bioembed.clustering.density import Space
 from bioembed.data.clips import Dataset, Item
-from bioembed.evaluation.clustering import Space
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.html import Page, write_page
 from bioembed.report.methods import cluster_methods

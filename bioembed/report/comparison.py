@@ -2,10 +2,10 @@
 
 from xml.etree import ElementTree
 
+from bioembed._util.text import counted, markdown_text, terminal_text
 from bioembed.regression.baseline import WATCHED
 from bioembed.regression.compare import Change, Comparison
 from bioembed.report.tables import Table, markdown_table
-from bioembed.text import counted, markdown_text, terminal_text
 
 
 def verdict(comparison: Comparison) -> str:

@@ -13,12 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from bioembed.arrays import Array
-from bioembed.evaluation.clustering import Labels
-from bioembed.files import atomic_path
+from bioembed._util.arrays import Array
+from bioembed._util.files import atomic_path
+from bioembed._util.text import short_text
+from bioembed.clustering.labels import Labels
 from bioembed.repertoire.accumulation import Repertoire
 from bioembed.report.style import COLOURS, SHAPES, styles_of
-from bioembed.text import short_text
 
 _MOST_IN_A_LEGEND = 21
 _LINES = ("-", "--", ":")

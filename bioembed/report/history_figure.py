@@ -9,13 +9,13 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bioembed._util.files import require_writable
+from bioembed._util.text import short_text
 from bioembed.errors import InputError, unknown_name
-from bioembed.files import require_writable
 from bioembed.regression.baseline import WATCHED, metric_named
 from bioembed.regression.history import Entry, read_history
 from bioembed.report.figures import plain_legend, save_figure
 from bioembed.report.style import COLOURS, SHAPES
-from bioembed.text import short_text
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _MOST_TICKS = 25

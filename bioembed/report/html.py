@@ -11,16 +11,17 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
-from bioembed.arrays import unit_rows
+from bioembed._util.arrays import unit_rows
+from bioembed._util.files import write_text
+from bioembed._util.text import counted, short_text, terminal_text
+from bioembed.clustering.centres import typical_first
+from bioembed.clustering.density import Space
+from bioembed.clustering.labels import NOISE, Labels
 from bioembed.data.clips import Dataset, Item, Skipped
-from bioembed.evaluation.centres import typical_first
-from bioembed.evaluation.clustering import NOISE, Labels, Space
-from bioembed.files import write_text
 from bioembed.report import media, style
 from bioembed.report.maps import map_of
 from bioembed.report.mixups import PART, mixups, most_alike
 from bioembed.report.tables import Table
-from bioembed.text import counted, short_text, terminal_text
 
 MOST_BYTES = 25_000_000
 _MOST_CLIPS_ON_A_MAP = 20_000

@@ -4,11 +4,11 @@ import warnings
 
 import numpy as np
 
-from bioembed.arrays import Array, distinct_rows, unit_rows
-from bioembed.evaluation.clustering import Labels
-from bioembed.evaluation.memo import array_digest, remembered
-from bioembed.evaluation.neighbours import principal_components
-from bioembed.evaluation.projection import FEWEST_CLIPS, project
+from bioembed._util.arrays import Array, distinct_rows, unit_rows
+from bioembed._util.memo import array_digest, remembered
+from bioembed.clustering.labels import Labels
+from bioembed.clustering.neighbours import principal_components
+from bioembed.clustering.projection import FEWEST_CLIPS, project
 
 MOST_FOR_TSNE = 3000
 PERPLEXITY = 30

@@ -13,13 +13,13 @@ import soundfile
 from numpy.typing import NDArray
 from PIL import Image
 
-from bioembed import spectrogram
+from bioembed._util.memo import remembered
+from bioembed._util.progress import progress
+from bioembed._util.threads import ahead
+from bioembed.core import spectrogram
+from bioembed.core.species import HEARD, Species
 from bioembed.data.audio import UnusableAudio, decode, resample
 from bioembed.data.clips import Audio
-from bioembed.evaluation.memo import remembered
-from bioembed.progress import progress
-from bioembed.species import HEARD, Species
-from bioembed.threads import ahead
 
 MOST_CLIPS = 1000
 MOST_SECONDS = 10

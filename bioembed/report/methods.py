@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from bioembed._util.text import counted
+from bioembed.clustering.default import FEWEST_FOR_UMAP, MOST_FOR_FULL_EPSILON
 from bioembed.evaluation.results import Results
 from bioembed.repertoire.clusters import Clusters
-from bioembed.repertoire.grouping import FEWEST_FOR_UMAP, MOST_FOR_FULL_EPSILON
-from bioembed.text import counted
 
 _PROTOCOL = (
     "Shi, Itoyama and Nakadai, Bird Vocalization Embedding Extraction Using Self-Supervised "

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bioembed.arrays import Array, blocks, unit_rows
-from bioembed.evaluation.centres import centres
-from bioembed.evaluation.clustering import NOISE, Labels
+from bioembed._util.arrays import Array, blocks, unit_rows
+from bioembed.clustering.centres import centres
+from bioembed.clustering.labels import NOISE, Labels
 from bioembed.report.tables import Table
 
 # A cluster holds a part of a type if it has this share of the type's clips, and at least two.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bioembed.arrays import Array
-from bioembed.evaluation.clustering import NOISE, Labels
+from bioembed._util.arrays import Array
+from bioembed.clustering.labels import NOISE, Labels
 
 # Okabe and Ito's palette for colour-blind readers, without its yellow, which is faint on white.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")

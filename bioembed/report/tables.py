@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from bioembed._util.text import counted, markdown_text
+from bioembed.core.species import SCOPE_WORDS
 from bioembed.evaluation.results import Estimate, Results, Row
-from bioembed.species import SCOPE_WORDS
-from bioembed.text import counted, markdown_text
 
 if TYPE_CHECKING:
     from bioembed.repertoire.clusters import Clusters

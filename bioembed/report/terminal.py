@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bioembed.text import terminal_text
+from bioembed._util.text import terminal_text
 
 
 def print_lines(lines: Iterable[str], style: str = "") -> None:

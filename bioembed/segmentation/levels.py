@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy.fft import next_fast_len, rfft
 from scipy.ndimage import convolve1d
 
-from bioembed.arrays import Array
+from bioembed._util.arrays import Array
+from bioembed.core.species import Species
 from bioembed.data.audio import UnusableAudio, mono_of, opened
 from bioembed.data.clips import Audio
-from bioembed.species import Species
 
 _BANDS = 16
 _FEWEST_BINS = 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bioembed.arrays import Array
+from bioembed._util.arrays import Array
 
 # A note lasts for as long as it stays above this share of the threshold.
 _SUSTAIN = 0.7

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from bioembed.embedder import EmbedderSpec
-from bioembed.species import Species
-from bioembed.testing.checks import CHECKS
-from bioembed.testing.runner import Checker, CheckResult
-from bioembed.testing.subject import Subject
+from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.species import Species
+from bioembed.workflows.conformance.checks import CHECKS
+from bioembed.workflows.conformance.runner import Checker, CheckResult
+from bioembed.workflows.conformance.subject import Subject
 
 __all__ = ["CheckResult", "check_embedder", "parametrize_with_checks"]
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from bioembed._util.text import counted
 from bioembed.data.clips import Clip, Format, Skipped
 from bioembed.data.readers.audacity import is_audacity, read_audacity
 from bioembed.data.readers.folder import is_audio, read_folder, visible_files
@@ -15,7 +16,6 @@ from bioembed.data.readers.pykanto import is_pykanto, read_pykanto
 from bioembed.data.readers.raven import is_raven, read_raven
 from bioembed.data.readers.table import key, read_table
 from bioembed.errors import InputError
-from bioembed.text import counted
 
 log = logging.getLogger("bioembed")
 

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
+from bioembed._util.limits import MOST_TABLE_BYTES
+from bioembed._util.text import size_text
 from bioembed.errors import InputError
-from bioembed.limits import MOST_TABLE_BYTES
-from bioembed.text import size_text
 
 log = logging.getLogger("bioembed")
 

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Mapping, Sequence
 
+from bioembed._util.text import counted
 from bioembed.data.clips import Clip, Skipped
 from bioembed.data.readers.table import HEADINGS, Record, Table, key, records
 from bioembed.errors import InputError
-from bioembed.text import counted
 
 log = logging.getLogger("bioembed")
 

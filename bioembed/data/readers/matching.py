@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
+from bioembed._util.text import counted
 from bioembed.data.clips import Clip, Skipped
 from bioembed.data.readers.folder import audio_files, is_audio
-from bioembed.text import counted
 
 log = logging.getLogger("bioembed")
 

@@ -1,0 +1,1 @@
+"""Every way from vectors to groups."""

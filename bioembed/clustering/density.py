@@ -1,0 +1,58 @@
+"""HDBSCAN on a projection."""
+
+import warnings
+from dataclasses import asdict, astuple, dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bioembed._util.memo import array_digest, remembered
+from bioembed.clustering.labels import Labels
+from bioembed.clustering.projection import Projection
+
+
+@dataclass(frozen=True)
+class Hdbscan:
+    """HDBSCAN's settings, under its own names."""
+
+    min_cluster_size: int
+    min_samples: int
+    cluster_selection_epsilon: float
+    cluster_selection_method: Literal["eom", "leaf"]
+
+
+@dataclass(frozen=True)
+class Space:
+    """One embedder's vectors of some clips, and one clustering of them."""
+
+    name: str
+    vectors: NDArray[np.float32]
+    clusters: Labels
+
+
+PAPER = Hdbscan(5, 3, 0.1, "eom")
+
+
+def cluster_labels(projection: Projection, settings: Hdbscan) -> Labels:
+    """Each clip's cluster, or `NOISE`."""
+    key = array_digest(projection.points), array_digest(projection.place), astuple(settings)
+    return remembered(lambda: run_hdbscan(projection, settings), "hdbscan", key)
+
+
+def run_hdbscan(projection: Projection, settings: Hdbscan, trees: str | None = None) -> Labels:
+    """`trees` is a folder for spanning trees, which depend on `min_samples` alone."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        from hdbscan import hdbscan
+        from joblib import Memory
+
+        points = projection.points.astype(np.float64)
+        labels, *_ = hdbscan(
+            points,
+            **asdict(settings),
+            memory=Memory(trees, verbose=0),
+            approx_min_span_tree=False,
+            core_dist_n_jobs=1,
+        )
+    return np.asarray(labels, dtype=np.intp)[projection.place]

@@ -1,0 +1,60 @@
+"""UMAP to a few dimensions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bioembed._util.arrays import Array, distinct_rows
+from bioembed._util.memo import array_digest, remembered
+from bioembed.clustering.compiled import compiled_once
+from bioembed.clustering.neighbours import Graph, nearest_neighbours
+from bioembed.errors import InputError
+
+DIMENSIONS = 4
+NEIGHBOURS = 15
+FEWEST_CLIPS = 20
+
+
+@dataclass(frozen=True)
+class Projection:
+    """One point for each distinct vector. Clip `i` is at `points[place[i]]`."""
+
+    points: Array
+    place: NDArray[np.intp]
+
+
+def project(vectors: Array, seeds: Sequence[int], dimensions: int = DIMENSIONS) -> list[Projection]:
+    """One projection for each seed."""
+    distinct, place = distinct_rows(vectors)
+    if len(distinct) < FEWEST_CLIPS:
+        raise InputError(
+            f"Clustering needs at least {FEWEST_CLIPS} different vectors, and these "
+            f"{len(vectors)} clips gave {len(distinct)}. Add clips, or try another embedder."
+        )
+    graph = cache(partial(nearest_neighbours, distinct, NEIGHBOURS))
+    return [Projection(umap_points(distinct, graph, seed, dimensions), place) for seed in seeds]
+
+
+def umap_points(
+    distinct: Array, graph: Callable[[], Graph], seed: int, dimensions: int = DIMENSIONS
+) -> Array:
+    """`graph` is called only if the points are not cached."""
+
+    def fit() -> Array:
+        with compiled_once():
+            from umap import UMAP
+
+            points: Array = UMAP(
+                n_components=dimensions,
+                n_neighbors=NEIGHBOURS,
+                random_state=seed,
+                # Our search is faster than UMAP's own, which is approximate at every size.
+                precomputed_knn=tuple(part.copy() for part in graph()),
+                force_approximation_algorithm=True,
+            ).fit_transform(distinct)
+        return points
+
+    return remembered(fit, "umap", array_digest(distinct), seed, dimensions)

@@ -1,0 +1,115 @@
+"""What an embedder plugin provides, and what the host hands it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
+
+from bioembed.core.species import Species
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+@runtime_checkable
+class Embedder(Protocol):
+    """Turns clips into vectors. The host decodes, resamples, batches, caches and validates.
+
+    Two attributes are optional. `identity` is a JSON-ready dict of what else decides the vectors,
+    such as a hash of the weights; it enters the cache key and the results. `candidates` names
+    equal blocks of each row, such as `["layer=1", "layer=2"]`; `bench` keeps the block that does
+    best on the val individuals.
+    """
+
+    @property
+    def sample_rate(self) -> int:
+        """The rate in Hz at which the embedder wants its audio."""
+        ...
+
+    def embed(self, waveforms: Sequence[NDArray[np.float32]]) -> NDArray[np.floating[Any]]:
+        """One row for each mono waveform. A row must not depend on the other waveforms."""
+        ...
+
+
+class TrainingRun(Protocol):
+    """The host's side of one training."""
+
+    @property
+    def seed(self) -> int: ...
+
+    @property
+    def checkpoints(self) -> Path:
+        """A folder that survives a killed run and is handed to its rerun."""
+        ...
+
+    def report(self, step: int, total: int, terms: Mapping[str, float]) -> None:
+        """Say that `step` (from 1) of `total` is done. Feeds the bar, the log and the curves."""
+        ...
+
+
+@runtime_checkable
+class Learner(Embedder, Protocol):
+    """An embedder that learns from audio. It gets no labels and no held-out clip."""
+
+    def fit(self, audio: Sequence[NDArray[np.float32]], run: TrainingRun) -> None:
+        """Learn from waveforms, which are decoded on access and come in no meaningful order."""
+        ...
+
+    def save(self, folder: Path) -> None:
+        """Write what was learned into an existing folder."""
+        ...
+
+    def load(self, folder: Path) -> None:
+        """Restore what `save` wrote."""
+        ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """All that an embedder is built from. `options` is an instance of the spec's options."""
+
+    species: Species
+    options: Any = None
+    device: str = "auto"
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """What `bioembed list` says of an embedder: `ready`, `download` or `unavailable`, and why."""
+
+    state: Literal["ready", "download", "unavailable"]
+    detail: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbedderSpec:
+    """The light description that a `bioembed.embedders` entry point names.
+
+    load: builds the embedder from a `Context`. As text, `"module:attribute"`, it is imported
+        only when the embedder is used.
+    version: part of every cache key, as is the code of the module that `load` is in, with all
+        that it imports from its own package.
+    options: a dataclass whose fields, all with defaults, are what `--set` can change.
+    presets: named groups of option values, chosen by an option called `preset`.
+    learns: true for a `Learner`.
+    readout_options: a learner's options that play no part in training.
+    model_of: the learner whose options and trained model this one shares.
+    other_code: further modules or packages whose source the vectors depend on.
+    readiness: tells from the options, with no heavy import or connection, what loading needs.
+    """
+
+    load: str | Callable[[Context], Embedder]
+    summary: str = ""
+    version: str = "1"
+    licence: str = ""
+    citation: str = ""
+    options: type | None = None
+    presets: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    learns: bool = False
+    readout_options: tuple[str, ...] = ()
+    model_of: str | None = None
+    other_code: tuple[str, ...] = ()
+    readiness: Callable[[Any], Readiness] | None = None

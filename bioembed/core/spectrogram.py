@@ -1,0 +1,57 @@
+"""The log-mel spectrogram that a species profile describes."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy.fft import rfft
+from scipy.sparse import csr_array
+
+from bioembed.core.species import Species
+
+_PEAK = 0.95
+_FLOOR = 1e-5
+_FRAMES_AT_ONCE = 96  # stays in the processor's cache, however long the clip is
+
+
+def log_mel(waveform: NDArray[np.float32], species: Species) -> NDArray[np.float32]:
+    """(bands, frames) natural-log mel magnitudes of a waveform at the species' rate.
+
+    The waveform is scaled to a fixed peak first, so recording gain has no effect.
+    """
+    peak = float(np.abs(waveform).max())
+    scaled = waveform / np.float32(peak) * np.float32(_PEAK) if peak > 0 else waveform
+    half = species.n_fft // 2
+    padded = np.pad(scaled, (half, species.n_fft - half), mode="reflect")
+    frames = sliding_window_view(padded, species.n_fft)[:: species.hop]
+    window, filters = _window_and_filters(species)
+    mel = np.hstack(
+        [
+            filters @ np.abs(rfft(frames[start : start + _FRAMES_AT_ONCE] * window)).T
+            for start in range(0, len(frames), _FRAMES_AT_ONCE)
+        ]
+    )
+    logarithm: NDArray[np.float32] = np.log(np.maximum(mel, _FLOOR), dtype=np.float32)
+    return logarithm
+
+
+@lru_cache(maxsize=8)
+def _window_and_filters(species: Species) -> tuple[NDArray[np.float32], csr_array]:
+    """A periodic Hann window and Slaney's area-normalised triangles.
+
+    librosa has the same filters and the tests hold us to them, but importing it starts numba.
+    """
+    mels = np.linspace(_to_mel(species.fmin_hz), _to_mel(species.fmax_hz), species.n_mels + 2)
+    edges = np.where(mels < 15, mels * 200 / 3, 1000 * 6.4 ** ((mels - 15) / 27))[:, None]
+    low, centre, high = edges[:-2], edges[1:-1], edges[2:]
+    hertz = np.fft.rfftfreq(species.n_fft, 1 / species.sample_rate)
+    triangles = np.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre))
+    filters = np.maximum(triangles, 0) * 2 / (high - low)
+    window = np.hanning(species.n_fft + 1)[:-1].astype(np.float32)
+    # A sparse product is faster here, and keeps BLAS threads from fighting the decoders.
+    return window, csr_array(filters.astype(np.float32))
+
+
+def _to_mel(hertz: float) -> float:
+    return hertz * 3 / 200 if hertz < 1000 else float(15 + 27 * np.log(hertz / 1000) / np.log(6.4))

@@ -1,0 +1,1 @@
+"""Build embedders, fit those that learn, and store what they learned."""

@@ -1,0 +1,103 @@
+"""Which embedder the user asked for, with which options. Nothing heavy is loaded here."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from bioembed._util.files import digest
+from bioembed._util.sources import code_of
+from bioembed.core import registry
+from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.options import build_options
+from bioembed.core.species import HEARD, Species
+from bioembed.data.clips import DatasetSpec
+
+Settings = Mapping[str, object]
+
+# The host's own code that shapes what an embedder hears.
+_HOST_MODULES = ("bioembed.data.audio", "bioembed.core.spectrogram")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """`name` heads the row of results, and `family` is the name of the model that it runs.
+
+    `code` digests the source. It is None for a spec that is not installed: that may close over
+    any state, so nothing of it is cached.
+    """
+
+    name: str
+    family: str
+    spec: EmbedderSpec
+    given: Settings
+    options: Any
+    weights: Path | None
+    code: str | None = field(repr=False)
+
+
+def make_request(
+    name: str,
+    embedder: str | EmbedderSpec,
+    settings: Mapping[str, Settings],
+    dataset: DatasetSpec | None = None,
+    precision: str = "auto",
+) -> Request:
+    """`precision` goes to the option of that name, where there is one and it is not set."""
+    if isinstance(embedder, str):
+        spec = registry.find_embedder(embedder)
+        family, code = spec.model_of or embedder, code_digest(spec)
+    else:
+        spec, family, code = embedder, name, None
+    given = {**settings.get(spec.model_of or "", {}), **settings.get(name, {})}
+    weights = given.pop("weights", None) if spec.learns else None
+    suggested = dict(dataset.options.get(family, {}) if dataset else {})
+    if precision != "auto":
+        suggested["precision"] = precision
+    return Request(
+        name=name,
+        family=family,
+        spec=spec,
+        given=given,
+        options=build_options(name, spec, given, suggested),
+        weights=None if weights is None else Path(os.path.expanduser(str(weights))),
+        code=code,
+    )
+
+
+def single_request(
+    embedder: str | EmbedderSpec,
+    options: Settings | None,
+    dataset: DatasetSpec | None = None,
+    precision: str = "auto",
+) -> Request:
+    name = embedder if isinstance(embedder, str) else "custom"
+    return make_request(name, embedder, {name: options or {}}, dataset, precision)
+
+
+def code_digest(spec: EmbedderSpec) -> str:
+    host = [code_of(name) for name in _HOST_MODULES]
+    decoders = [version(name) for name in ("soundfile", "soxr")]
+    return digest(spec.version, _plugin_code(spec), host, decoders)
+
+
+def heard_of(species: Species, request: Request) -> dict[str, Any]:
+    """The fields of a profile that can shape the results: those of the sound, and any that the
+    plugin's source names."""
+    code = "\n".join(_plugin_code(request.spec)) if request.code else ""
+    # Words as common as these count only where they plainly belong to a species.
+    owner = dict.fromkeys(("name", "summary", "labels", "embedder"), r"(species|profile)\.")
+    return {
+        name: value
+        for name, value in asdict(species).items()
+        if name in HEARD or re.search(rf"{owner.get(name, '')}\b{name}\b", code)
+    }
+
+
+def _plugin_code(spec: EmbedderSpec) -> list[str]:
+    module = spec.load.partition(":")[0] if isinstance(spec.load, str) else spec.load.__module__
+    others = (text for name in spec.other_code for text in code_of(name, whole_package=True))
+    return [*code_of(module), *others]

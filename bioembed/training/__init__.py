@@ -1,1 +1,0 @@
-"""Fit embedders that learn, and store what they learned."""

@@ -1,0 +1,211 @@
+"""`bench`: split, fit, embed, cluster and score, alike for every embedder."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from bioembed._util.files import require_writable
+from bioembed._util.progress import progress
+from bioembed.core.defaults import DEFAULT_EMBEDDERS
+from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.resources import Precision, Resources
+from bioembed.data.band import warn_of_band
+from bioembed.data.clips import Dataset, DatasetSpec
+from bioembed.data.load import Data, as_dataset, warn_of_skipped
+from bioembed.data.splits import Split, SplitBy, check_seed, split_data
+from bioembed.embedding.compute import Computed, compute_vectors
+from bioembed.errors import InputError, UnavailableError, unknown_name
+from bioembed.evaluation import provenance, requirements
+from bioembed.evaluation.metrics import site_floor
+from bioembed.evaluation.results import Results
+from bioembed.evaluation.rows import Outcome, compared_with_best, failed_outcome, scored_outcome
+from bioembed.evaluation.scoring import Mode, Protocol
+from bioembed.evaluation.truth import truth_of
+from bioembed.models.fit import Recipe
+from bioembed.models.model import Model
+from bioembed.models.request import Request, Settings, make_request
+from bioembed.models.stored import model_folder, read_description
+from bioembed.report.bench_files import write_results
+from bioembed.workflows.train import existing_model, needs_training, trained_model
+
+log = logging.getLogger("bioembed")
+
+Outcomes = dict[str, Outcome]
+
+
+def bench(
+    data: Data | None = None,
+    embedders: requirements.Embedders | None = None,
+    *,
+    options: Mapping[str, Settings] | None = None,
+    clustering: Mode = "tuned",
+    split_by: SplitBy = "auto",
+    allow_seen_individuals: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    report: bool = True,
+    seed: int = 0,
+    device: str = "auto",
+    jobs: int | None = None,
+    precision: Precision = "auto",
+    scheduler: str | None = None,
+) -> Results:
+    """Score embedders on held-out individuals, and write the tables to `out` if it is given.
+
+    data: without it, the simulated great tits.
+    embedders: names, or a mapping from the names of rows to names or `EmbedderSpec`s.
+    options: by embedder, as in `{"spectrogram": {"frames": 16}}`.
+    report: whether `out` also gets the HTML report and the t-SNE figure.
+
+    Bad input raises `InputError`. An embedder that fails or is unavailable gets a row that says so.
+    """
+    started = time.monotonic()
+    if clustering not in get_args(Mode):
+        raise unknown_name("clustering", clustering, get_args(Mode))
+    check_seed(seed)
+    resources = Resources(device, jobs, precision, scheduler)
+    named = requirements.named_embedders(DEFAULT_EMBEDDERS if embedders is None else embedders)
+    outcomes: Outcomes = {}
+    # A first pass, so that a misspelt name or option does not wait for the files to open.
+    requests = _requests(named, options or {}, None, precision, outcomes)
+    requirements.check_all_used((options or {}).keys() - named.keys(), requests)
+    if out is not None:
+        require_writable(Path(out))
+
+    dataset = as_dataset(data)
+    requests = _requests(named, options or {}, dataset.spec, precision, outcomes)
+    split = requirements.labelled_only(split_data(dataset, by=split_by, seed=seed))
+    requirements.check_enough(split, dataset, tuned=clustering == "tuned")
+    requests = _with_readable_models(requests, outcomes)
+    seen = {
+        request.name: requirements.saw_test_individuals(request, split, allow_seen_individuals)
+        for request in requests
+    }
+    models, split = _load_and_train(requests, dataset, split, outcomes, seed, resources)
+    computed = compute_vectors(models, [*split.val, *split.test], resources)
+    split = _without_unusable(split, computed)
+    requirements.check_enough(split, dataset, tuned=clustering == "tuned")
+    skipped = (*dataset.skipped, *split.skipped)
+    warn_of_skipped(skipped, "the results" if out is None else str(Path(out, "skipped.csv")))
+
+    protocol = Protocol(clustering, seed)
+    _score(models, computed, split, dataset, protocol, outcomes)
+    rows, best = compared_with_best([outcomes[name] for name in named])
+    results = Results(
+        rows=tuple(
+            replace(row, saw_test_individuals=seen.get(row.embedder, False)) for row in rows
+        ),
+        best=best,
+        site_floor=site_floor(truth_of(split.test, dataset)),
+        data=provenance.describe_data(dataset),
+        split=provenance.describe_split(split, dataset),
+        protocol=protocol.describe(),
+        run=provenance.describe_run(seed, resources, time.monotonic() - started),
+        skipped=skipped,
+    )
+    if out is not None:
+        write_results(results, Path(out))
+        if report:
+            from bioembed.report.bench_page import write_bench_report  # it imports matplotlib
+
+            spaces = [space for name in named if (space := outcomes[name].space)]
+            write_bench_report(results, spaces, split.test, dataset, Path(out))
+    return results
+
+
+def _requests(
+    named: Mapping[str, str | EmbedderSpec],
+    options: Mapping[str, Settings],
+    dataset: DatasetSpec | None,
+    precision: Precision,
+    outcomes: Outcomes,
+) -> list[Request]:
+    requests = []
+    for name in [name for name in named if name not in outcomes]:
+        try:
+            requests.append(make_request(name, named[name], options, dataset, precision))
+        except UnavailableError as error:
+            log.warning("%s", error)
+            outcomes[name] = failed_outcome(name, error)
+    return requests
+
+
+def _with_readable_models(requests: Sequence[Request], outcomes: Outcomes) -> list[Request]:
+    for request in requests:
+        if request.weights is not None:
+            with _alone(request, outcomes):
+                read_description(model_folder(request.weights))
+    return [request for request in requests if request.name not in outcomes]
+
+
+def _load_and_train(
+    requests: Sequence[Request],
+    data: Dataset,
+    split: Split,
+    outcomes: Outcomes,
+    seed: int,
+    resources: Resources,
+) -> tuple[list[Model], Split]:
+    """Loading comes first, so that missing weights are reported before any training starts."""
+    models = []
+    for request in requests:
+        if not needs_training(request):
+            with _alone(request, outcomes, stop_on=InputError):
+                models.append(existing_model(request, data, resources.device))
+    warn_of_band(data, {model.request.name: model.embedder.sample_rate for model in models})
+    if any(model.candidates for model in models):
+        requirements.check_val_can_choose(split, data)
+    split = _without_unusable(split, compute_vectors([], split.train, resources))
+    for request in filter(needs_training, requests):
+        with _alone(request, outcomes):
+            recipe = Recipe(request=request, data=data, items=split.train, seed=seed)
+            models.append(trained_model(recipe, resources.device))
+    return models, split
+
+
+def _score(
+    models: Sequence[Model],
+    computed: Computed,
+    split: Split,
+    data: Dataset,
+    protocol: Protocol,
+    outcomes: Outcomes,
+) -> None:
+    val, test = truth_of(split.val, data), truth_of(split.test, data)
+    with progress("Clustering and scoring", len(models)) as advance:
+        for model in models:
+            name = model.request.name
+            advance(0, name)
+            with _alone(model.request, outcomes):
+                if isinstance(vectors := computed.outcomes[name], Exception):
+                    raise vectors
+                outcomes[name] = scored_outcome(model, vectors, val, test, protocol)
+            advance()
+
+
+@contextmanager
+def _alone(
+    request: Request, outcomes: Outcomes, stop_on: type[Exception] | tuple[()] = ()
+) -> Iterator[None]:
+    """One embedder's failure becomes its row, and costs the others nothing."""
+    try:
+        yield
+    except stop_on:
+        raise
+    except Exception as error:
+        outcome = outcomes[request.name] = failed_outcome(request, error)
+        log.warning("%s: %s. %s", request.name, outcome.row.status, outcome.row.message)
+        log.debug("The traceback:", exc_info=True)
+
+
+def _without_unusable(split: Split, computed: Computed) -> Split:
+    train, val, test = (
+        tuple(item for item in part if item.audio.key not in computed.unusable)
+        for part in (split.train, split.val, split.test)
+    )
+    skipped = (*split.skipped, *computed.skipped)
+    return replace(split, train=train, val=val, test=test, skipped=skipped)

@@ -1,0 +1,1 @@
+"""What `plugin check` and `bioembed.testing` run."""

@@ -1,0 +1,100 @@
+"""`embed`: a data set to one vector per clip."""
+
+import logging
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from bioembed._util.arrays import Array
+from bioembed._util.text import counted
+from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.resources import Precision, Resources
+from bioembed.data.band import warn_of_band
+from bioembed.data.clips import Dataset, Item, Skipped
+from bioembed.data.load import Data, as_dataset, nothing_usable, warn_of_skipped
+from bioembed.embedding.compute import compute_vectors
+from bioembed.embedding.stored import Embeddings, check_destination
+from bioembed.errors import InputError, as_ours
+from bioembed.models.request import Settings, single_request
+from bioembed.workflows.train import ready_model
+
+log = logging.getLogger("bioembed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Embedded:
+    """`vectors[i]` belongs to `items[i]`."""
+
+    items: list[Item]
+    vectors: Array
+    skipped: tuple[Skipped, ...]
+    about: dict[str, Any]
+
+
+def embed(
+    data: Data,
+    embedder: str | EmbedderSpec | None = None,
+    *,
+    options: Settings | None = None,
+    out: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    jobs: int | None = None,
+    precision: Precision = "auto",
+    scheduler: str | None = None,
+) -> Embeddings:
+    """One row for each usable clip, in input order, also saved to `out` if that is given.
+
+    `embedder` defaults to the species' own. A learner with no `weights` option is first trained
+    as `train` would train it.
+    """
+    if embedder is not None:
+        single_request(embedder, options)  # a misspelt name should not wait for the files to open
+    resources = Resources(device, jobs, precision, scheduler)
+    if out is not None:
+        check_destination(Path(out))
+    made = embed_dataset(as_dataset(data), embedder, options, seed, resources)
+    ids = tuple(item.clip.id for item in made.items)
+    embeddings = Embeddings(vectors=made.vectors, ids=ids, skipped=made.skipped, about=made.about)
+    if out is not None:
+        embeddings.save(out)
+    return embeddings
+
+
+def embed_dataset(
+    dataset: Dataset,
+    embedder: str | EmbedderSpec | None,
+    options: Settings | None,
+    seed: int,
+    resources: Resources,
+) -> Embedded:
+    chosen = embedder or dataset.species.embedder
+    request = single_request(chosen, options, dataset.spec, resources.precision)
+    model = ready_model(request, dataset, seed, resources)
+    if model.candidates:
+        raise InputError(
+            f"These options leave {request.name} a choice that needs labelled val individuals. "
+            f"Run `bioembed bench` to make it, then set it, as in {model.candidates[0]}."
+        )
+    warn_of_band(dataset, {request.name: model.embedder.sample_rate})
+    computed = compute_vectors([model], dataset.items, resources)
+    vectors = computed.outcomes[request.name]
+    if isinstance(vectors, Exception):
+        raise as_ours(vectors, request.name) from vectors
+    skipped = (*dataset.skipped, *computed.skipped)
+    if not computed.items:
+        raise nothing_usable(dataset.source, skipped)
+    warn_of_skipped(skipped)
+    problems = [dataset.species.length_problem(item.audio.duration_s) for item in computed.items]
+    for problem in sorted(filter(None, set(problems))):
+        log.warning("Embedded %s %s.", counted(problems.count(problem), "clip"), problem)
+    about = {
+        "embedder": request.name,
+        **model.describe(),
+        "citation": request.spec.citation,
+        "species": asdict(model.species),
+        "data": dataset.source,
+        "simulated": dataset.simulated,
+    }
+    return Embedded(items=computed.items, vectors=vectors.rows, skipped=skipped, about=about)

@@ -1,0 +1,29 @@
+"""`load_embedder`: an embedder itself, for callers that bring their own waveforms."""
+
+from bioembed.core.devices import check_device
+from bioembed.core.embedder import Embedder, EmbedderSpec
+from bioembed.core.species import USUAL_RATE, Species
+from bioembed.core.species_file import as_species
+from bioembed.models.model import build_model
+from bioembed.models.request import Settings, single_request
+from bioembed.models.stored import load_trained, model_folder
+
+
+def load_embedder(
+    embedder: str | EmbedderSpec,
+    *,
+    species: str | Species = "generic",
+    options: Settings | None = None,
+    device: str = "auto",
+) -> Embedder:
+    """Build an embedder with no cache around it. Give it waveforms at its `sample_rate`.
+
+    A learner is untrained unless `options` holds `weights`. A profile that adapts to the
+    recordings assumes 44.1 kHz here; pass `species.adapted_to(rate)` for another rate.
+    """
+    check_device(device)
+    request = single_request(embedder, options)
+    profile = as_species(species).adapted_to(USUAL_RATE)
+    if request.weights is None:
+        return build_model(request, profile, device).embedder
+    return load_trained(request, model_folder(request.weights), profile, device).embedder

@@ -1,0 +1,122 @@
+"""`train`: fit a learner to a data set's training individuals."""
+
+import logging
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, get_args
+
+from bioembed._util.files import atomic_path, require_writable
+from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.registry import list_embedders
+from bioembed.core.resources import Precision, Resources
+from bioembed.data.band import warn_of_band
+from bioembed.data.clips import Dataset, Item, Skipped
+from bioembed.data.load import Data, as_dataset, warn_of_skipped
+from bioembed.data.splits import (
+    SplitBy,
+    can_split,
+    check_seed,
+    distinct_vocalizations,
+    split_data,
+)
+from bioembed.embedding.compute import compute_vectors
+from bioembed.errors import InputError, unknown_name
+from bioembed.models.fit import Recipe, trained_folder
+from bioembed.models.model import Model, build_model
+from bioembed.models.request import Request, Settings, single_request
+from bioembed.models.stored import check_replaceable, load_trained, model_folder
+
+log = logging.getLogger("bioembed")
+
+TrainOn = Literal["train", "all"]
+
+
+def train(
+    embedder: str | EmbedderSpec,
+    data: Data,
+    out: str | os.PathLike[str],
+    *,
+    options: Settings | None = None,
+    on: TrainOn = "train",
+    split_by: SplitBy = "auto",
+    seed: int = 0,
+    device: str = "auto",
+    jobs: int | None = None,
+    precision: Precision = "auto",
+) -> Path:
+    """Train without labels and write the model to the folder `out`.
+
+    `on="train"` uses the individuals that `bench` would train on, or every clip where there are
+    too few individuals for a split. A model trained `on="all"` cannot be scored on this data.
+    """
+    request = single_request(embedder, options)
+    if not request.spec.learns:
+        learners = ", ".join(name for name, spec in list_embedders().items() if spec.learns)
+        raise InputError(f"{request.name} needs no training. These learn: {learners or 'none'}.")
+    if request.weights is not None:
+        raise InputError("Training starts afresh, or resumes by itself. Drop the weights option.")
+    if on not in get_args(TrainOn):
+        raise unknown_name("part to train on", on, get_args(TrainOn))
+    check_seed(seed)
+    resources = Resources(device, jobs, precision)
+    target = Path(out).expanduser().resolve()
+    check_replaceable(target)
+    require_writable(target.parent)
+    dataset = as_dataset(data)
+    items, skipped = _training_items(dataset, on, split_by, seed, resources)
+    warn_of_skipped([*dataset.skipped, *skipped])
+    warn_of_band(dataset)
+    request = single_request(embedder, options, dataset.spec, precision)
+    recipe = Recipe(request=request, data=dataset, items=items, seed=seed)
+    with trained_folder(recipe, device) as folder, atomic_path(target) as scratch:
+        shutil.copytree(folder, scratch)
+        check_replaceable(target)  # files may have been put there in the meantime
+    return target
+
+
+def ready_model(request: Request, data: Dataset, seed: int, resources: Resources) -> Model:
+    """Load any embedder. A learner without weights is trained on `data` first."""
+    check_seed(seed)
+    if needs_training(request):
+        log.info("%s has no weights set, so it learns from this data first.", request.name)
+        items, _ = _training_items(data, "train", "auto", seed, resources)
+        recipe = Recipe(request=request, data=data, items=items, seed=seed)
+        return trained_model(recipe, resources.device)
+    return existing_model(request, data, resources.device)
+
+
+def needs_training(request: Request) -> bool:
+    return request.spec.learns and request.weights is None
+
+
+def existing_model(request: Request, data: Dataset, device: str) -> Model:
+    if request.weights is None:
+        return build_model(request, data.species, device)
+    return load_trained(request, model_folder(request.weights), data.species, device)
+
+
+def trained_model(recipe: Recipe, device: str) -> Model:
+    # Loading from disk even after a fresh training makes cached and cold runs agree.
+    with trained_folder(recipe, device) as folder:
+        model = load_trained(recipe.request, folder, recipe.data.species, device)
+    # A cached model may have been trained under a profile that differs in what it cannot hear.
+    return replace(model, species=recipe.data.species)
+
+
+def _training_items(
+    data: Dataset, on: TrainOn, split_by: SplitBy, seed: int, resources: Resources
+) -> tuple[list[Item], list[Skipped]]:
+    items: Sequence[Item]
+    skipped: Sequence[Skipped]
+    if on == "train" and (can_split(data) or split_by != "auto"):
+        split = split_data(data, by=split_by, seed=seed)
+        items, skipped = split.train, split.skipped
+    else:
+        if on == "train":
+            log.info("With fewer than 3 individuals named there is no split: using every clip.")
+        items, skipped = distinct_vocalizations(data.items, data)
+    screened = compute_vectors([], items, resources)
+    return screened.items, [*skipped, *screened.skipped]

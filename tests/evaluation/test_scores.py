@@ -1,0 +1,105 @@
+"""Scores, tuning and intervals, against independent computations."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import average_precision_score
+from sklearn.neighbors import NearestNeighbors
+
+from bioembed.clustering.neighbours import nearest_neighbours
+from bioembed.evaluation.intervals import estimate, paired_difference, resample
+from bioembed.evaluation.metrics import clustering_scores
+from bioembed.evaluation.retrieval import answerable, retrieval_scores
+from bioembed.evaluation.truth import Truth
+from bioembed.evaluation.tuning import GRID, central_setting
+from interval_coverage import Scenario, coverage
+
+seeds = st.integers(0, 2**31)
+
+
+def entropy(*columns):
+    return stats.entropy(np.unique(np.column_stack(columns), axis=0, return_counts=True)[1])
+
+
+def nmi(types, clusters):
+    total = entropy(types) + entropy(clusters)
+    return 2 * (total - entropy(types, clusters)) / total
+
+
+def test_nmi_counts_noise_as_one_cluster_and_averages_over_seeds():
+    rng = np.random.default_rng(0)
+    types = np.repeat(np.arange(7), 10)
+    birds = types // 2  # the last has one type, and so no score of its own
+    runs = [np.where(rng.random(70) < 0.3, -1, types // n) for n in (1, 3)]
+    scores = clustering_scores(runs, Truth(types, birds, np.arange(70), None))
+    assert scores["nmi"].value == pytest.approx(np.mean([nmi(types, run) for run in runs]))
+    assert scores["noise"].value == pytest.approx(np.mean(np.array(runs) == -1))
+    within = [nmi(types[birds == b], run[birds == b]) for run in runs for b in range(3)]
+    assert scores["nmi_within_individual"].value == pytest.approx(np.mean(within))
+
+
+@given(seeds)
+def test_retrieval_agrees_with_scikit_learn_and_skips_the_same_event(seed):
+    rng = np.random.default_rng(seed)
+    events = rng.integers(0, 20, 40)
+    types = rng.integers(0, 8, 20)[events]
+    vectors = (rng.normal(size=(20, 6))[events] + rng.normal(0, 0.1, (40, 6))).astype(np.float32)
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    nearest, precisions = [], []
+    for query in range(40):
+        others = events != events[query]
+        right, similarity = types[others] == types[query], unit[others] @ unit[query]
+        if right.any():
+            nearest.append(right[similarity.argmax()])
+            precisions.append(average_precision_score(right, similarity))
+    truth = Truth(types, types, events, None)
+    scores = retrieval_scores(vectors, truth)
+    assert answerable(truth).sum() == len(nearest)
+    assert scores["nearest_neighbour"].value == pytest.approx(np.mean(nearest))
+    assert scores["mean_average_precision"].value == pytest.approx(np.mean(precisions))
+
+
+def test_tied_vectors_score_chance_whatever_their_order():
+    types = np.repeat([0, 1], 10)
+    scores = retrieval_scores(
+        np.ones((20, 3), np.float32), Truth(types, types, np.arange(20), None)
+    )
+    assert [score.value for score in scores.values()] == pytest.approx([9 / 19, 9 / 19])
+
+
+@given(seeds, st.sampled_from([1e-20, 1.0, 1e20]))
+def test_the_neighbours_given_to_umap_are_exact_at_any_scale(seed, scale):
+    vectors = np.random.default_rng(seed).normal(50, 1, (60, 8)).astype(np.float32)
+    expected, _ = NearestNeighbors(n_neighbors=15).fit(vectors).kneighbors(vectors)
+    indices, distances = nearest_neighbours(vectors * np.float32(scale), 15)
+    assert (indices[:, 0] == np.arange(60)).all()
+    np.testing.assert_allclose(distances / scale, expected, atol=1e-3)
+
+
+def test_tuning_takes_the_middle_of_a_plateau():
+    scores = np.array([0.9 if s.min_cluster_size >= 10 else 0.5 for s in GRID])
+    chosen = central_setting(scores)
+    assert (chosen.min_cluster_size, chosen.min_samples) == (15, 5)
+    scores[0] = 0.95
+    assert central_setting(scores) == GRID[0]
+
+
+def test_the_paired_interval_of_a_mean_is_students():
+    first, second = np.random.default_rng(0).uniform(size=(2, 12))
+    scores = [resample(lambda kept, x=x: x[kept].mean(), np.arange(12)) for x in (first, second)]
+    found = paired_difference(*scores)
+    expected = stats.ttest_rel(first, second).confidence_interval()
+    assert (found.low, found.high) == pytest.approx(expected)
+
+
+def test_one_individual_gives_no_interval():
+    found = estimate(resample(lambda kept: 0.5, np.zeros(30, dtype=int)))
+    assert (found.value, found.low, found.high) == (0.5, None, None)
+
+
+def test_intervals_cover_the_true_score_and_are_not_idly_wide():
+    _, single, paired = coverage(Scenario(12, 7, 0.3), trials=100)
+    assert 0.88 <= single < 1
+    assert 0.88 <= paired < 1
