@@ -13,8 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 from unittest.mock import patch
 
 import click
@@ -26,10 +25,6 @@ from torch import nn
 
 import bioembed
 from bioembed.core.resources import Resources
-from bioembed_drl.corpus import Corpus
-from bioembed_drl.embedders import Drl
-from bioembed_drl.layers import Conv, Dropout
-from bioembed_drl.training import optimise
 from bioembed_openl3.frontend import Frontend, windows
 from bioembed_openl3.keras_file import read_layers
 
@@ -53,7 +48,7 @@ def files_to_vectors(files: Sequence[Path], name: str, **options: object) -> Wor
 
     def work() -> Any:
         with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, BIOEMBED_CACHE=cache):
-            return bioembed.embed(clips_of(files), name, options=options).vectors
+            return bioembed.embed(clips_of(files), name, options=options, device="cpu").vectors
 
     return work
 
@@ -86,23 +81,9 @@ def birdnet(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
         yield "drl quick", "BirdNET", files_to_vectors(files, "drl", weights=drl), plain, False
 
 
-def wav2vec2(files: Sequence[Path], weights: str) -> Iterator[Pair]:
-    import transformers
-
-    ours = bioembed.load_embedder("wav2vec2", options={"weights": weights})
-    model = transformers.Wav2Vec2Model.from_pretrained(weights).eval()
-    clips = [read(path, 16_000) for path in files]
-
-    @torch.inference_mode()
-    def plain() -> Any:
-        scaled = (torch.tensor((clip - clip.mean()) / np.sqrt(clip.var() + 1e-7)) for clip in clips)
-        return np.stack([model(clip[None]).last_hidden_state[0].mean(0) for clip in scaled])
-
-    yield "wav2vec2", "a transformers loop", lambda: ours.embed(clips), plain, True
-
-
 def openl3(file: Path, weights: Path) -> Iterator[Pair]:
-    ours = bioembed.load_embedder("openl3", options={"weights": weights, "hop": 0.5})
+    options = {"weights": weights, "hop": 0.5, "precision": "float32"}
+    ours = bioembed.load_embedder("openl3", options=options, device="cpu")
     layers: list[nn.Module] = []
     for index, arrays in enumerate(read_layers(weights.read_bytes())):
         tensors = [torch.tensor(array).float() for array in arrays]
@@ -126,32 +107,16 @@ def openl3(file: Path, weights: Path) -> Iterator[Pair]:
     yield "openl3, mel256", "a port, window by window", lambda: ours.embed([clip]), plain, True
 
 
-def paper_step() -> Iterator[Pair]:
-    """Ours is a batch of the median length. The baseline draws its songs at random."""
-    rng = np.random.default_rng(0)
-    mels = (rng.normal(size=(80, n)).astype(np.float32) for n in rng.integers(100, 401, 1024))
+def winograd(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
+    """Whole runs, from loading the weights on. The method is kept while it gains 1.5 times."""
+    run = files_to_vectors(files, "openl3", weights=weights, precision="float32")
 
-    def stepper(songs: Any, precision: str) -> Work:
-        options = {"preset": "paper", "steps": 1, "precision": precision}
-        drl = cast(Drl, bioembed.load_embedder("drl", options=options, device="cpu"))
-        network = drl._network = drl.new_network()
-        run: Any = SimpleNamespace(seed=0, checkpoints=Path(folder), report=lambda *_: None)
-        objective = partial(drl.terms, corpus, songs)
-        return lambda: optimise(network, objective, drl.options, run, drl.device)
+    def forced(used: bool) -> Any:
+        with patch("bioembed_openl3.network.pays_on", return_value=used):
+            return run()
 
-    def plain() -> None:
-        with (
-            patch.object(Conv, "_gains_from_tiles", return_value=False),
-            patch.object(Dropout, "forward", nn.Dropout.forward),
-        ):
-            at_random()
-
-    with tempfile.TemporaryDirectory() as folder:
-        corpus = Corpus(mels, "published", Path(folder), compare=False)
-        epoch = [corpus.batch(step, 64, 0) for step in range(16)]
-        median = sorted(epoch, key=lambda songs: corpus.lengths[songs].max())[8]
-        at_random = stepper(np.arange(64), "float32")
-        yield "drl paper, a step", "padded to the longest", stepper(median, "auto"), plain, False
+    name = f"openl3 with Winograd, {torch.backends.cpu.get_cpu_capability()}"
+    yield name, "torch's convolution", partial(forced, True), partial(forced, False), True
 
 
 def timed(work: Work) -> tuple[float, Any]:
@@ -177,14 +142,12 @@ def report(pair: Pair, rounds: int) -> None:
 @click.argument("clips", type=click.Path(exists=True, path_type=Path))
 @click.option("--birdnet", "birdnet_file", type=click.Path(exists=True, path_type=Path))
 @click.option("--openl3", "openl3_file", type=click.Path(exists=True, path_type=Path))
-@click.option("--wav2vec2", "checkpoint", default="facebook/wav2vec2-base-960h")
 @click.option("--rounds", default=2)
-@click.option("--only", multiple=True, help="decoding, birdnet, wav2vec2, openl3 or paper")
+@click.option("--only", multiple=True, help="decoding, birdnet, openl3 or winograd")
 def main(
     clips: Path,
     birdnet_file: Path | None,
     openl3_file: Path | None,
-    checkpoint: str,
     rounds: int,
     only: tuple[str, ...],
 ) -> None:
@@ -192,9 +155,8 @@ def main(
     groups = {
         "decoding": decoding(files[:400]),
         "birdnet": birdnet(files[:150], birdnet_file) if birdnet_file else (),
-        "wav2vec2": wav2vec2(files[:6], checkpoint),
         "openl3": openl3(files[0], openl3_file) if openl3_file else (),
-        "paper": paper_step(),
+        "winograd": winograd(files[:3], openl3_file) if openl3_file else (),
     }
     click.echo("| work | baseline | ours (s) | baseline (s) | times faster | least cosine |")
     click.echo("|---|---|---:|---:|---:|---:|")

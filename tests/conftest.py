@@ -3,8 +3,6 @@ import os
 # Tests run in parallel processes, whose thread pools would only fight each other.
 for _pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
     os.environ.setdefault(_pool, "1")
-# On every processor, bfloat16 then measures as slow, and `auto` gives the same vectors.
-os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX2")
 
 from pathlib import Path  # noqa: E402
 

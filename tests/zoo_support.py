@@ -166,3 +166,10 @@ def write_speech(folder, seed=0, architecture="Wav2Vec2Model", shard="1GB", **co
 
 def write_hubert(folder, seed=0):
     return write_speech(folder, seed, "HubertModel")
+
+
+def small_model(name, folder):
+    """The options of `openl3` or `wav2vec2` with random weights that are written now."""
+    if name == "openl3":
+        return {"weights": write_openl3(folder / "w.h5"), "input": "mel128", "center": False}
+    return {"weights": write_speech(folder / "model"), "layer": "auto"}

@@ -13,7 +13,7 @@ from bioembed._util.files import cache_root
 # Each kind's folders, and what it costs to lose it.
 KINDS = {
     "vectors": (("vectors-v1",), "computed again"),
-    "clusterings": (("clusterings", "precision"), "computed again"),
+    "clusterings": (("clusterings",), "computed again"),
     "media": (("media",), "made again for the next report"),
     "models": (("models",), "trained again"),
     "weights": (("weights",), "downloaded again"),

@@ -193,7 +193,7 @@ run_flags = _stacked(
         type=click.Choice(get_args(Precision)),
         default="auto",
         show_default=True,
-        help="auto is bfloat16 where this machine is faster with it, else float32.",
+        help="auto is bfloat16 if the device has it and the model suits it, else float32.",
     ),
 )
 

@@ -1,9 +1,7 @@
-"""Choose between float32 and bfloat16 by what the hardware offers and by measurement."""
+"""Choose between float32 and bfloat16. No clock is read, so that every run chooses alike."""
 
 from __future__ import annotations
 
-import platform
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,10 +11,8 @@ if TYPE_CHECKING:
     import torch
     from numpy.typing import NDArray
 
-_LEAST_GAIN = 1.25
 # Stricter than the 0.999 that is promised, since the probe is not the user's audio.
 _LEAST_COSINE = 0.9995
-_TIMINGS = 2
 
 
 def offers_bfloat16(device: torch.device) -> bool:
@@ -30,35 +26,24 @@ def offers_bfloat16(device: torch.device) -> bool:
 
 
 def choose_precision(
-    wanted: Precision, device: torch.device, probe: Callable[[bool], NDArray[Any]], key: object
+    wanted: Precision,
+    device: torch.device,
+    probe: Callable[[bool], NDArray[Any]] | None = None,
+    key: object = None,
 ) -> Literal["float32", "bfloat16"]:
-    """`auto` is bfloat16 only if `probe(True)` is faster than `probe(False)` and agrees with it.
+    """For a model that suits bfloat16: `auto` is that, if the device computes in it.
 
-    `probe` does a piece of typical work, in bfloat16 or not. The answer is cached under `key`,
-    which JSON must be able to hold, so that later runs agree with this one.
+    A model that is unsure gives `probe`, which does a piece of typical work in bfloat16 or not.
+    The two results must then agree. `key` is accepted for older plugins, and is not used.
     """
     if wanted != "auto":
         return wanted
-    if not offers_bfloat16(device):
-        return "float32"
+    suits = offers_bfloat16(device) and (probe is None or _agree(probe(False), probe(True)))
+    return "bfloat16" if suits else "float32"
+
+
+def _agree(exact: NDArray[Any], rough: NDArray[Any]) -> bool:
     import numpy as np
-    import torch
 
-    from bioembed._util.memo import remembered
-
-    def measure() -> NDArray[Any]:
-        (exact, exact_s), (rough, rough_s) = _timed(probe, False), _timed(probe, True)
-        cosine = exact @ rough / max(float(np.linalg.norm(exact) * np.linalg.norm(rough)), 1e-30)
-        return np.array([cosine >= _LEAST_COSINE and exact_s >= _LEAST_GAIN * rough_s])
-
-    machine = platform.node(), str(device), torch.__version__
-    return "bfloat16" if remembered(measure, key, machine, folder="precision")[0] else "float32"
-
-
-def _timed(probe: Callable[[bool], NDArray[Any]], mixed: bool) -> tuple[NDArray[Any], float]:
-    result, seconds = probe(mixed), []  # the first call sets up
-    for _ in range(_TIMINGS):
-        started = time.perf_counter()
-        probe(mixed)
-        seconds.append(time.perf_counter() - started)
-    return result.ravel().astype(float), min(seconds)
+    exact, rough = exact.ravel().astype(float), rough.ravel().astype(float)
+    return bool(exact @ rough > _LEAST_COSINE * np.linalg.norm(exact) * np.linalg.norm(rough))

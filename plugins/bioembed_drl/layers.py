@@ -7,8 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from bioembed_drl.tiled_conv import tiled_conv
-
 Mask = Tensor | None
 
 # A code that starts with this little noise is of use to the decoder at once.
@@ -24,12 +22,6 @@ class Conv(nn.Conv1d):
     def forward(self, input: Tensor, mask: Mask = None) -> Tensor:
         if self.kernel_size == (1,):
             return functional.linear(input, self.weight[:, :, 0], self.bias)
-        return self.overlong(input, mask)[:, : input.shape[1]]
-
-    def overlong(self, input: Tensor, mask: Mask) -> Tensor:
-        """The output, perhaps followed by frames that mean nothing."""
-        if self._gains_from_tiles(input) and self.bias is not None:
-            return tiled_conv(input, self.weight, self.bias, mask)
         if mask is not None:
             input = input.masked_fill(~mask[..., None], 0)
         # As a channels-last picture one frame high, nothing has to be copied.
@@ -37,12 +29,6 @@ class Conv(nn.Conv1d):
         padding = (0, self.kernel_size[0] // 2)
         output = functional.conv2d(picture, self.weight[:, :, None], self.bias, padding=padding)
         return output.permute(0, 2, 3, 1)[:, 0]
-
-    def _gains_from_tiles(self, input: Tensor) -> bool:
-        """Only a large batch repays transforming the weights. bfloat16 is too coarse for it."""
-        plain = input.device.type == "cpu" and not torch.is_autocast_enabled("cpu")
-        large = self.in_channels >= 128 and input.shape[0] * input.shape[1] >= 1000
-        return plain and large and self.training
 
 
 class BatchNorm(nn.BatchNorm1d):
@@ -58,18 +44,6 @@ class LayerNorm(nn.LayerNorm):
 
     def forward(self, input: Tensor, mask: Mask = None) -> Tensor:
         return super().forward(input)
-
-
-class Dropout(nn.Dropout):
-    """On a CPU torch draws a number for each value, on one thread. Here one draw serves four."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not (self.training and self.p and input.device.type == "cpu"):
-            return super().forward(input)
-        bits = torch.empty(input.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
-        draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
-        kept = (draws >= round((self.p - 0.5) * 2**16)).to(input.dtype)
-        return input * kept.div_(1 - self.p)
 
 
 class Block(nn.Module):
@@ -99,7 +73,7 @@ class Attention(nn.Module):
         self.projection = nn.Linear(width, width)
         self.widen, self.narrow = Conv(width, inner, kernel), Conv(inner, width)
         self.first_norm, self.second_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
 
     def forward(self, frames: Tensor, mask: Mask = None) -> Tensor:
         parts = self.queries_keys_values(frames).unflatten(2, (3, 2, -1)).unbind(2)
@@ -108,8 +82,7 @@ class Attention(nn.Module):
         attended = functional.scaled_dot_product_attention(queries, keys, values, visible)
         attended = self.projection(attended.transpose(1, 2).flatten(2))
         frames = self.first_norm(frames + self.dropout(attended))
-        # Cutting to length after narrowing spares copies of the widest tensor of all.
-        fed = self.narrow(self.widen.overlong(frames, mask).relu_())[:, : frames.shape[1]]
+        fed = self.narrow(self.widen(frames, mask).relu_())
         output: Tensor = self.second_norm(frames + self.dropout(fed))
         return output
 

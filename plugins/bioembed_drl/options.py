@@ -1,4 +1,4 @@
-"""What `--set` can change. The defaults are the `quick` preset; docs/authors/drl.md explains each."""
+"""What `--set` can change. The defaults are the `quick` preset. See docs/authors/drl.md."""
 
 from dataclasses import dataclass, fields
 from typing import Literal

@@ -13,11 +13,8 @@ import numpy as np
 import torch
 
 from bioembed import BioembedError, TrainingRun
-from bioembed.plugin import atomic_path, choose_precision
-from bioembed_drl.inputs import Array
-from bioembed_drl.layers import Conv
+from bioembed.plugin import atomic_path
 from bioembed_drl.losses import Terms
-from bioembed_drl.networks import SIZES
 from bioembed_drl.options import SharedOptions
 
 log = logging.getLogger("bioembed")
@@ -43,8 +40,8 @@ def optimise(
     )
     checkpoint = run.checkpoints / "latest.pt"
     first = _resume(checkpoint, network, optimiser)
-    precision = training_precision(options, device)
-    mixed, hardware = precision == "bfloat16", f"{device.type}, {precision}"
+    mixed = options.precision == "bfloat16"
+    hardware = f"{device.type}, {'bfloat16' if mixed else 'float32'}"
     log.info("Device: %s.", hardware)
     next_checkpoint = 0.0
     network.train()
@@ -76,21 +73,6 @@ def learning_rate(step: int, options: SharedOptions) -> float:
         return options.learning_rate
     warmed = min((step + 1) / (0.1 * options.steps), 1.0)
     return options.learning_rate * warmed * 0.5 * (1 + math.cos(math.pi * step / options.steps))
-
-
-def training_precision(options: SharedOptions, device: torch.device) -> str:
-    """`auto` is measured on a convolution as wide as this size's."""
-
-    def probe(mixed: bool) -> Array:
-        width = SIZES[options.size].width
-        with seeded(0, torch.device("cpu")):
-            conv, frames = Conv(width, width, 3), torch.randn(32, 128, width)
-        with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
-            output = conv.to(device)(frames := frames.to(device).requires_grad_())
-        gradient, _ = torch.autograd.grad(output.float().square().sum(), (conv.weight, frames))
-        return gradient.cpu().numpy()
-
-    return choose_precision(options.precision, device, probe, ("training", options.size))
 
 
 @contextmanager

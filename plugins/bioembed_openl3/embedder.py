@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 
 from bioembed import Context
-from bioembed.plugin import choose_precision, side_by_side, torch_device
-from bioembed.weights import pooled, probe_sound
+from bioembed.plugin import side_by_side, torch_device
+from bioembed.weights import pooled
 from bioembed_openl3 import Openl3Options, official
 from bioembed_openl3.frontend import RATE, Frontend, windows
 from bioembed_openl3.keras_file import read_layers
@@ -30,15 +30,8 @@ class Openl3:
             self._network = Network(read_layers(weights.content), options.size, self._device)
         except ValueError as error:
             raise weights.unusable(str(error)) from error
-        sound = probe_sound(RATE, 1)[None]
-        precision = choose_precision(
-            options.precision,
-            self._device,
-            lambda mixed: self._vectors(sound, mixed),
-            (weights.identity, options.input, options.size),
-        )
-        self._mixed = precision == "bfloat16"
-        self.identity = {**weights.identity, "precision": precision}
+        self._mixed = options.precision == "bfloat16"
+        self.identity = {**weights.identity, "precision": "bfloat16" if self._mixed else "float32"}
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
         return pooled(self.frames(waveforms), self._options.pooling)
@@ -57,10 +50,10 @@ class Openl3:
 
     def _of_batch(self, batch: list[tuple[int, Array]]) -> list[tuple[int, Array]]:
         clips, audio = zip(*batch, strict=True)
-        vectors = self._vectors(np.stack(audio, dtype=np.float32), self._mixed)
+        vectors = self._vectors(np.stack(audio, dtype=np.float32))
         return list(zip(clips, vectors[:, None], strict=True))
 
     @torch.inference_mode()
-    def _vectors(self, audio: Array, mixed: bool) -> Array:
+    def _vectors(self, audio: Array) -> Array:
         spectrograms = self._frontend(torch.from_numpy(audio).to(self._device))
-        return self._network(spectrograms, mixed=mixed).cpu().numpy()
+        return self._network(spectrograms, mixed=self._mixed).cpu().numpy()

@@ -5,7 +5,7 @@ import torch
 from torch.nn import functional
 
 from bioembed_openl3.keras_file import Arrays
-from bioembed_openl3.winograd import Winograd
+from bioembed_openl3.winograd import Winograd, pays_on
 
 _EPSILON = 1e-3  # Keras's, not torch's
 _GRIDS = {512: (1, 1), 6144: (4, 3)}
@@ -16,6 +16,9 @@ class Network:
 
     def __init__(self, layers: list[Arrays], size: int, device: torch.device) -> None:
         self._grid = _GRIDS[size]
+        # Channels-last is faster, but MPS misreads weights that are not contiguous:
+        # https://github.com/pytorch/pytorch/issues/192212
+        self._layout = torch.contiguous_format if device.type == "mps" else torch.channels_last
         norms = [_scale_and_shift(layer) for layer in layers[::2]]
         # The first batch norm cannot be folded: the zeros that pad its output are not shifted.
         self._scale, self._shift = (float(part[0]) for part in norms[0])
@@ -26,16 +29,15 @@ class Network:
             if not all(np.isfinite(part).all() for part in (*folded, *norms[0])):
                 raise ValueError("it holds NaN or infinite values, or a negative variance")
             weight, offset = (torch.tensor(p, dtype=torch.float32, device=device) for p in folded)
-            self._convolutions.append((weight.to(memory_format=torch.channels_last), offset))
-        # A GPU's library has this trick already, and the first layer is too thin to gain from it.
-        on_cpu = device.type == "cpu"
-        self._fast = [Winograd(*layer) for layer in self._convolutions[1:] if on_cpu]
+            self._convolutions.append((weight.contiguous(memory_format=self._layout), offset))
+        # The first layer is too thin to gain from Winograd's method.
+        self._fast = [Winograd(*layer) for layer in self._convolutions[1:] if pays_on(device)]
 
     def __call__(self, spectrograms: torch.Tensor, *, mixed: bool = False) -> torch.Tensor:
         """With `mixed`, every layer but the first computes in bfloat16."""
-        # Built as (window, frequency, time, channel), which is channels-last in memory.
-        maps = (spectrograms * self._scale + self._shift).contiguous()[..., None]
-        maps = maps.permute(0, 3, 1, 2)
+        maps = (spectrograms * self._scale + self._shift)[:, None]
+        # With one channel both layouts count as contiguous, so only a copy sets the strides.
+        maps = maps.clone(memory_format=self._layout)
         for index in range(len(self._convolutions) - 1):
             # Pooling and ReLU commute, and this order leaves ReLU a quarter of the work.
             maps = self._convolved(maps, index, pool=index % 2 == 1, mixed=mixed).relu_()

@@ -16,6 +16,11 @@ _MOST_CHANNELS_FOR_SIX = 128
 _TILES_AT_ONCE = 200  # they stay in the processor's cache
 
 
+def pays_on(device: torch.device) -> bool:
+    """Only with AVX2 is this clearly faster than torch. A GPU's library has the trick already."""
+    return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX2"
+
+
 class Winograd:
     """For the CPU. Maps are (windows, height, width, channels), and keep their size."""
 

@@ -1,16 +1,14 @@
 """Pool the hidden states of Wav2Vec2 or HuBERT over a clip."""
 
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from functools import cache, partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from bioembed import Context
-from bioembed.plugin import choose_precision, side_by_side, torch_device
-from bioembed.weights import chosen_layers, pooled, probe_sound
+from bioembed.plugin import side_by_side, torch_device
+from bioembed.weights import chosen_layers, pooled
 from bioembed_speech.checkpoint import PREPROCESSOR, checkpoint_folder, read_settings
 from bioembed_speech.model import identify, load_model
 from bioembed_speech.network import Array, Network, ending_at
@@ -41,17 +39,9 @@ class Speech:
         self._shortest = _receptive_field(model.config)
         self._device = torch_device(context.device)
         model = ending_at(model, wanted[-1]).to(self._device)
-        network = partial(Network, device=self._device, every_layer=bool(self.candidates))
-        on_trial = cache(lambda mixed: network(deepcopy(model), mixed=mixed))
-        sound = self._pieces(probe_sound(rate, 3))[0][None]
-        precision = choose_precision(
-            self._options.precision,
-            self._device,
-            lambda mixed: on_trial(mixed).states(sound).mean(axis=1),
-            (self.identity, self._options.layer),
-        )
-        self._network = network(model, mixed=precision == "bfloat16")
-        self.identity |= {"precision": precision}
+        mixed, every_layer = self._options.precision == "bfloat16", bool(self.candidates)
+        self._network = Network(model, device=self._device, mixed=mixed, every_layer=every_layer)
+        self.identity |= {"precision": "bfloat16" if mixed else "float32"}
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
         done = side_by_side(self._of_batch, self._batches(waveforms), self._device)

@@ -7,8 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bioembed_speech.cpu_layers import tune_for_cpu
-
 Array = NDArray[np.float32]
 
 
@@ -18,8 +16,9 @@ class Network:
     def __init__(self, model: Any, *, device: torch.device, mixed: bool, every_layer: bool) -> None:
         self._model, self._device, self._mixed = model, device, mixed
         self._seen = seen = threading.local()
-        if device.type == "cpu":
-            tune_for_cpu(model, mixed=mixed)
+        for part in model.encoder.layers.modules():
+            if mixed and isinstance(part, torch.nn.Linear):
+                part.bfloat16()  # autocast would convert the weights anew for every clip
         for layer in model.encoder.layers if every_layer else ():
             layer.register_forward_pre_hook(lambda _, inputs: seen.states.append(inputs[0]))
 

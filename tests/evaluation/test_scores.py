@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import adjusted_mutual_info_score, average_precision_score
 from sklearn.neighbors import NearestNeighbors
 
 from bioembed.clustering.neighbours import nearest_neighbours
+from bioembed.evaluation.ami import adjusted_mutual_information
 from bioembed.evaluation.intervals import estimate, paired_difference, resample
 from bioembed.evaluation.metrics import clustering_scores
 from bioembed.evaluation.retrieval import answerable, retrieval_scores
@@ -76,6 +77,13 @@ def test_the_neighbours_given_to_umap_are_exact_at_any_scale(seed, scale):
     indices, distances = nearest_neighbours(vectors * np.float32(scale), 15)
     assert (indices[:, 0] == np.arange(60)).all()
     np.testing.assert_allclose(distances / scale, expected, atol=1e-3)
+
+
+@given(st.lists(st.tuples(st.integers(0, 6), st.integers(-1, 4)), min_size=1, max_size=60))
+def test_our_ami_is_scikit_learns(pairs):
+    types, clusters = np.array(pairs).T
+    expected = adjusted_mutual_info_score(types, clusters)
+    assert adjusted_mutual_information(types, clusters) == pytest.approx(expected, abs=1e-9)
 
 
 def test_tuning_takes_the_middle_of_a_plateau():

@@ -34,6 +34,15 @@ def test_each_window_matches_the_openl3_package(shared, kind, frontend, size):
     np.testing.assert_allclose(found, expected[f"{kind}_{frontend}_{size}"], rtol=0, atol=1e-3)
 
 
+@pytest.mark.parametrize("kind", ["linear", "mel128"])
+def test_every_kind_of_processor_gives_the_same_vector(tmp_path, monkeypatch, kind):
+    weights, vectors = write_openl3(tmp_path / "weights.h5"), []
+    for capability in ("AVX2", "AVX512"):
+        monkeypatch.setattr("torch.backends.cpu.get_cpu_capability", lambda c=capability: c)
+        vectors.append(load(weights, input=kind, center=False).embed([CLIP]))
+    np.testing.assert_allclose(*vectors, rtol=0, atol=1e-3)
+
+
 def test_the_command_gives_the_mean_of_the_packages_windows(shared, cli, tmp_path):
     folder = shared / "reference/openl3"
     expected = np.load(folder / "expected.npz")
