@@ -1,4 +1,4 @@
-"""Write docs/leaderboard.md from the results in benchmarks/results.
+"""Write the leaderboard in docs/results.md from the results in benchmarks/results.
 
     python benchmarks/leaderboard.py
     python benchmarks/leaderboard.py --run ovenbird --embedders lagcov,drl --seed 0
@@ -24,6 +24,7 @@ from bioembed.report.tables import Table, interval_text, markdown_table, row_nam
 
 RESULTS = Path(__file__).with_name("results")
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+BEGIN, END = "<!-- leaderboard: begin -->", "<!-- leaderboard: end -->"
 OPTIONS: dict[str, dict[str, object]] = {
     "wav2vec2": {"weights": "facebook/wav2vec2-base-960h", "layer": 1}
 }
@@ -43,41 +44,38 @@ BOARDS = {
         "Lapp, Wilson, Czarnecki, Gregroire, Bayne and Kitzes recorded these wild males and "
         "identified them by song (doi:10.6073/pasta/bd39cd5d5c8fcaad64d402e7c20d12b1, CC BY). They "
         "are the publishers' 32 validation males, cut to 3 s and split again by site, so the "
-        "figures do not compare with those on the [`ovenbird` data set](datasets.md). The design "
-        "of `lagcov`, the outline of `drl`'s recipe and the liking for an early Wav2Vec2 layer "
-        "come from prototypes that were compared on these males, so those rows are somewhat "
-        "optimistic.",
+        "figures do not compare with those on the [`ovenbird` data set](reference/datasets.md). "
+        "The rows of `lagcov`, `drl` and `wav2vec2` are somewhat optimistic, because these males "
+        "had a part in the design of the first two and in the choice of the last one's layer.",
     ),
     "zebra-finch": Board(
         "Zebra finch calls",
         "zebra-finch",
         "Elie and Theunissen recorded and labelled these calls, whose types all birds share "
-        "(doi:10.6084/m9.figshare.11905533). With so few test birds the intervals are rough. The "
-        "species profile is the second that has been scored on them.",
+        "(doi:10.6084/m9.figshare.11905533). With so few test birds the intervals are rough. One "
+        "other species profile has also been scored on these birds.",
     ),
     "simulated-great-tit": Board(
         "Simulated great tits",
         "great-tit",
-        "These songs are [simulated](evaluation.md#the-simulated-great-tits), and say little about "
-        "real recordings.",
+        "These songs are [simulated](authors/evaluation.md#the-simulated-great-tits), and say "
+        "little about real recordings.",
     ),
 }
 
 HEAD = """\
-# Leaderboard
+`python benchmarks/leaderboard.py` writes this section from `benchmarks/results`, so do not edit it.
+With `--run`, the script first scores the embedders again.
 
-`python benchmarks/leaderboard.py` writes this page from `benchmarks/results`; with `--run` it
-scores embedders again first. Do not edit it.
-
-Scores are from [`tuned` clustering](evaluation.md) of held-out individuals with seed 0. "Seeds" is
-the mean NMI where there are several runs, each with its own training. Speed leaves out decoding.
-It is for one thread of a busy AMD EPYC virtual machine, so read it as a rough ratio.
+Scores are from [`tuned` clustering](authors/evaluation.md) of held-out individuals with seed 0.
+Where there are several runs, each with its own training, "seeds" gives their mean NMI. Speed leaves
+out decoding and was measured on one thread of a busy machine, so read it as a rough ratio.
 
 `wav2vec2` is layer 1 of facebook/wav2vec2-base-960h, a fine-tune of its default for speech
 recognition. `hubert`, `vqapc` and `openl3` are absent: they have not been run on real weights."""
 
 PUBLISHED = """\
-## Wytham great tits, as published
+### Wytham great tits, as published
 
 **These figures are published, were tuned on the test labels, and have not been reproduced here.**
 They are from Shi, Itoyama and Nakadai (arXiv:2412.20146), for 20,018 songs of 71 test individuals
@@ -138,7 +136,7 @@ def section(name: str, board: Board) -> str:
     )
     site = f" The site alone gives NMI {floor['nmi']:.3f}." if floor else ""
     table = markdown_table(Table("", header, lines))
-    return f"## {board.title}\n\n{counts}{site}\n\n{table}\n\n{board.about}"
+    return f"### {board.title}\n\n{counts}{site}\n\n{table}\n\n{board.about}"
 
 
 def line(rows: list[Row]) -> list[str]:
@@ -150,7 +148,13 @@ def line(rows: list[Row]) -> list[str]:
 
 
 def page() -> str:
-    return "\n\n".join([HEAD, *(section(*each) for each in BOARDS.items()), PUBLISHED]) + "\n"
+    """The page as it stands, with what lies between the two markers written anew."""
+    before, _, rest = PAGE.read_text("utf-8").partition(BEGIN)
+    _, _, after = rest.partition(END)
+    if not after:
+        raise click.ClickException(f"{PAGE} lacks {BEGIN} or {END}.")
+    sections = [section(*each) for each in BOARDS.items()]
+    return before + "\n\n".join([BEGIN, HEAD, *sections, PUBLISHED, END]) + after
 
 
 @click.command(help=__doc__)
