@@ -21,7 +21,7 @@ _CONFIDENCE = 0.999
 _DEVIATIONS = 4
 _MOST_DEVIATIONS = 8
 _FEWEST_SEEDS = 3
-# A few seeds can happen to agree, so no tolerance is smaller than these. docs/authors/regression.md has
+# A few seeds can happen to agree, so no tolerance is smaller than these. docs/results.md has
 # the variation that they come from.
 _LEAST = {"nmi": 0.03, "ami": 0.04, "mean_average_precision": 0.005}
 _LEAST_IF_TRAINED = {"nmi": 0.05, "ami": 0.06, "mean_average_precision": 0.05}

@@ -69,7 +69,9 @@ def test_the_manual_quotes_what_plugin_new_writes(cli):
 
 @pytest.mark.parametrize("kind", [bioembed.EmbedderSpec, bioembed.Species, bioembed.DatasetSpec])
 def test_the_manual_names_every_field(kind):
-    page = (ROOT / "docs/guide/species.md").read_text("utf-8") if kind is bioembed.Species else MANUAL
+    page = (
+        (ROOT / "docs/guide/species.md").read_text("utf-8") if kind is bioembed.Species else MANUAL
+    )
     assert [field.name for field in fields(kind) if f"`{field.name}`" not in page] == []
 
 
