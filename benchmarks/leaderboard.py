@@ -20,7 +20,7 @@ import bioembed
 from bioembed import Results, Row
 from bioembed._util.files import write_json, write_text
 from bioembed.regression.likeness import require_alike
-from bioembed.report.tables import Table, interval_text, markdown_table, row_name, speed_text
+from bioembed.report.tables import TextTable, interval_text, markdown_table, row_name, speed_text
 
 RESULTS = Path(__file__).with_name("results")
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
@@ -135,7 +135,7 @@ def section(name: str, board: Board) -> str:
         f"{test['types']} types."
     )
     site = f" The site alone gives NMI {floor['nmi']:.3f}." if floor else ""
-    table = markdown_table(Table("", header, lines))
+    table = markdown_table(TextTable("", header, lines))
     return f"### {board.title}\n\n{counts}{site}\n\n{table}\n\n{board.about}"
 
 

@@ -1,8 +1,12 @@
 from ._util.version import __version__ as __version__
+from .clustering.protocol import Clusterer as Clusterer
+from .clustering.protocol import Grouping as Grouping
+from .clustering.protocol import Hints as Hints
 from .core.embedder import Context as Context
 from .core.embedder import Embedder as Embedder
 from .core.embedder import EmbedderSpec as EmbedderSpec
 from .core.embedder import Learner as Learner
+from .core.embedder import OptionRoles as OptionRoles
 from .core.embedder import Readiness as Readiness
 from .core.embedder import TrainingRun as TrainingRun
 from .core.registry import list_embedders as list_embedders

@@ -3,11 +3,11 @@
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,23 +15,25 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bioembed._util.arrays import Array
-from bioembed._util.files import digest
 from bioembed.core.devices import check_device
-from bioembed.core.embedder import EmbedderSpec, Learner
+from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
 from bioembed.core.species_file import as_species
-from bioembed.data.audio import Waveforms, resample
+from bioembed.data.audio import resample
 from bioembed.data.clips import Clip, Dataset, Skipped
 from bioembed.data.load import load_data
+from bioembed.data.screening import screen
 from bioembed.data.splits import check_seed
+from bioembed.data.waveforms import decoding_once
+from bioembed.embedding.batch import checked_rows
 from bioembed.embedding.compute import compute_vectors
-from bioembed.embedding.work import checked_rows
-from bioembed.errors import InputError, as_ours
-from bioembed.models.model import Model, build_model
+from bioembed.errors import InputError
+from bioembed.models.fit import Recipe, needs_training, trained_folder
+from bioembed.models.model import Model
 from bioembed.models.request import single_request
-from bioembed.models.run import Run
-from bioembed.models.stored import load_trained, model_folder
+from bioembed.models.stored import existing_model, load_trained
+from bioembed.models.training_set import TrainingSet, training_set
 
 __all__ = ["EmbeddingTransformer"]
 
@@ -74,8 +76,7 @@ class EmbeddingTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
             self.species_ = sounds.species
         else:
             self.species_ = as_species(self.species).adapted_to(self._rate())
-        trains = self._request.spec.learns and self._request.weights is None
-        self._learned = self._train(sounds) if trains else None
+        self._learned = self._train(sounds) if needs_training(self._request) else None
         self._model: Model | None = self._load()
         if self._model.candidates:
             raise InputError(
@@ -124,45 +125,41 @@ class EmbeddingTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
         return data
 
     def _train(self, sounds: _Sounds) -> dict[str, bytes]:
-        """The files that the learner saves. Clips go in by digest, as X's order may tell labels."""
-        learner = cast(Learner, build_model(self._request, self.species_, self.device).embedder)
-        audio: Sequence[Array]
+        """The files of the model, as `train` would write them."""
+        with decoding_once():
+            recipe = Recipe(request=self._request, clips=self._training_set(sounds), seed=self.seed)
+            with trained_folder(recipe, self.device) as folder:
+                files = (path for path in folder.rglob("*") if path.is_file())
+                return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+    def _training_set(self, sounds: _Sounds) -> TrainingSet:
         if isinstance(sounds, Dataset):
-            _refuse_skipped(compute_vectors([], sounds.items, Resources()).skipped)
-            by_key = {item.audio.key: item.audio for item in sounds.items}
-            audio = Waveforms([by_key[key] for key in sorted(by_key)], learner.sample_rate)
-        else:
-            by_hash = {hashlib.sha256(sound.tobytes()).digest(): sound for sound in sounds}
-            audio = self._resampled([by_hash[key] for key in sorted(by_hash)], learner.sample_rate)
-        with TemporaryDirectory() as work, TemporaryDirectory() as saved, ExitStack() as stack:
-            learner.fit(audio, Run(self._request.name, self.seed, Path(work), stack))
-            learner.save(Path(saved))
-            files = (path for path in Path(saved).rglob("*") if path.is_file())
-            return {path.relative_to(saved).as_posix(): path.read_bytes() for path in files}
+            _refuse_skipped(screen(sounds.items)[1])
+            return training_set(sounds, sounds.items)
+        by_key = {f"{hashlib.sha256(s.tobytes()).hexdigest()}@{self._rate()}": s for s in sounds}
+        return TrainingSet(
+            keys=sorted(by_key),
+            waveforms=partial(self._resampled, [by_key[key] for key in sorted(by_key)]),
+            species=self.species_,
+            source="waveforms given in Python",
+            individuals=[],
+        )
 
     def _load(self) -> Model:
-        request = self._request
-        if request.weights is not None:
-            return load_trained(request, model_folder(request.weights), self.species_, self.device)
-        model = build_model(request, self.species_, self.device)
         if self._learned is None:
-            return model
+            return existing_model(self._request, self.species_, self.device)
         with TemporaryDirectory() as saved:
             for name, content in self._learned.items():
                 Path(saved, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(saved, name).write_bytes(content)
-            cast(Learner, model.embedder).load(Path(saved))
-        hashes = {name: hashlib.sha256(each).hexdigest() for name, each in self._learned.items()}
-        return replace(model, training={"model": digest(hashes)})  # it keys the vectors' cache
+            return load_trained(self._request, Path(saved), self.species_, self.device)
 
     def _embed(self, sounds: _Sounds) -> Array:
         model = self._model = self._model or self._load()
         if isinstance(sounds, Dataset):
             computed = compute_vectors([model], sounds.items, Resources())
             _refuse_skipped(computed.skipped)
-            if isinstance(vectors := computed.outcomes[model.request.name], Exception):
-                raise as_ours(vectors, model.request.name) from vectors
-            return vectors.rows
+            return computed.rows(model.request.name)
         rate, step = model.embedder.sample_rate, _WAVEFORMS_AT_ONCE
         batches = (sounds[start : start + step] for start in range(0, len(sounds), step))
         return np.vstack([checked_rows(model, self._resampled(batch, rate)) for batch in batches])

@@ -28,10 +28,11 @@ from bioembed.core.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
 )
 @click.option(
     "--clustering",
-    type=click.Choice(["tuned", "paper", "oracle"]),
+    type=click.Choice(["tuned", "paper", "oracle", "default"]),
     default="tuned",
     show_default=True,
-    help="HDBSCAN's settings: chosen on val, fixed, or chosen on test (optimistic).",
+    help="UMAP and HDBSCAN with settings chosen on val, fixed, or chosen on test (optimistic); "
+    "or the default clusterer of `cluster`.",
 )
 @split_flag
 @click.option(

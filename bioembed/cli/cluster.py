@@ -22,6 +22,13 @@ _MOST_LINES = 30
 @click.command()
 @data_flags()
 @embedder_flag
+@click.option(
+    "--clustering",
+    type=click.Choice(["default", "paper"]),
+    default="default",
+    show_default=True,
+    help="Our own clusterer, or UMAP and HDBSCAN with the paper's settings.",
+)
 @click.option("--per-individual", is_flag=True, help="Sort each individual's clips on their own.")
 @click.option(
     "--merge",

@@ -9,6 +9,7 @@ import click
 import bioembed
 from bioembed._util.text import terminal_text
 from bioembed.cli.flags import data_flags, run_flags, settings_of, split_flag
+from bioembed.core import registry
 
 
 @click.command()
@@ -33,5 +34,5 @@ from bioembed.cli.flags import data_flags, run_flags, settings_of, split_flag
 def train(embedder: str, out: Path, options: dict[str, dict[str, str]], **arguments: Any) -> None:
     """Train an embedder without labels. A killed run resumes."""
     bioembed.train(embedder, out=out, options=settings_of(embedder, options), **arguments)
-    setting = shlex.quote(f"{embedder}.weights={out}")
+    setting = shlex.quote(f"{embedder}.{registry.find_embedder(embedder).roles.weights}={out}")
     click.echo(terminal_text(f"Wrote the model to {out}. Use it with --set {setting}"))

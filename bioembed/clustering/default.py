@@ -6,7 +6,8 @@ All vectors here have unit length.
 """
 
 import math
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage, ward
@@ -18,6 +19,7 @@ from bioembed.clustering.density import Hdbscan, cluster_labels
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.clustering.neighbours import nearest_neighbours
 from bioembed.clustering.projection import NEIGHBOURS, Projection, umap_points
+from bioembed.clustering.protocol import Grouping, Hints
 from bioembed.core.species import Species
 
 # With fewer clips, many types have fewer than UMAP's 15 neighbours, and it blends them.
@@ -33,6 +35,37 @@ _JOINED_IN_A_POPULATION = 0.18
 _JOINED = 0.3
 # A stray's squared distance from its centre is over this many times that of the median clip.
 _STRAY = 6.0
+
+
+FEWEST_CLIPS = 6
+
+
+@dataclass(frozen=True)
+class DefaultClusterer:
+    """A `Clusterer`. `merge` above 1 gives fewer clusters, below 1 more."""
+
+    species: Species
+    merge: float = 1.0
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": "default", "version": 1, "merge": self.merge}
+
+    def sort(self, vectors: Array, seed: int, hints: Hints) -> Grouping:
+        unit = unit_rows(vectors)
+        mean = unit.mean(axis=0, dtype=np.float64).astype(np.float32)
+        variance = sum(float(np.square(unit[part] - mean).sum()) for part in blocks(*unit.shape))
+        clusters = np.full(len(unit), NOISE, dtype=np.intp)
+        for part in (part for part in hints.parts(len(unit)) if len(part) >= FEWEST_CLIPS):
+            own = find_types(
+                unit if len(part) == len(unit) else unit[part],
+                self.species,
+                seed,
+                variance=variance / len(unit),
+                one_bird=hints.apart is not None,
+                merge=self.merge,
+            )
+            clusters[part] = np.where(own == NOISE, NOISE, own + clusters.max() + 1)
+        return Grouping(clusters)
 
 
 def find_types(

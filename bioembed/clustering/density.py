@@ -1,15 +1,17 @@
-"""HDBSCAN on a projection."""
+"""UMAP and then HDBSCAN, as in the paper."""
 
 import warnings
 from dataclasses import asdict, astuple, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed._util.arrays import Array, unit_rows
 from bioembed._util.memo import array_digest, remembered
-from bioembed.clustering.labels import Labels
-from bioembed.clustering.projection import Projection
+from bioembed.clustering.labels import NOISE, Labels
+from bioembed.clustering.projection import DIMENSIONS, NEIGHBOURS, Projection, project
+from bioembed.clustering.protocol import Grouping, Hints
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,31 @@ class Space:
 
 
 PAPER = Hdbscan(5, 3, 0.1, "eom")
+
+
+@dataclass(frozen=True)
+class UmapHdbscan:
+    """A `Clusterer`. `unit_length` scales the rows first, which the paper does not."""
+
+    settings: Hdbscan
+    unit_length: bool = True
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "name": "umap-hdbscan",
+            "unit_length_rows": self.unit_length,
+            "umap": {"n_components": DIMENSIONS, "n_neighbors": NEIGHBOURS},
+            "hdbscan": asdict(self.settings),
+        }
+
+    def sort(self, vectors: Array, seed: int, hints: Hints) -> Grouping:
+        rows = unit_rows(vectors) if self.unit_length else vectors
+        clusters = np.full(len(rows), NOISE, dtype=np.intp)
+        for part in hints.parts(len(rows)):
+            [projection] = project(rows if len(part) == len(rows) else rows[part], [seed])
+            own = cluster_labels(projection, self.settings)
+            clusters[part] = np.where(own == NOISE, NOISE, own + clusters.max() + 1)
+        return Grouping(clusters)
 
 
 def cluster_labels(projection: Projection, settings: Hdbscan) -> Labels:

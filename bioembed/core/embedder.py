@@ -85,6 +85,23 @@ class Readiness:
 
 
 @dataclass(frozen=True, kw_only=True)
+class OptionRoles:
+    """The options that the host itself acts on, by their names. None gives a role to no option.
+
+    preset: chooses among the spec's `presets`, and is shown beside the embedder's name.
+    weights: for a learner, the folder of a trained model. The host takes this option and loads the
+        model, so it is no field of the options.
+    precision: receives `--precision`, unless it is set itself.
+    steps: the length of a training, which the conformance checks cut short.
+    """
+
+    preset: str | None = "preset"
+    weights: str = "weights"
+    precision: str | None = "precision"
+    steps: str | None = "steps"
+
+
+@dataclass(frozen=True, kw_only=True)
 class EmbedderSpec:
     """The light description that a `bioembed.embedders` entry point names.
 
@@ -93,12 +110,13 @@ class EmbedderSpec:
     version: part of every cache key, as is the code of the module that `load` is in, with all
         that it imports from its own package.
     options: a dataclass whose fields, all with defaults, are what `--set` can change.
-    presets: named groups of option values, chosen by an option called `preset`.
+    presets: named groups of option values, chosen by the option with the role `preset`.
     learns: true for a `Learner`.
     readout_options: a learner's options that play no part in training.
     model_of: the learner whose options and trained model this one shares.
     other_code: further modules or packages whose source the vectors depend on.
     readiness: tells from the options, with no heavy import or connection, what loading needs.
+    roles: which of the options the host acts on.
     """
 
     load: str | Callable[[Context], Embedder]
@@ -113,3 +131,4 @@ class EmbedderSpec:
     model_of: str | None = None
     other_code: tuple[str, ...] = ()
     readiness: Callable[[Any], Readiness] | None = None
+    roles: OptionRoles = OptionRoles()

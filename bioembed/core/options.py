@@ -26,14 +26,15 @@ def build_options(
     values = {}
     for option, value in given.items():
         if option not in known:
-            raise unknown_name(f"{name} option", option, known + ["weights"] * spec.learns)
+            raise unknown_name(f"{name} option", option, known + [spec.roles.weights] * spec.learns)
         try:
             values[option] = convert(value, types[option])
         except ValueError as error:
             raise InputError(f"{name}.{option} must be {error}, not '{value}'.") from error
     if spec.options is None:
         return None
-    preset = values.get("preset", getattr(spec.options, "preset", ""))
+    chooser = spec.roles.preset or ""
+    preset = values.get(chooser, getattr(spec.options, chooser, ""))
     usable = {option: value for option, value in (suggested or {}).items() if option in known}
     try:
         return spec.options(**{**usable, **spec.presets.get(str(preset), {}), **values})

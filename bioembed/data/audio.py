@@ -2,11 +2,11 @@
 
 import hashlib
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, overload
+from typing import Literal
 
 import numpy as np
 import soundfile
@@ -186,30 +186,6 @@ def resample(waveform: NDArray[np.float32], rate: int, wanted: int) -> NDArray[n
         return waveform
     resampled: NDArray[np.float32] = soxr.resample(waveform, rate, wanted)
     return resampled if len(resampled) else waveform[:1].copy()
-
-
-class Waveforms(Sequence[NDArray[np.float32]]):
-    """Clips at one rate, decoded on access, so that a corpus need not fit in memory."""
-
-    def __init__(self, audios: Sequence[Audio], sample_rate: int) -> None:
-        self._audios = audios
-        self._sample_rate = sample_rate
-
-    def __len__(self) -> int:
-        return len(self._audios)
-
-    @overload
-    def __getitem__(self, index: int) -> NDArray[np.float32]: ...
-    @overload
-    def __getitem__(self, index: slice) -> "Waveforms": ...
-    def __getitem__(self, index: int | slice) -> "NDArray[np.float32] | Waveforms":
-        if isinstance(index, slice):
-            return Waveforms(self._audios[index], self._sample_rate)
-        audio = self._audios[index]
-        try:
-            return resample(decode(audio), audio.sample_rate, self._sample_rate)
-        except UnusableAudio as problem:
-            raise InputError(f"{audio.path} is unusable: {problem}. Restore it.") from problem
 
 
 def _cause(error: Exception) -> str:

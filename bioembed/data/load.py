@@ -16,11 +16,12 @@ from bioembed.core.species import LabelScope, Species
 from bioembed.core.species_file import as_species
 from bioembed.data.clips import Clip, Dataset, DatasetSpec, Format, Item, Skipped
 from bioembed.data.named import chosen_options, read_named
-from bioembed.data.opening import open_clips, screen
-from bioembed.data.readers.detect import Reading, Rows, read_path
+from bioembed.data.opening import open_clips
+from bioembed.data.readers.detect import Entries, Reading, read_path
 from bioembed.data.readers.pattern import apply_pattern, compile_pattern
 from bioembed.data.readers.table import check_fields
 from bioembed.data.registry import find_dataset
+from bioembed.data.screening import screen
 from bioembed.errors import InputError, unknown_name
 
 log = logging.getLogger("bioembed")
@@ -78,7 +79,7 @@ def load_data(
     items, skipped = open_clips(rows, channel)
     items = _kept(items, found)
     if strict:
-        _refuse(skipped or screen(items)[1])
+        _refuse(skipped or screen(items, trust_cache=False)[1])
     if not items:
         raise nothing_usable(found.name, skipped)
     profile = profile or registry.find_species(found.spec.species if found.spec else "generic")
@@ -144,7 +145,7 @@ def warn_of_skipped(skipped: Sequence[Skipped], full_list: str = "") -> None:
 class _Found:
     name: str
     format: str
-    rows: Rows
+    rows: Entries
     spec: DatasetSpec | None
     options: dict[str, str]
 

@@ -1,49 +1,39 @@
 """Run any number of embedders over clips that are decoded once, and cache the vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-
-import numpy as np
 
 from bioembed._util.arrays import Array
 from bioembed._util.files import cache_folder, require_room
 from bioembed._util.progress import progress
+from bioembed._util.threads import ahead
 from bioembed._util.vector_cache import VectorCache
 from bioembed.core.resources import Resources
 from bioembed.data.clips import Audio, Item, Skipped
-from bioembed.embedding.local import run_here
+from bioembed.data.screening import without_problems
+from bioembed.embedding.batch import Batch, TimedVectors, decoded, embedded
 from bioembed.embedding.remote import run_on_cluster
 from bioembed.embedding.spool import in_blocks, new_rows
-from bioembed.embedding.work import Rows, Task
-from bioembed.errors import BioembedError
+from bioembed.errors import BioembedError, as_ours
 from bioembed.models.model import Model
 
-# A cache of empty vectors: the clips that are known to decode to usable sound.
-_DECODABLE = "decodable"
 _MOST_CLIPS = 32
 _MOST_SAMPLES = 6_000_000
 
 
 @dataclass(frozen=True)
-class Vectors:
-    """`clips_per_second` times the embedder alone, without decoding."""
-
-    rows: Array
-    clips_per_second: float
-
-
-@dataclass(frozen=True)
-class Computed:
-    """For each model, one row per item of `items`, or the error that stopped it.
-
-    `unusable` holds the audio digests of the `skipped` clips.
-    """
+class VectorsByModel:
+    """For each model, a row for each of the usable `items`, or the error that stopped it."""
 
     items: list[Item]
     skipped: list[Skipped]
-    unusable: set[str]
-    outcomes: dict[str, Vectors | Exception]
+    by_model: dict[str, TimedVectors | Exception]
+
+    def rows(self, name: str) -> Array:
+        if isinstance(vectors := self.by_model[name], Exception):
+            raise as_ours(vectors, name) from vectors
+        return vectors.rows
 
 
 @dataclass
@@ -57,54 +47,53 @@ class _Job:
 
 def compute_vectors(
     models: Sequence[Model], items: Sequence[Item], resources: Resources
-) -> Computed:
-    """Embed what is not cached. With no models, this only finds the clips that are unusable."""
+) -> VectorsByModel:
+    """Embed what is not cached."""
     audios = {item.audio.key: item.audio for item in items}
-    keys = list(audios)
     with ExitStack() as stack:
-        decodable = stack.enter_context(closing(VectorCache(_DECODABLE)))
         jobs = {}
         for model in models:
             cache = stack.enter_context(closing(VectorCache(model.key)))
-            jobs[model.request.name] = _Job(model, cache, set(keys) - cache.holds(keys))
-        wanted = (set(keys) - decodable.holds(keys)).union(*(j.missing for j in jobs.values()))
-        missing = [audios[key] for key in keys if key in wanted]
-        problems = _fill_caches(jobs, missing, decodable, resources) if missing else {}
-        usable = [item for item in items if item.audio.key not in problems]
-        skipped = [
-            Skipped(item.clip.id, problems[item.audio.key])
-            for item in items
-            if item.audio.key in problems
-        ]
-        outcomes = {name: job.error or _gather(job, usable) for name, job in jobs.items()}
-    return Computed(usable, skipped, set(problems), outcomes)
+            jobs[model.request.name] = _Job(model, cache, audios.keys() - cache.holds([*audios]))
+        missing = [a for key, a in audios.items() if any(key in j.missing for j in jobs.values())]
+        problems = _fill_caches(jobs, missing, resources) if missing else {}
+        usable, skipped = without_problems(items, problems)
+        by_model = {name: job.error or _gather(job, usable) for name, job in jobs.items()}
+    return VectorsByModel(usable, skipped, by_model)
 
 
 def _fill_caches(
-    jobs: dict[str, _Job], audios: Sequence[Audio], decodable: VectorCache, resources: Resources
+    jobs: dict[str, _Job], audios: Sequence[Audio], resources: Resources
 ) -> dict[str, str]:
     """Returns why each unusable clip is so."""
     problems: dict[str, str] = {}
     models = {name: job.model for name, job in jobs.items() if job.missing}
-    tasks = (_task(batch, jobs) for batch in _batches(audios))
+    batches = (_batch(some, jobs) for some in _in_groups(audios))
     if resources.scheduler is None:
-        results = run_here(tasks, models, resources.threads)
+        results = _run_here(batches, models, resources.threads)
     else:
-        results = run_on_cluster(tasks, models, resources.scheduler, resources.device)
-    title = f"Embedding ({', '.join(models)})" if models else "Checking clips"
-    with closing(results), progress(title, len(audios)) as advance:
-        for done in results:
-            problems |= done.problems
-            for name, outcome in done.outcomes.items():
-                _keep(jobs[name], outcome)
-            decodable.write(done.usable, np.empty((len(done.usable), 0), np.float32), 0.0)
-            advance(len(done.usable) + len(done.problems))
-            if jobs and all(job.error for job in jobs.values()):
+        results = run_on_cluster(batches, models, resources.scheduler, resources.device)
+    with closing(results), progress(f"Embedding ({', '.join(models)})", len(audios)) as advance:
+        for batch in results:
+            problems |= batch.problems
+            for name, vectors in batch.vectors.items():
+                _keep(jobs[name], vectors)
+            advance(len(batch.audios))
+            if all(job.error for job in jobs.values()):
                 break
     return problems
 
 
-def _batches(audios: Sequence[Audio]) -> Iterator[list[Audio]]:
+def _run_here(
+    batches: Iterable[Batch], models: Mapping[str, Model], threads: int
+) -> Generator[Batch, None, None]:
+    """Threads decode a bounded number of batches ahead of the embedders."""
+    with closing(ahead(lambda batch: decoded(batch, models), batches, threads)) as ready:
+        for batch in ready:
+            yield embedded(batch, models)
+
+
+def _in_groups(audios: Sequence[Audio]) -> Iterator[list[Audio]]:
     """Batches of a bounded size. Like lengths go together, which suits most networks."""
     batch: list[Audio] = []
     samples = 0
@@ -119,13 +108,13 @@ def _batches(audios: Sequence[Audio]) -> Iterator[list[Audio]]:
         yield batch
 
 
-def _task(audios: list[Audio], jobs: dict[str, _Job]) -> Task:
+def _batch(audios: list[Audio], jobs: dict[str, _Job]) -> Batch:
     keys = {audio.key for audio in audios}
     wanted = {name: keys & job.missing for name, job in jobs.items() if job.error is None}
-    return Task(audios, {name: keys for name, keys in wanted.items() if keys})
+    return Batch(audios, {name: keys for name, keys in wanted.items() if keys})
 
 
-def _keep(job: _Job, outcome: Rows | Exception) -> None:
+def _keep(job: _Job, outcome: TimedVectors | Exception) -> None:
     if job.error:
         return
     if isinstance(outcome, Exception):
@@ -141,7 +130,7 @@ def _keep(job: _Job, outcome: Rows | Exception) -> None:
         job.error = _uneven_rows(job)
 
 
-def _gather(job: _Job, items: Sequence[Item]) -> Vectors | Exception:
+def _gather(job: _Job, items: Sequence[Item]) -> TimedVectors | Exception:
     keys = [item.audio.key for item in items]
     width = next((len(vector) for _, vector, _ in job.cache.read(keys[:1])), 0)
     rows, seconds = new_rows(len(keys), width), 0.0
@@ -153,7 +142,7 @@ def _gather(job: _Job, items: Sequence[Item]) -> Vectors | Exception:
             return _uneven_rows(job)
         rows[block] = [found[key][0] for key in keys[block]]
         seconds += sum(found[key][1] for key in keys[block])
-    return Vectors(rows, len(keys) / max(seconds, 1e-9))
+    return TimedVectors(keys, rows, seconds)
 
 
 def _uneven_rows(job: _Job) -> BioembedError:

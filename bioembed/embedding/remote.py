@@ -1,4 +1,4 @@
-"""Run tasks on a dask.distributed cluster whose workers see the same files."""
+"""Run batches on a dask.distributed cluster whose workers see the same files."""
 
 import logging
 import threading
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bioembed.core.species import Species
-from bioembed.embedding.work import Done, Task, decoded, embedded
+from bioembed.embedding.batch import Batch, decoded, embedded
 from bioembed.errors import BioembedError, InputError, as_ours
 from bioembed.models.model import Model, build_model
 from bioembed.models.request import Request, code_digest
@@ -19,7 +19,7 @@ from bioembed.models.stored import load_trained
 log = logging.getLogger("bioembed")
 
 _CONNECT_S = 15
-_TASKS_FOR_EACH_WORKER = 4
+_BATCHES_FOR_EACH_WORKER = 4
 
 # On a worker: the models of the latest run. Embedders need not be safe for threads.
 _loaded: dict[str, dict[str, Model]] = {}
@@ -37,9 +37,9 @@ class _Plan:
 
 
 def run_on_cluster(
-    tasks: Iterable[Task], models: Mapping[str, Model], address: str, device: str
-) -> Generator[Done, None, None]:
-    """Results come in any order. The scheduler gives a dead worker's tasks to the others."""
+    batches: Iterable[Batch], models: Mapping[str, Model], address: str, device: str
+) -> Generator[Batch, None, None]:
+    """Results come in any order. The scheduler gives a dead worker's batches to the others."""
     import distributed
 
     plans = {name: _Plan(m.request, m.species, m.folder, m.key) for name, m in models.items()}
@@ -50,17 +50,17 @@ def run_on_cluster(
             f"No dask scheduler answers at {address} ({error}). Check the address, as in "
             "tcp://HOST:8786, and that `dask scheduler` is running there."
         ) from error
-    run, waiting = uuid.uuid4().hex, iter(tasks)
+    run, waiting = uuid.uuid4().hex, iter(batches)
     with client:
         if not client.nthreads():
             log.info("The scheduler has no workers yet. Waiting for one.")
         running = distributed.as_completed(loop=client.loop)
 
         def top_up() -> None:
-            room = _TASKS_FOR_EACH_WORKER * max(len(client.nthreads()), 1) - running.count()
-            for task in islice(waiting, max(room, 0)):
-                audios = [replace(audio, path=audio.path.absolute()) for audio in task.audios]
-                arguments = run, plans, device, replace(task, audios=audios)
+            room = _BATCHES_FOR_EACH_WORKER * max(len(client.nthreads()), 1) - running.count()
+            for batch in islice(waiting, max(room, 0)):
+                audios = [replace(audio, path=audio.path.absolute()) for audio in batch.audios]
+                arguments = run, plans, device, replace(batch, audios=audios)
                 running.add(client.submit(_on_worker, *arguments, pure=False))
 
         top_up()
@@ -69,9 +69,9 @@ def run_on_cluster(
             top_up()
 
 
-def _result(future: Any, address: str) -> Done:
+def _result(future: Any, address: str) -> Batch:
     try:
-        done: Done = future.result()
+        done: Batch = future.result()
     except BioembedError:
         raise
     except Exception as error:
@@ -82,8 +82,8 @@ def _result(future: Any, address: str) -> Done:
     return done
 
 
-def _on_worker(run: str, plans: Mapping[str, _Plan], device: str, task: Task) -> Done:
-    for audio in task.audios:
+def _on_worker(run: str, plans: Mapping[str, _Plan], device: str, batch: Batch) -> Batch:
+    for audio in batch.audios:
         if not audio.path.exists():
             raise InputError(
                 f"A worker cannot see {audio.path}. Keep the recordings on a file system that "
@@ -94,13 +94,13 @@ def _on_worker(run: str, plans: Mapping[str, _Plan], device: str, task: Task) ->
             _loaded.clear()
             _loaded[run] = {name: _load(plan, device) for name, plan in plans.items()}
         models = _loaded[run]
-    batch = decoded(task, models)
+    batch = decoded(batch, models)
     with _turn:
         done = embedded(batch, models)
     # A plugin's own exceptions may not survive the way back.
-    outcomes = done.outcomes.items()
+    outcomes = done.vectors.items()
     sendable = {n: as_ours(o, n) if isinstance(o, Exception) else o for n, o in outcomes}
-    return replace(done, outcomes=sendable)
+    return replace(done, vectors=sendable)
 
 
 def _load(plan: _Plan, device: str) -> Model:

@@ -1,14 +1,14 @@
 """From an embedder's vectors, or its failure, to its row of the results."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from bioembed.clustering.density import Space
 from bioembed.clustering.labels import NOISE
 from bioembed.core.options import build_options, options_as_dict
-from bioembed.embedding.compute import Vectors
+from bioembed.embedding.batch import TimedVectors
 from bioembed.errors import UnavailableError, describe_error
 from bioembed.evaluation.intervals import Resampled, estimate, paired_difference
 from bioembed.evaluation.metrics import LOWEST, agreement_of_each
@@ -29,7 +29,7 @@ class Outcome:
 
 
 def scored_outcome(
-    model: Model, vectors: Vectors, val: Truth, test: Truth, protocol: Protocol
+    model: Model, vectors: TimedVectors, val: Truth, test: Truth, protocol: Protocol
 ) -> Outcome:
     """`vectors` holds the val clips and then the test clips."""
     rows, count = vectors.rows, len(val.types)
@@ -50,7 +50,7 @@ def scored_outcome(
         clusters=float(np.mean([len(np.unique(run[run != NOISE])) for run in scored.runs])),
         dimensions=rows.shape[1],
         clips_per_second=vectors.clips_per_second,
-        hdbscan=asdict(scored.settings),
+        hdbscan=scored.clusterer.describe().get("hdbscan", {}),
         chosen=chosen,
         candidates=candidates,
         **model.describe(),
@@ -88,9 +88,11 @@ def compared_with_best(outcomes: Sequence[Outcome]) -> tuple[tuple[Row, ...], st
 
 def _bare_row(request: Request) -> Row:
     options = options_as_dict(request.options)
-    preset = options.get("preset")
+    preset = request.preset
     usual = options_as_dict(
-        build_options(request.name, request.spec, {"preset": preset} if preset else {})
+        build_options(
+            request.name, request.spec, {str(request.spec.roles.preset): preset} if preset else {}
+        )
     )
     return Row(
         embedder=request.name,

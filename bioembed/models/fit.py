@@ -4,9 +4,9 @@ import logging
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -15,25 +15,25 @@ from filelock import FileLock, Timeout
 from bioembed._util.files import atomic_path, cache_folder, digest
 from bioembed._util.text import counted, duration_text
 from bioembed.core.embedder import Learner
-from bioembed.data.audio import Waveforms
-from bioembed.data.clips import Dataset, Item
-from bioembed.data.splits import individuals_of
 from bioembed.errors import InputError
-from bioembed.models.model import build_model
+from bioembed.models.model import Model, build_model
 from bioembed.models.request import Request, heard_of
 from bioembed.models.run import Run, plot_curves
-from bioembed.models.stored import read_description, training_options, write_description
+from bioembed.models.stored import (
+    load_trained,
+    read_description,
+    training_options,
+    write_description,
+)
+from bioembed.models.training_set import TrainingSet
 
 log = logging.getLogger("bioembed")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """`items` are the usable training clips, ordered by audio digest."""
-
     request: Request
-    data: Dataset
-    items: Sequence[Item]
+    clips: TrainingSet
     seed: int
 
     @property
@@ -42,21 +42,33 @@ class Recipe:
             self.request.family,
             self.request.code,
             training_options(self.request),
-            heard_of(self.data.species, self.request),
-            [item.audio.key for item in self.items],
+            heard_of(self.clips.species, self.request),
+            self.clips.keys,
             # These two change no weight, but the model records them and is judged by them.
-            self.data.species.name,
-            individuals_of(self.items),
+            self.clips.species.name,
+            self.clips.individuals,
             self.seed,
         )
+
+
+def needs_training(request: Request) -> bool:
+    return request.spec.learns and request.weights is None
+
+
+def trained_model(recipe: Recipe, device: str) -> Model:
+    # Loading from disk even after a fresh training makes cached and cold runs agree.
+    with trained_folder(recipe, device) as folder:
+        model = load_trained(recipe.request, folder, recipe.clips.species, device)
+    # A cached model may have been trained under a profile that differs in what it cannot hear.
+    return replace(model, species=recipe.clips.species)
 
 
 @contextmanager
 def trained_folder(recipe: Recipe, device: str) -> Iterator[Path]:
     """The folder of the recipe's model, which is trained now unless the cache holds it."""
-    if not recipe.items:
+    if not recipe.clips.keys:
         raise InputError(
-            f"{recipe.request.name} learns from training clips, and {recipe.data.source} has no "
+            f"{recipe.request.name} learns from training clips, and {recipe.clips.source} has no "
             f"usable ones. Put some individuals in the train split, or set its weights."
         )
     with ExitStack() as stack:
@@ -72,16 +84,16 @@ def trained_folder(recipe: Recipe, device: str) -> Iterator[Path]:
 
 
 def _fit(recipe: Recipe, device: str, workplace: Path, folder: Path) -> None:
-    request, items = recipe.request, recipe.items
-    learner = cast(Learner, build_model(request, recipe.data.species, device).embedder)
-    preset = getattr(request.options, "preset", None)
+    request, clips = recipe.request, recipe.clips
+    learner = cast(Learner, build_model(request, recipe.clips.species, device).embedder)
+    preset = request.preset
     title = f"{request.family} ({preset})" if preset else request.family
-    log.info("Training %s on %s.", title, counted(len(items), "clip"))
+    log.info("Training %s on %s.", title, counted(len(clips.keys), "clip"))
     started = time.monotonic()
     with ExitStack() as stack:
         run = Run(title, recipe.seed, workplace, stack)
         # Bare samples of the training clips: there is no way from here to a label or other clips.
-        learner.fit(Waveforms([item.audio for item in items], learner.sample_rate), run)
+        learner.fit(clips.waveforms(learner.sample_rate), run)
     log.info("Trained %s in %s.", title, duration_text(time.monotonic() - started))
     with atomic_path(folder) as scratch:
         scratch.mkdir()
@@ -89,7 +101,7 @@ def _fit(recipe: Recipe, device: str, workplace: Path, folder: Path) -> None:
         if run.metrics.exists():
             shutil.copyfile(run.metrics, scratch / "metrics.csv")
             plot_curves(run.metrics, scratch / "curves.png", f"Training of {title}")
-        write_description(scratch, request, recipe.data, items, recipe.seed)
+        write_description(scratch, request, clips, recipe.seed)
     shutil.rmtree(workplace, ignore_errors=True)
 
 

@@ -38,6 +38,10 @@ class Request:
     weights: Path | None
     code: str | None = field(repr=False)
 
+    @property
+    def preset(self) -> str | None:
+        return getattr(self.options, self.spec.roles.preset or "", None)
+
 
 def make_request(
     name: str,
@@ -46,17 +50,17 @@ def make_request(
     dataset: DatasetSpec | None = None,
     precision: str = "auto",
 ) -> Request:
-    """`precision` goes to the option of that name, where there is one and it is not set."""
+    """`precision` goes to the option with that role, where there is one and it is not set."""
     if isinstance(embedder, str):
         spec = registry.find_embedder(embedder)
         family, code = spec.model_of or embedder, code_digest(spec)
     else:
         spec, family, code = embedder, name, None
     given = {**settings.get(spec.model_of or "", {}), **settings.get(name, {})}
-    weights = given.pop("weights", None) if spec.learns else None
+    weights = given.pop(spec.roles.weights, None) if spec.learns else None
     suggested = dict(dataset.options.get(family, {}) if dataset else {})
-    if precision != "auto":
-        suggested["precision"] = precision
+    if precision != "auto" and spec.roles.precision:
+        suggested[spec.roles.precision] = precision
     return Request(
         name=name,
         family=family,

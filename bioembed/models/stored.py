@@ -1,7 +1,6 @@
 """A trained model on disk: the learner's own files, and a description that the host writes."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, cast
@@ -11,11 +10,10 @@ from bioembed._util.version import __version__
 from bioembed.core.embedder import Learner
 from bioembed.core.options import build_options, options_as_dict
 from bioembed.core.species import Species
-from bioembed.data.clips import Dataset, Item
-from bioembed.data.splits import individuals_of
 from bioembed.errors import InputError, UnavailableError
 from bioembed.models.model import Model, build_model
 from bioembed.models.request import Request
+from bioembed.models.training_set import TrainingSet
 
 log = logging.getLogger("bioembed")
 
@@ -48,19 +46,17 @@ def training_options(request: Request) -> dict[str, Any]:
     return {name: options[name] for name in options if name not in request.spec.readout_options}
 
 
-def write_description(
-    folder: Path, request: Request, data: Dataset, items: Sequence[Item], seed: int
-) -> None:
-    write_text(folder / _CLIP_LIST, "".join(f"{item.audio.key}\n" for item in items))
+def write_description(folder: Path, request: Request, clips: TrainingSet, seed: int) -> None:
+    write_text(folder / _CLIP_LIST, "".join(f"{key}\n" for key in clips.keys))
     description = Description(
         embedder=request.family,
         version=request.spec.version,
         options=training_options(request),
-        species=asdict(data.species),
-        data=data.source,
-        simulated=data.simulated,
-        individuals=individuals_of(items),
-        clips=len(items),
+        species=asdict(clips.species),
+        data=clips.source,
+        simulated=clips.simulated,
+        individuals=clips.individuals,
+        clips=len(clips.keys),
         seed=seed,
         files={
             name: file_digest(folder / name) for name in _files_in(folder) if name not in _RECORDS
@@ -111,6 +107,13 @@ def check_replaceable(folder: Path) -> None:
         ours = {DESCRIPTION, *_RECORDS, *listed}
     if folder.is_file() or not ours.issuperset(_files_in(folder)):
         raise InputError(f"{folder} holds other things than a model. Name a new or empty folder.")
+
+
+def existing_model(request: Request, species: Species, device: str) -> Model:
+    """An embedder as it stands. A learner with no weights comes back untrained."""
+    if request.weights is None:
+        return build_model(request, species, device)
+    return load_trained(request, model_folder(request.weights), species, device)
 
 
 def load_trained(request: Request, folder: Path, species: Species | None, device: str) -> Model:

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from bioembed._util.text import counted, markdown_text, terminal_text
 from bioembed.regression.baseline import WATCHED
 from bioembed.regression.compare import Change, Comparison
-from bioembed.report.tables import Table, markdown_table
+from bioembed.report.tables import TextTable, markdown_table
 
 
 def verdict(comparison: Comparison) -> str:
@@ -16,7 +16,7 @@ def verdict(comparison: Comparison) -> str:
     return f"FAILED on {data}: {counted(len(failing), 'embedder')} ({', '.join(sorted(failing))})."
 
 
-def changes_table(comparison: Comparison) -> Table:
+def changes_table(comparison: Comparison) -> TextTable:
     lines = [
         [
             change.embedder,
@@ -31,7 +31,7 @@ def changes_table(comparison: Comparison) -> Table:
     ]
     lines += [[name, "", "", "", "", "", "NO SCORE"] for name in comparison.faults]
     header = ["embedder", "score", "baseline", "now", "change", "tolerance", "outcome"]
-    return Table("Against the baseline", header, lines)
+    return TextTable("Against the baseline", header, lines)
 
 
 def remarks(comparison: Comparison) -> list[str]:

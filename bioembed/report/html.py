@@ -21,7 +21,7 @@ from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.report import media, style
 from bioembed.report.maps import map_of
 from bioembed.report.mixups import PART, mixups, most_alike
-from bioembed.report.tables import Table
+from bioembed.report.tables import TextTable
 
 MOST_BYTES = 25_000_000
 _MOST_CLIPS_ON_A_MAP = 20_000
@@ -38,7 +38,7 @@ class Page:
 
     title: str
     lead: Sequence[str]
-    tables: Sequence[Table]
+    tables: Sequence[TextTable]
     notes: Sequence[str]
     pictures: dict[str, str] = field(default_factory=dict)
     items: Sequence[Item]
@@ -155,7 +155,7 @@ def _rendered(page: Page, content: dict[str, Any], types: Labels, names: list[st
         checks=checks,
         labelled=labelled,
         part=f"{PART:.0%}",
-        skipped=Table(f"{counted(len(skipped), 'clip')} skipped", ["clip", "reason"], skipped),
+        skipped=TextTable(f"{counted(len(skipped), 'clip')} skipped", ["clip", "reason"], skipped),
         slowing=media.slowing(page.data.species),
         most_lines=_MOST_LINES,
         css=(home / "report.css").read_text("utf-8"),

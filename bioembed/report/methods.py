@@ -36,25 +36,33 @@ def bench_methods(results: Results) -> tuple[str, list[str]]:
         for part in ("train", "val", "test")
     )
     each = (
-        f"{row.embedder} ({row.dimensions:,} dimensions{_settings(row.options, '; ')}; "
-        f"HDBSCAN with {_settings(row.hdbscan)})"
+        f"{row.embedder} ({row.dimensions:,} dimensions{_settings(row.options, '; ')}"
+        f"{_settings(row.hdbscan, '; HDBSCAN with ')})"
         for row in rows
     )
     text = (
         f"{_data(data['source'], data['simulated'], data['species'])} The individuals were divided "
         f"into {parts}. Embedders that learn saw training clips alone, without labels, unless "
         "they are marked as optimistic. The test clips' vectors were "
-        f"{'scaled to unit length, ' * protocol['unit_length_rows']}projected to "
-        f"{protocol['umap']['n_components']} dimensions by UMAP "
-        f"({protocol['umap']['n_neighbors']} neighbours) and clustered by HDBSCAN, with settings "
-        f"{_CHOICES[protocol['clustering']]}. Scores are means over "
-        f"{len(protocol['umap_seeds'])} UMAP seeds, with noise as one cluster, and their 95% "
+        f"{_sorting(protocol)}. Scores are means over "
+        f"{len(protocol['umap_seeds'])} seeds, with noise as one cluster, and their 95% "
         "intervals are from a jackknife over the test individuals. "
         f"The embedders were: {'; '.join(each) or 'none that ran'}. "
         f"This was bioembed {results.run['packages'].get('bioembed', '')} with seed "
         f"{results.run['seed']}."
     )
     return text, _distinct([data["citation"], _PROTOCOL, *_METHODS, *(r.citation for r in rows)])
+
+
+def _sorting(protocol: Mapping[str, Any]) -> str:
+    if "umap" not in protocol:
+        return f"sorted by the clusterer {_settings(protocol['clusterer'], '(', ')')}"
+    return (
+        f"{'scaled to unit length, ' * protocol['unit_length_rows']}projected to "
+        f"{protocol['umap']['n_components']} dimensions by UMAP "
+        f"({protocol['umap']['n_neighbors']} neighbours) and clustered by HDBSCAN, with settings "
+        f"{_CHOICES[protocol['clustering']]}"
+    )
 
 
 def cluster_methods(found: Clusters, data_citation: str) -> tuple[str, list[str]]:
@@ -68,6 +76,8 @@ def cluster_methods(found: Clusters, data_citation: str) -> tuple[str, list[str]
     sorting = (
         "The clusters are the labels that came with the data."
         if about["kept_labels"]
+        else f"The clips of {whose} were sorted by the clusterer ({_settings(about['clusterer'])})."
+        if about["clusterer"].get("name") != "default"
         else f"With no labels, the clips of {whose} "
         f"were cut into groups: by Ward's method where they were under {FEWEST_FOR_UMAP}, and else "
         f"by UMAP (4 dimensions) and HDBSCAN ({_settings(hdbscan)}, "

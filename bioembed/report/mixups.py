@@ -8,7 +8,7 @@ import numpy as np
 from bioembed._util.arrays import Array, blocks, unit_rows
 from bioembed.clustering.centres import centres
 from bioembed.clustering.labels import NOISE, Labels
-from bioembed.report.tables import Table
+from bioembed.report.tables import TextTable
 
 # A cluster holds a part of a type if it has this share of the type's clips, and at least two.
 PART = 0.2
@@ -17,7 +17,7 @@ _MOST_PAIRS = 10
 
 def mixups(
     types: Labels, type_names: Sequence[str], clusters: Labels, cluster_names: Sequence[str]
-) -> list[Table]:
+) -> list[TextTable]:
     """The types that were split, and the clusters that merge types. The largest come first."""
     sizes = Counter(types.tolist())
     of_type, of_cluster = defaultdict(list), defaultdict(list)
@@ -39,14 +39,14 @@ def mixups(
         if len(parts) > 1
     ]
     return [
-        Table(
+        TextTable(
             "Types that were split or lost as noise", ["type", "clips", "clusters (clips)"], split
         ),
-        Table("Types that were merged", ["cluster", "types (clips)"], merged),
+        TextTable("Types that were merged", ["cluster", "types (clips)"], merged),
     ]
 
 
-def most_alike(unit: Array, clusters: Labels, names: Sequence[str]) -> Table:
+def most_alike(unit: Array, clusters: Labels, names: Sequence[str]) -> TextTable:
     """With no labels, these are the pairs to check first for a type that was split."""
     means = unit_rows(centres(unit, clusters))
     pairs = {}
@@ -57,7 +57,9 @@ def most_alike(unit: Array, clusters: Labels, names: Sequence[str]) -> Table:
             pairs[tuple(sorted((first, int(row.argmax()))))] = float(row.max())
     best = sorted(pairs, key=lambda pair: -pairs[pair])[:_MOST_PAIRS]
     lines = [[*(names[each] for each in pair), f"{pairs[pair]:.3f}"] for pair in best]
-    return Table("The clusters that are most alike", ["cluster", "and", "cosine of centres"], lines)
+    return TextTable(
+        "The clusters that are most alike", ["cluster", "and", "cosine of centres"], lines
+    )
 
 
 def _listed(parts: Sequence[tuple[int, int]], names: Sequence[str]) -> str:

@@ -21,17 +21,19 @@ _MODES = {
     "tuned": "tuned on the val individuals",
     "paper": "the paper's fixed settings",
     "oracle": "oracle, chosen on the test labels and so OPTIMISTIC",
+    "default": "the default of `cluster`",
+    "custom": "a clusterer given in Python",
 }
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     title: str
     header: list[str]
     lines: list[list[str]]
 
 
-def markdown_table(table: Table) -> str:
+def markdown_table(table: TextTable) -> str:
     header, *lines = ([markdown_text(c) for c in line] for line in [table.header, *table.lines])
     rule = ["---", *["---:"] * (len(header) - 1)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *lines))
@@ -48,7 +50,7 @@ def heading(results: Results) -> list[str]:
     ]
 
 
-def tables(results: Results) -> list[Table]:
+def tables(results: Results) -> list[TextTable]:
     """Two tables, each narrow enough for a terminal. The best embedder comes first."""
     scored = sorted(
         (row for row in results.rows if row.status == "ok"),
@@ -57,7 +59,7 @@ def tables(results: Results) -> list[Table]:
     others = [row for row in results.rows if row.status != "ok"]
     optimistic = " (optimistic)" if results.protocol["optimistic"] else ""
     within = ["nmi_within_individual"] * any("nmi_within_individual" in r.metrics for r in scored)
-    headline = Table(
+    headline = TextTable(
         f"Agreement of clusters with types{optimistic}",
         ["embedder", "NMI (95% interval)", "against the best", "AMI", "ARI"],
         [
@@ -73,7 +75,7 @@ def tables(results: Results) -> list[Table]:
         ]
         + [[row_name(row), row.status, "", "", ""] for row in others],
     )
-    details = Table(
+    details = TextTable(
         f"Details{optimistic}",
         [
             "embedder",
@@ -151,7 +153,7 @@ def cluster_heading(found: Clusters) -> list[str]:
     ]
 
 
-def repertoire_table(found: Clusters) -> Table:
+def repertoire_table(found: Clusters) -> TextTable:
     lines = [
         [
             each.individual or "(unnamed)",
@@ -162,7 +164,7 @@ def repertoire_table(found: Clusters) -> Table:
         for each in found.repertoires
     ]
     header = ["individual", "clips", "songs", "noise", "types", "heard once", "coverage"]
-    return Table("Repertoires", header, lines)
+    return TextTable("Repertoires", header, lines)
 
 
 def repertoire_notes(found: Clusters) -> list[str]:

@@ -4,34 +4,37 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 from bioembed._util.files import require_writable
 from bioembed._util.progress import progress
+from bioembed.clustering.protocol import Clusterer
 from bioembed.core.defaults import DEFAULT_EMBEDDERS
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
 from bioembed.data.band import warn_of_band
 from bioembed.data.clips import Dataset, DatasetSpec
 from bioembed.data.load import Data, as_dataset, warn_of_skipped
+from bioembed.data.screening import screen
 from bioembed.data.splits import Split, SplitBy, check_seed, split_data
-from bioembed.embedding.compute import Computed, compute_vectors
+from bioembed.data.waveforms import decoding_once
+from bioembed.embedding.compute import VectorsByModel, compute_vectors
 from bioembed.errors import InputError, UnavailableError, unknown_name
 from bioembed.evaluation import provenance, requirements
 from bioembed.evaluation.metrics import site_floor
 from bioembed.evaluation.results import Results
 from bioembed.evaluation.rows import Outcome, compared_with_best, failed_outcome, scored_outcome
-from bioembed.evaluation.scoring import Mode, Protocol
+from bioembed.evaluation.scoring import Mode, Protocol, protocol_for
 from bioembed.evaluation.truth import truth_of
-from bioembed.models.fit import Recipe
+from bioembed.models.fit import Recipe, needs_training, trained_model
 from bioembed.models.model import Model
 from bioembed.models.request import Request, Settings, make_request
-from bioembed.models.stored import model_folder, read_description
+from bioembed.models.stored import existing_model, model_folder, read_description
+from bioembed.models.training_set import training_set
 from bioembed.report.bench_files import write_results
-from bioembed.workflows.train import existing_model, needs_training, trained_model
 
 log = logging.getLogger("bioembed")
 
@@ -43,7 +46,7 @@ def bench(
     embedders: requirements.Embedders | None = None,
     *,
     options: Mapping[str, Settings] | None = None,
-    clustering: Mode = "tuned",
+    clustering: Mode | Clusterer = "tuned",
     split_by: SplitBy = "auto",
     allow_seen_individuals: bool = False,
     out: str | os.PathLike[str] | None = None,
@@ -59,13 +62,15 @@ def bench(
     data: without it, the simulated great tits.
     embedders: names, or a mapping from the names of rows to names or `EmbedderSpec`s.
     options: by embedder, as in `{"spectrogram": {"frames": 16}}`.
+    clustering: UMAP with HDBSCAN (`tuned`, `paper` or `oracle`), the `default` one of `cluster`,
+        or any `Clusterer`.
     report: whether `out` also gets the HTML report and the t-SNE figure.
 
     Bad input raises `InputError`. An embedder that fails or is unavailable gets a row that says so.
     """
     started = time.monotonic()
-    if clustering not in get_args(Mode):
-        raise unknown_name("clustering", clustering, get_args(Mode))
+    if clustering not in get_args(Mode) and not isinstance(clustering, Clusterer):
+        raise unknown_name("clustering", str(clustering), get_args(Mode))
     check_seed(seed)
     resources = Resources(device, jobs, precision, scheduler)
     named = requirements.named_embedders(DEFAULT_EMBEDDERS if embedders is None else embedders)
@@ -92,7 +97,7 @@ def bench(
     skipped = (*dataset.skipped, *split.skipped)
     warn_of_skipped(skipped, "the results" if out is None else str(Path(out, "skipped.csv")))
 
-    protocol = Protocol(clustering, seed)
+    protocol = protocol_for(clustering, dataset.species, seed)
     _score(models, computed, split, dataset, protocol, outcomes)
     rows, best = compared_with_best([outcomes[name] for name in named])
     results = Results(
@@ -155,21 +160,23 @@ def _load_and_train(
     for request in requests:
         if not needs_training(request):
             with _alone(request, outcomes, stop_on=InputError):
-                models.append(existing_model(request, data, resources.device))
+                models.append(existing_model(request, data.species, resources.device))
     warn_of_band(data, {model.request.name: model.embedder.sample_rate for model in models})
     if any(model.candidates for model in models):
         requirements.check_val_can_choose(split, data)
-    split = _without_unusable(split, compute_vectors([], split.train, resources))
-    for request in filter(needs_training, requests):
-        with _alone(request, outcomes):
-            recipe = Recipe(request=request, data=data, items=split.train, seed=seed)
-            models.append(trained_model(recipe, resources.device))
-    return models, split
+    learners = list(filter(needs_training, requests))
+    with decoding_once() if learners else nullcontext():
+        usable, unusable = screen(split.train, resources.threads)
+        for request in learners:
+            with _alone(request, outcomes):
+                recipe = Recipe(request=request, clips=training_set(data, usable), seed=seed)
+                models.append(trained_model(recipe, resources.device))
+    return models, replace(split, train=tuple(usable), skipped=(*split.skipped, *unusable))
 
 
 def _score(
     models: Sequence[Model],
-    computed: Computed,
+    computed: VectorsByModel,
     split: Split,
     data: Dataset,
     protocol: Protocol,
@@ -181,7 +188,7 @@ def _score(
             name = model.request.name
             advance(0, name)
             with _alone(model.request, outcomes):
-                if isinstance(vectors := computed.outcomes[name], Exception):
+                if isinstance(vectors := computed.by_model[name], Exception):
                     raise vectors
                 outcomes[name] = scored_outcome(model, vectors, val, test, protocol)
             advance()
@@ -202,10 +209,9 @@ def _alone(
         log.debug("The traceback:", exc_info=True)
 
 
-def _without_unusable(split: Split, computed: Computed) -> Split:
-    train, val, test = (
-        tuple(item for item in part if item.audio.key not in computed.unusable)
-        for part in (split.train, split.val, split.test)
+def _without_unusable(split: Split, computed: VectorsByModel) -> Split:
+    usable = {item.audio.key for item in computed.items}
+    val, test = (
+        tuple(i for i in part if i.audio.key in usable) for part in (split.val, split.test)
     )
-    skipped = (*split.skipped, *computed.skipped)
-    return replace(split, train=train, val=val, test=test, skipped=skipped)
+    return replace(split, val=val, test=test, skipped=(*split.skipped, *computed.skipped))

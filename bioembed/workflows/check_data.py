@@ -9,7 +9,7 @@ from typing import Any
 from bioembed.data.band import warn_of_band
 from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.data.load import Data, as_dataset, nothing_usable
-from bioembed.data.opening import screen
+from bioembed.data.screening import screen
 from bioembed.data.splits import (
     PARTS,
     Split,
@@ -34,7 +34,7 @@ def check_data(data: Data, *, split_by: SplitBy = "auto", seed: int = 0) -> dict
     """
     check_seed(seed)
     dataset = as_dataset(data)
-    usable, unusable = screen(dataset.items)
+    usable, unusable = screen(dataset.items, trust_cache=False)
     skipped = (*dataset.skipped, *unusable)
     if not usable:
         raise nothing_usable(dataset.source, skipped)

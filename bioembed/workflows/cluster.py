@@ -5,16 +5,18 @@ import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from bioembed._util.arrays import Array, blocks, unit_rows
-from bioembed._util.progress import progress
+from bioembed._util.arrays import Array, unit_rows
 from bioembed._util.text import counted
 from bioembed._util.version import __version__
 from bioembed.clustering.centres import by_size, margins, typical_first
-from bioembed.clustering.default import find_types
+from bioembed.clustering.default import FEWEST_CLIPS
 from bioembed.clustering.labels import NOISE, Labels, codes
+from bioembed.clustering.named import as_clusterer, sorted_by
+from bioembed.clustering.protocol import Clusterer, Hints
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
 from bioembed.data.clips import Clip, Dataset
@@ -29,7 +31,6 @@ from bioembed.workflows.embed import embed_dataset
 
 log = logging.getLogger("bioembed")
 
-_FEWEST_CLIPS = 6
 _FEW_CLIPS = 50
 _TYPICAL = 5
 
@@ -39,6 +40,7 @@ def cluster(
     embedder: str | EmbedderSpec | None = None,
     *,
     options: Settings | None = None,
+    clustering: Literal["default", "paper"] | Clusterer = "default",
     per_individual: bool = False,
     merge: float = 1.0,
     keep_labels: bool = False,
@@ -53,6 +55,7 @@ def cluster(
     """Sort clips into types, and write the tables, clips and report to `out` if it is given.
 
     embedder: defaults to the species' own.
+    clustering: ours, UMAP with HDBSCAN as in the paper, or any `Clusterer`.
     per_individual: sort each individual's clips apart from the others'.
     merge: above 1 gives fewer clusters, below 1 more.
     keep_labels: take the data's labels as the clusters, as after correcting `clusters.csv`.
@@ -66,19 +69,23 @@ def cluster(
         check_folder(Path(out))
     dataset = as_dataset(data)
     _check_enough(dataset.clips, dataset.source, per_individual, keep_labels)
-    made = embed_dataset(dataset, embedder, options, seed, resources)
-    clips = tuple(item.clip for item in made.items)
+    clusterer = as_clusterer(clustering, dataset.species, merge)
+    items, made = embed_dataset(dataset, embedder, options, seed, resources)
+    clips = tuple(item.clip for item in items)
     _check_enough(clips, dataset.source, per_individual, keep_labels)
-    unit = unit_rows(made.vectors, in_place=True)
-    owners = codes([per_individual and clip.individual for clip in clips])
-    groups = np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1])
+    hints = Hints(
+        apart=codes([clip.individual for clip in clips]) if per_individual else None,
+        events=codes([(c.individual, c.event) if c.event else n for n, c in enumerate(clips)]),
+    )
     if keep_labels:
         clusters, names = _labelled(clips, dataset)
     else:
-        clusters = _found(unit, groups, dataset, seed, per_individual, merge)
+        _check_sortable(made.vectors, hints, dataset.source)
+        clusters = sorted_by(clusterer, made.vectors, seed, hints).clusters
         names = [str(number) for number in range(clusters.max() + 1)]
+    unit = unit_rows(made.vectors, in_place=True)
     confidence = np.empty(len(clips), dtype=np.float32)
-    for group in groups:
+    for group in hints.parts(len(clips)):
         confidence[group] = margins(_rows(unit, group), by_size(clusters[group]))
     found = Clusters(
         clips=clips,
@@ -91,6 +98,7 @@ def cluster(
         about={
             "bioembed": __version__,
             **made.about,
+            "clusterer": clusterer.describe(),
             "per_individual": per_individual,
             "merge": merge,
             "kept_labels": keep_labels,
@@ -98,18 +106,18 @@ def cluster(
         },
     )
     if out is not None:
-        write_clusters(found, made.items, dataset.species, Path(out))
+        write_clusters(found, items, dataset.species, Path(out))
         if report:
-            write_cluster_report(found, made.items, unit, dataset, Path(out))
+            write_cluster_report(found, items, unit, dataset, Path(out))
     return found
 
 
 def _check_enough(
     clips: Sequence[Clip], source: str, per_individual: bool, keep_labels: bool
 ) -> None:
-    if len(clips) < _FEWEST_CLIPS:
+    if len(clips) < FEWEST_CLIPS:
         raise InputError(
-            f"Clustering needs at least {_FEWEST_CLIPS} usable clips, and {source} has "
+            f"Clustering needs at least {FEWEST_CLIPS} usable clips, and {source} has "
             f"{len(clips)}. If these are long recordings, run `bioembed segment` on them first."
         )
     if per_individual and (unnamed := [clip for clip in clips if not clip.individual]):
@@ -121,34 +129,17 @@ def _check_enough(
         raise InputError(f"{source} has no labels to keep. Add some, or drop --keep-labels.")
 
 
-def _found(
-    unit: Array, groups: Sequence[Labels], data: Dataset, seed: int, one_bird: bool, merge: float
-) -> Labels:
-    """Numbers run on from one individual to the next, so that no two share a cluster."""
-    if len(unit) < _FEW_CLIPS:
-        log.warning("With only %s, rare types will be missed.", counted(len(unit), "clip"))
-    mean = unit.mean(axis=0, dtype=np.float64).astype(np.float32)
-    variance = sum(float(np.square(unit[part] - mean).sum()) for part in blocks(*unit.shape))
-    variance /= len(unit)
-    if variance < 1e-10:
+def _check_sortable(vectors: Array, hints: Hints, source: str) -> None:
+    if len(vectors) < _FEW_CLIPS:
+        log.warning("With only %s, rare types will be missed.", counted(len(vectors), "clip"))
+    if np.ptp(vectors, axis=0).max() <= 1e-6 * np.abs(vectors[0]).max():
         raise InputError(
-            f"Every clip of {data.source} has the same vector. Check that the clips differ, "
+            f"Every clip of {source} has the same vector. Check that the clips differ, "
             "or try another embedder."
         )
-    clusters = np.full(len(unit), NOISE, dtype=np.intp)
-    enough = [group for group in groups if len(group) >= _FEWEST_CLIPS]
-    if too_few := len(groups) - len(enough):
+    if too_few := sum(len(part) < FEWEST_CLIPS for part in hints.parts(len(vectors))):
         who = counted(too_few, "individual")
-        log.warning("The clips of %s with fewer than %d are left as noise.", who, _FEWEST_CLIPS)
-    with progress("Clustering", sum(map(len, enough))) as advance:
-        for group in enough:
-            rows = _rows(unit, group)
-            own = find_types(
-                rows, data.species, seed, variance=variance, one_bird=one_bird, merge=merge
-            )
-            clusters[group] = np.where(own == NOISE, NOISE, own + clusters.max() + 1)
-            advance(len(group))
-    return clusters
+        log.warning("The clips of %s with fewer than %d are left as noise.", who, FEWEST_CLIPS)
 
 
 def _rows(unit: Array, group: Labels) -> Array:

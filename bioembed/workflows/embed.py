@@ -2,34 +2,25 @@
 
 import logging
 import os
-from dataclasses import asdict, dataclass
+from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from bioembed._util.arrays import Array
 from bioembed._util.text import counted
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
 from bioembed.data.band import warn_of_band
-from bioembed.data.clips import Dataset, Item, Skipped
+from bioembed.data.clips import Dataset, Item
 from bioembed.data.load import Data, as_dataset, nothing_usable, warn_of_skipped
+from bioembed.data.waveforms import decoding_once
 from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.stored import Embeddings, check_destination
-from bioembed.errors import InputError, as_ours
+from bioembed.errors import InputError
+from bioembed.models.fit import needs_training
 from bioembed.models.request import Settings, single_request
 from bioembed.workflows.train import ready_model
 
 log = logging.getLogger("bioembed")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Embedded:
-    """`vectors[i]` belongs to `items[i]`."""
-
-    items: list[Item]
-    vectors: Array
-    skipped: tuple[Skipped, ...]
-    about: dict[str, Any]
 
 
 def embed(
@@ -54,9 +45,7 @@ def embed(
     resources = Resources(device, jobs, precision, scheduler)
     if out is not None:
         check_destination(Path(out))
-    made = embed_dataset(as_dataset(data), embedder, options, seed, resources)
-    ids = tuple(item.clip.id for item in made.items)
-    embeddings = Embeddings(vectors=made.vectors, ids=ids, skipped=made.skipped, about=made.about)
+    _, embeddings = embed_dataset(as_dataset(data), embedder, options, seed, resources)
     if out is not None:
         embeddings.save(out)
     return embeddings
@@ -68,20 +57,20 @@ def embed_dataset(
     options: Settings | None,
     seed: int,
     resources: Resources,
-) -> Embedded:
+) -> tuple[list[Item], Embeddings]:
+    """The usable clips, and their vectors."""
     chosen = embedder or dataset.species.embedder
     request = single_request(chosen, options, dataset.spec, resources.precision)
-    model = ready_model(request, dataset, seed, resources)
-    if model.candidates:
-        raise InputError(
-            f"These options leave {request.name} a choice that needs labelled val individuals. "
-            f"Run `bioembed bench` to make it, then set it, as in {model.candidates[0]}."
-        )
-    warn_of_band(dataset, {request.name: model.embedder.sample_rate})
-    computed = compute_vectors([model], dataset.items, resources)
-    vectors = computed.outcomes[request.name]
-    if isinstance(vectors, Exception):
-        raise as_ours(vectors, request.name) from vectors
+    with decoding_once() if needs_training(request) else nullcontext():
+        model = ready_model(request, dataset, seed, resources)
+        if model.candidates:
+            raise InputError(
+                f"These options leave {request.name} a choice that needs labelled val individuals. "
+                f"Run `bioembed bench` to make it, then set it, as in {model.candidates[0]}."
+            )
+        warn_of_band(dataset, {request.name: model.embedder.sample_rate})
+        computed = compute_vectors([model], dataset.items, resources)
+    vectors = computed.rows(request.name)
     skipped = (*dataset.skipped, *computed.skipped)
     if not computed.items:
         raise nothing_usable(dataset.source, skipped)
@@ -97,4 +86,5 @@ def embed_dataset(
         "data": dataset.source,
         "simulated": dataset.simulated,
     }
-    return Embedded(items=computed.items, vectors=vectors.rows, skipped=skipped, about=about)
+    ids = tuple(item.clip.id for item in computed.items)
+    return computed.items, Embeddings(vectors=vectors, ids=ids, skipped=skipped, about=about)

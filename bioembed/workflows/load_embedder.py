@@ -4,9 +4,8 @@ from bioembed.core.devices import check_device
 from bioembed.core.embedder import Embedder, EmbedderSpec
 from bioembed.core.species import USUAL_RATE, Species
 from bioembed.core.species_file import as_species
-from bioembed.models.model import build_model
 from bioembed.models.request import Settings, single_request
-from bioembed.models.stored import load_trained, model_folder
+from bioembed.models.stored import existing_model
 
 
 def load_embedder(
@@ -24,6 +23,4 @@ def load_embedder(
     check_device(device)
     request = single_request(embedder, options)
     profile = as_species(species).adapted_to(USUAL_RATE)
-    if request.weights is None:
-        return build_model(request, profile, device).embedder
-    return load_trained(request, model_folder(request.weights), profile, device).embedder
+    return existing_model(request, profile, device).embedder

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed._util.files import digest
-from bioembed.core.resources import Resources
-from bioembed.data.audio import Waveforms
 from bioembed.data.clips import Clip, Dataset
 from bioembed.data.load import Data, as_dataset, warn_of_skipped
+from bioembed.data.screening import screen
 from bioembed.data.splits import (
     PARTS,
     SplitBy,
@@ -20,7 +19,7 @@ from bioembed.data.splits import (
     distinct_vocalizations,
     split_data,
 )
-from bioembed.embedding.compute import compute_vectors
+from bioembed.data.waveforms import Waveforms
 from bioembed.errors import unknown_name
 
 
@@ -58,11 +57,11 @@ def load_part(
         name = part or ("val" if split.val else "train")
         items, skipped = list(getattr(split, name)), list(split.skipped)
     sample = sorted(items, key=lambda item: digest(seed, item.audio.key))[:most]
-    screened = compute_vectors([], sample, Resources())
-    warn_of_skipped([*dataset.skipped, *skipped, *screened.skipped])
+    usable, unusable = screen(sample)
+    warn_of_skipped([*dataset.skipped, *skipped, *unusable])
     return Part(
         name=name,
         data=dataset,
-        clips=tuple(item.clip for item in screened.items),
-        waveforms=Waveforms([item.audio for item in screened.items], sample_rate),
+        clips=tuple(item.clip for item in usable),
+        waveforms=Waveforms([item.audio for item in usable], sample_rate),
     )

@@ -4,7 +4,6 @@ import logging
 import os
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -15,6 +14,7 @@ from bioembed.core.resources import Precision, Resources
 from bioembed.data.band import warn_of_band
 from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.data.load import Data, as_dataset, warn_of_skipped
+from bioembed.data.screening import screen
 from bioembed.data.splits import (
     SplitBy,
     can_split,
@@ -22,12 +22,13 @@ from bioembed.data.splits import (
     distinct_vocalizations,
     split_data,
 )
-from bioembed.embedding.compute import compute_vectors
+from bioembed.data.waveforms import decoding_once
 from bioembed.errors import InputError, unknown_name
-from bioembed.models.fit import Recipe, trained_folder
-from bioembed.models.model import Model, build_model
+from bioembed.models.fit import Recipe, needs_training, trained_folder, trained_model
+from bioembed.models.model import Model
 from bioembed.models.request import Request, Settings, single_request
-from bioembed.models.stored import check_replaceable, load_trained, model_folder
+from bioembed.models.stored import check_replaceable, existing_model
+from bioembed.models.training_set import training_set
 
 log = logging.getLogger("bioembed")
 
@@ -66,14 +67,15 @@ def train(
     check_replaceable(target)
     require_writable(target.parent)
     dataset = as_dataset(data)
-    items, skipped = _training_items(dataset, on, split_by, seed, resources)
-    warn_of_skipped([*dataset.skipped, *skipped])
-    warn_of_band(dataset)
     request = single_request(embedder, options, dataset.spec, precision)
-    recipe = Recipe(request=request, data=dataset, items=items, seed=seed)
-    with trained_folder(recipe, device) as folder, atomic_path(target) as scratch:
-        shutil.copytree(folder, scratch)
-        check_replaceable(target)  # files may have been put there in the meantime
+    with decoding_once():
+        items, skipped = _training_items(dataset, on, split_by, seed, resources)
+        warn_of_skipped([*dataset.skipped, *skipped])
+        warn_of_band(dataset)
+        recipe = Recipe(request=request, clips=training_set(dataset, items), seed=seed)
+        with trained_folder(recipe, device) as folder, atomic_path(target) as scratch:
+            shutil.copytree(folder, scratch)
+            check_replaceable(target)  # files may have been put there in the meantime
     return target
 
 
@@ -83,27 +85,9 @@ def ready_model(request: Request, data: Dataset, seed: int, resources: Resources
     if needs_training(request):
         log.info("%s has no weights set, so it learns from this data first.", request.name)
         items, _ = _training_items(data, "train", "auto", seed, resources)
-        recipe = Recipe(request=request, data=data, items=items, seed=seed)
+        recipe = Recipe(request=request, clips=training_set(data, items), seed=seed)
         return trained_model(recipe, resources.device)
-    return existing_model(request, data, resources.device)
-
-
-def needs_training(request: Request) -> bool:
-    return request.spec.learns and request.weights is None
-
-
-def existing_model(request: Request, data: Dataset, device: str) -> Model:
-    if request.weights is None:
-        return build_model(request, data.species, device)
-    return load_trained(request, model_folder(request.weights), data.species, device)
-
-
-def trained_model(recipe: Recipe, device: str) -> Model:
-    # Loading from disk even after a fresh training makes cached and cold runs agree.
-    with trained_folder(recipe, device) as folder:
-        model = load_trained(recipe.request, folder, recipe.data.species, device)
-    # A cached model may have been trained under a profile that differs in what it cannot hear.
-    return replace(model, species=recipe.data.species)
+    return existing_model(request, data.species, resources.device)
 
 
 def _training_items(
@@ -118,5 +102,5 @@ def _training_items(
         if on == "train":
             log.info("With fewer than 3 individuals named there is no split: using every clip.")
         items, skipped = distinct_vocalizations(data.items, data)
-    screened = compute_vectors([], items, resources)
-    return screened.items, [*skipped, *screened.skipped]
+    usable, unusable = screen(items, resources.threads)
+    return usable, [*skipped, *unusable]

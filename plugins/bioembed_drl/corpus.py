@@ -19,7 +19,7 @@ _BATCHES_SORTED_TOGETHER = 16
 _SONGS_COMPARED_TOGETHER = 4096
 
 
-class _Rows:
+class _DiskMatrix:
     """Rows of float32 in a temporary file. They are read, not mapped, so none stays in memory."""
 
     def __init__(self, folder: Path) -> None:
@@ -43,7 +43,7 @@ class Corpus:
 
     def __init__(self, mels: Iterable[Array], kind: str, folder: Path, *, compare: bool) -> None:
         lengths = []
-        self._frames, self._descriptors = _Rows(folder), _Rows(folder)
+        self._frames, self._descriptors = _DiskMatrix(folder), _DiskMatrix(folder)
         for mel in mels:
             self._frames.append(network_input(mel, kind))
             if compare:

@@ -15,8 +15,7 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import bioembed
 from bioembed._util.arrays import unit_rows
-from bioembed.clustering import default as grouping
-from bioembed.clustering.default import find_types
+from bioembed.clustering.default import DefaultClusterer
 from bioembed.core.species import GENERIC
 from bioembed.repertoire.accumulation import repertoires
 from support import RATE, read_csv, rows_of, song, spec_of, write_manifest, write_song
@@ -45,27 +44,14 @@ def blobs(sizes, seed=0, offset=0.0):
 
 
 def sort(unit, merge=1.0):
-    variance = float(unit.var(axis=0).sum())
-    return find_types(unit, GENERIC, 0, variance=variance, one_bird=False, merge=merge)
+    return DefaultClusterer(GENERIC, merge).sort(unit, 0, bioembed.Hints()).clusters
 
 
-@pytest.mark.parametrize("sizes", [[8] * 6, [30, 12, 6], [20] * 30, [900, 200, 25]])
+@pytest.mark.parametrize("sizes", [[8] * 6, [30, 12, 6], [20] * 30, [900, 200, 25], [12] * 150])
 @pytest.mark.parametrize("offset", [0, 20], ids=["centred", "offset"])
 def test_one_set_of_settings_suits_few_clips_and_many_and_any_scale(sizes, offset):
     unit, types = blobs(sizes, offset=offset)
     assert nmi(types, sort(unit)) > 0.97
-
-
-def test_types_that_crowd_the_layout_of_many_clips_stay_apart(monkeypatch):
-    unit, types = blobs([120] * 100)
-    type_of = {row.tobytes(): type_ for row, type_ in zip(unit, types, strict=True)}
-
-    def crowded_layout(rows, *_):
-        places = np.array([divmod(type_of[row.tobytes()], 10) for row in rows]) * 0.09
-        return (places + rows[:, :2] * 0.01).astype(np.float32)
-
-    monkeypatch.setattr(grouping, "umap_points", crowded_layout)
-    assert nmi(types, sort(unit)) > 0.99
 
 
 @given(st.integers(0, 1000))

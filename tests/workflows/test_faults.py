@@ -19,7 +19,8 @@ import soundfile
 import bioembed
 import zoo_support
 from bioembed._util import limits
-from bioembed.embedding import spool, work
+from bioembed.data import waveforms
+from bioembed.embedding import spool
 from slow_plugin import CLIPS, EMBED, batches, prepare, wait_until
 from support import command, read_csv, write_song
 
@@ -147,8 +148,8 @@ def test_a_folder_that_takes_nothing_is_reported_before_any_work(
 def test_too_little_room_for_the_vectors_is_known_from_the_first_batch(
     cli, choir, empty_cache, monkeypatch
 ):
-    decoded, decode = [], work.decode
-    monkeypatch.setattr(work, "decode", lambda audio: decoded.append(1) or decode(audio))
+    decoded, decode = [], waveforms.decode
+    monkeypatch.setattr(waveforms, "decode", lambda audio: decoded.append(1) or decode(audio))
     usage = shutil.disk_usage(".")._replace(free=500_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     said = cli("embed", "--data", choir, "--out", "e.npz", "--jobs", 1, status=2).stderr
@@ -210,10 +211,19 @@ def test_vectors_that_are_spooled_to_disk_are_the_same(choir, monkeypatch, suffi
 
 
 def test_several_embedders_share_one_decoding(choir, empty_cache, monkeypatch):
-    decoded, decode = [], work.decode
-    monkeypatch.setattr(work, "decode", lambda audio: decoded.append(audio.key) or decode(audio))
+    decoded, decode = [], waveforms.decode
+    monkeypatch.setattr(
+        waveforms, "decode", lambda audio: decoded.append(audio.key) or decode(audio)
+    )
     bioembed.bench(choir, ["random", "mel-stats", "lagcov"], clustering="paper")
     assert len(decoded) == len(set(decoded)) == len(read_csv(choir))
+
+
+def test_a_learner_does_not_decode_again_what_was_just_decoded(choir, empty_cache, monkeypatch):
+    decoded, decode = [], waveforms.decode
+    monkeypatch.setattr(waveforms, "decode", lambda audio: decoded.append(1) or decode(audio))
+    bioembed.embed(bioembed.load_data(choir).clips[:8], "drl", options={"steps": 1})
+    assert len(decoded) == 8
 
 
 def test_the_cache_is_shown_and_cleared_and_nothing_else_is_touched(cli, choir, empty_cache):

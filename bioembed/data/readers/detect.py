@@ -19,7 +19,7 @@ from bioembed.errors import InputError
 
 log = logging.getLogger("bioembed")
 
-Rows = Sequence[Clip | Skipped]
+Entries = Sequence[Clip | Skipped]
 
 _MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
 _NOBODY = frozenset({"audio", "data", "recordings", "sounds", "wav", "wavs", "flac"})
@@ -36,7 +36,7 @@ class Reading:
     by_layout: bool = True
 
 
-def read_path(path: Path, reading: Reading) -> tuple[str, Rows]:
+def read_path(path: Path, reading: Reading) -> tuple[str, Entries]:
     """The format that was read, and its rows."""
     if path.is_dir():
         return _read_folder(path, reading)
@@ -48,7 +48,7 @@ def read_path(path: Path, reading: Reading) -> tuple[str, Rows]:
     return kind, _with_audio(rows, kind, path.parent, reading)
 
 
-def _read_table(path: Path, reading: Reading) -> tuple[str, Rows]:
+def _read_table(path: Path, reading: Reading) -> tuple[str, Entries]:
     automatic = reading.format == "auto"
     if reading.format == "audacity" or (automatic and _kind_of(path) == "audacity"):
         return "audacity", read_audacity(path)
@@ -59,7 +59,7 @@ def _read_table(path: Path, reading: Reading) -> tuple[str, Rows]:
     return kind, read_manifest(table, reading.columns)
 
 
-def _read_folder(folder: Path, reading: Reading) -> tuple[str, Rows]:
+def _read_folder(folder: Path, reading: Reading) -> tuple[str, Entries]:
     automatic = reading.format == "auto"
     if automatic or reading.format == "manifest":
         for manifest in filter(Path.is_file, (folder / name for name in _MANIFESTS)):
@@ -78,7 +78,7 @@ def _read_folder(folder: Path, reading: Reading) -> tuple[str, Rows]:
     return "folder", read_folder(folder, by_layout=reading.by_layout)
 
 
-def _read_annotations(folder: Path, reading: Reading) -> tuple[str, Rows] | None:
+def _read_annotations(folder: Path, reading: Reading) -> tuple[str, Entries] | None:
     files = visible_files(folder)
     kinds = {path: _kind_of(path) for path in files if path.suffix.lower() == ".txt"}
     tables = [path for path, kind in kinds.items() if kind and reading.format in ("auto", kind)]
@@ -117,7 +117,7 @@ def _kind_of(path: Path) -> str | None:
     return "raven" if any("begintimes" in line and "endtimes" in line for line in headers) else None
 
 
-def _with_audio(rows: Rows, kind: str, folder: Path, reading: Reading) -> Rows:
+def _with_audio(rows: Entries, kind: str, folder: Path, reading: Reading) -> Entries:
     root = reading.audio or folder
     rows = find_audio(rows, root, told=reading.audio is not None)
     named = any(isinstance(row, Clip) and row.individual for row in rows)

@@ -26,7 +26,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 # Titles and notes may stand above the header, but no more of them than this.
 HEADER_WITHIN = 50
 
-Row = tuple[int, list[str]]
+NumberedLine = tuple[int, list[str]]
 Score = Callable[[list[str]], tuple[int, ...]]
 
 _DELIMITERS = ",\t;|"
@@ -44,7 +44,7 @@ class Grid:
     """The rows that hold anything, with their numbers. `place` and a number name a row."""
 
     place: str
-    rows: list[Row]
+    rows: list[NumberedLine]
     delimiter: str = ""
     sheet: str = ""
 
@@ -121,7 +121,7 @@ def _cells_of(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line.rstrip("\n")], delimiter=delimiter, skipinitialspace=True))
 
 
-def _records(text: str, delimiter: str, path: Path) -> list[Row]:
+def _records(text: str, delimiter: str, path: Path) -> list[NumberedLine]:
     """A stray quote must not swallow the rows below it."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
@@ -133,7 +133,7 @@ def _records(text: str, delimiter: str, path: Path) -> list[Row]:
     return rows
 
 
-def _line_by_line(text: str, delimiter: str, path: Path) -> Iterator[Row]:
+def _line_by_line(text: str, delimiter: str, path: Path) -> Iterator[NumberedLine]:
     for number, line in enumerate(text.split("\n"), 1):
         if line.count('"') % 2 == 0:
             yield number, _cells_of(line, delimiter)
@@ -160,7 +160,7 @@ def _sheets(path: Path) -> list[Grid]:
     ]
 
 
-def _sheet_rows(sheet: Any) -> list[Row]:
+def _sheet_rows(sheet: Any) -> list[NumberedLine]:
     rows = [[_shown(cell) for cell in cells] for cells in sheet.iter_rows()]
     for merged in sheet.merged_cells.ranges:  # a cell that spans rows speaks for each of them
         for row in rows[merged.min_row : merged.max_row]:

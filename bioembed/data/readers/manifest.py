@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from bioembed._util.text import counted
 from bioembed.data.clips import Clip, Skipped
-from bioembed.data.readers.table import HEADINGS, Record, Table, key, records
+from bioembed.data.readers.table import HEADINGS, InputTable, Record, key, records
 from bioembed.errors import InputError
 
 log = logging.getLogger("bioembed")
@@ -14,14 +14,14 @@ log = logging.getLogger("bioembed")
 _NOISE = ("-1", "-1.0", "-1.00", "\u22121", "(1)", "1-", "noise")
 
 
-def is_from_cluster(table: Table, chosen: Mapping[str, str]) -> bool:
+def is_from_cluster(table: InputTable, chosen: Mapping[str, str]) -> bool:
     """Whether its labels are the `cluster` column that `bioembed cluster` wrote."""
     keys = set(table.keys)
     other_labels = "label" in chosen or not keys.isdisjoint(HEADINGS["label"])
     return {"cluster", "confidence"} <= keys and not other_labels
 
 
-def read_manifest(table: Table, chosen: Mapping[str, str]) -> list[Clip | Skipped]:
+def read_manifest(table: InputTable, chosen: Mapping[str, str]) -> list[Clip | Skipped]:
     headings = {**HEADINGS, "zip_member": ()}
     if is_from_cluster(table, chosen):
         headings["label"] = ("cluster",)
@@ -46,7 +46,7 @@ def read_manifest(table: Table, chosen: Mapping[str, str]) -> list[Clip | Skippe
     return rows
 
 
-def _warn_of_doubts(table: Table, columns: Mapping[str, int], clips: Sequence[Clip]) -> None:
+def _warn_of_doubts(table: InputTable, columns: Mapping[str, int], clips: Sequence[Clip]) -> None:
     if halves := [clip for clip in clips if (clip.onset_s is None) != (clip.offset_s is None)]:
         log.warning(
             "Only one end is given for %s, so the file's start or end stands in. The first is %s.",

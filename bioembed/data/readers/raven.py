@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from bioembed.data.clips import Clip, Skipped
-from bioembed.data.readers.table import HEADINGS, TEXT_FIELDS, Record, Table, records
+from bioembed.data.readers.table import HEADINGS, TEXT_FIELDS, InputTable, Record, records
 from bioembed.errors import InputError
 
 _HEADINGS = {
@@ -24,7 +24,7 @@ _HEADINGS = {
 }
 
 
-def is_raven(table: Table) -> bool:
+def is_raven(table: InputTable) -> bool:
     keys = set(table.keys)
     if keys.isdisjoint(_HEADINGS["onset_s"]) or "path" in keys:
         return False
@@ -32,7 +32,7 @@ def is_raven(table: Table) -> bool:
     return bool(keys & own) or ("begintimes" in keys and keys.isdisjoint(HEADINGS["path"]))
 
 
-def read_raven(table: Table, chosen: Mapping[str, str]) -> list[Clip | Skipped]:
+def read_raven(table: InputTable, chosen: Mapping[str, str]) -> list[Clip | Skipped]:
     """A clip whose table names no audio file gets the table's own path, to be matched by name."""
     columns = table.columns(_HEADINGS, chosen)
     if "onset_s" not in columns or "offset_s" not in columns:

@@ -50,7 +50,7 @@ def key(heading: str) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     """`rows` are those below the header, each as wide as it, with the words that name the row."""
 
     path: Path
@@ -102,7 +102,7 @@ class Record:
 
     where: str
     cells: list[str]
-    table: Table
+    table: InputTable
     columns: Mapping[str, int]
     numbers: Numbers
 
@@ -147,7 +147,7 @@ class Record:
             ) from None
 
 
-def records(table: Table, columns: Mapping[str, int]) -> Iterator[Record]:
+def records(table: InputTable, columns: Mapping[str, int]) -> Iterator[Record]:
     timed = [index for field, index in columns.items() if field.endswith("_s")]
     numbers = Numbers((cells[i] for _, cells in table.rows for i in timed), table.delimiter)
     return (Record(where, cells, table, columns, numbers) for where, cells in table.rows)
@@ -158,7 +158,7 @@ def check_fields(chosen: Mapping[str, str]) -> None:
         raise unknown_name("field for --column", field, HEADINGS)
 
 
-def read_table(path: Path, chosen: Mapping[str, str], sheet: str | None = None) -> Table:
+def read_table(path: Path, chosen: Mapping[str, str], sheet: str | None = None) -> InputTable:
     """The header is the early row with the most headings that are known or that the user named."""
     fields = {name: field for field, names in HEADINGS.items() for name in names}
     fields |= {key(name): field for field, name in chosen.items() if name}
@@ -179,7 +179,7 @@ def read_table(path: Path, chosen: Mapping[str, str], sheet: str | None = None) 
                 f"quotes around cells that hold {grid.delimiter!r}."
             )
         rows.append((where, (cells + [""] * len(header))[: len(header)]))
-    return Table(path, header, rows, grid.delimiter)
+    return InputTable(path, header, rows, grid.delimiter)
 
 
 def _score(fields: Mapping[str, str], cells: list[str]) -> tuple[int, int]:

@@ -39,7 +39,7 @@ def options(subject: Subject) -> None:
         defaults = options_as_dict(build_options("embedder", spec, {}))
         build_options("embedder", spec, defaults)  # as `--set` and a saved model would give them
         for preset in spec.presets:
-            build_options("embedder", spec, {"preset": preset})
+            build_options("embedder", spec, {str(spec.roles.preset): preset})
     except Exception as error:
         raise Fault(f"Its defaults or presets do not build: {describe_error(error)}") from error
     if unknown := sorted(set(spec.readout_options) - set(defaults)):

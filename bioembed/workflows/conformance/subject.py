@@ -21,7 +21,7 @@ from bioembed.core.species_file import as_species
 from bioembed.models.model import Model, build_model
 from bioembed.models.request import single_request
 from bioembed.models.run import Run
-from bioembed.models.stored import load_trained, model_folder
+from bioembed.models.stored import existing_model
 
 log = logging.getLogger("bioembed")
 
@@ -62,19 +62,17 @@ class Subject:
 
     @property
     def trains(self) -> bool:
-        return self.spec.learns and "weights" not in self._options
+        return self.spec.learns and self.spec.roles.weights not in self._options
 
     @cached_property
     def model(self) -> Model:
         options = dict(self._options)
         known = [option.name for option in fields(self.spec.options)] if self.spec.options else []
-        if self.trains and "steps" in known and "steps" not in options:
-            log.info("Checking with steps=%d. Set that option to train for longer.", _BRIEF_STEPS)
-            options["steps"] = _BRIEF_STEPS
-        request = single_request(self._embedder, options)
-        if request.weights is None:
-            return build_model(request, self.species, self.device)
-        return load_trained(request, model_folder(request.weights), self.species, self.device)
+        steps = self.spec.roles.steps
+        if self.trains and steps in known and steps not in options:
+            log.info("Checking with %s=%d. Set it to train for longer.", steps, _BRIEF_STEPS)
+            options[steps] = _BRIEF_STEPS
+        return existing_model(single_request(self._embedder, options), self.species, self.device)
 
     @cached_property
     def embedder(self) -> Embedder:

@@ -3,14 +3,15 @@
 import logging
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from bioembed._util.arrays import Array
 from bioembed.core.devices import full_precision
-from bioembed.data.audio import UnusableAudio, decode, resample
+from bioembed.data.audio import UnusableAudio, resample
 from bioembed.data.clips import Audio
+from bioembed.data.waveforms import waveform_of
 from bioembed.errors import BioembedError
 from bioembed.models.model import Model
 
@@ -18,70 +19,67 @@ log = logging.getLogger("bioembed")
 
 
 @dataclass(frozen=True)
-class Task:
-    """`wanted` holds, by the name of a model, the keys of the clips that it is to embed."""
+class TimedVectors:
+    """A row for each of the audio digests in `keys`. `seconds` leaves out the decoding."""
 
-    audios: list[Audio]
-    wanted: dict[str, set[str]]
-
-
-@dataclass(frozen=True)
-class Decoded:
-    """Why each unusable clip is so, and the others' waveforms by model and key."""
-
-    usable: list[str]
-    problems: dict[str, str]
-    waveforms: dict[str, dict[str, Array]]
-
-
-@dataclass(frozen=True)
-class Rows:
     keys: list[str]
     rows: Array
     seconds: float
 
+    @property
+    def clips_per_second(self) -> float:
+        return len(self.keys) / max(self.seconds, 1e-9)
+
 
 @dataclass(frozen=True)
-class Done:
-    usable: list[str]
-    problems: dict[str, str]
-    outcomes: Mapping[str, Rows | Exception]
+class Batch:
+    """Some clips, and what has been made of them so far. Clips go by their audio digests.
+
+    wanted: by the name of a model, the clips that it is to embed.
+    problems: why each unusable clip is so.
+    waveforms: by model, between decoding and embedding.
+    vectors: by model, or the error that stopped it.
+    """
+
+    audios: list[Audio]
+    wanted: Mapping[str, set[str]]
+    problems: Mapping[str, str] = field(default_factory=dict)
+    waveforms: Mapping[str, Mapping[str, Array]] = field(default_factory=dict)
+    vectors: Mapping[str, TimedVectors | Exception] = field(default_factory=dict)
 
 
-def decoded(task: Task, models: Mapping[str, Model]) -> Decoded:
+def decoded(batch: Batch, models: Mapping[str, Model]) -> Batch:
     """Each clip is decoded once, and resampled once for each rate that is wanted."""
-    batch = Decoded([], {}, {name: {} for name in task.wanted})
-    for audio in task.audios:
+    problems = {}
+    waveforms: dict[str, dict[str, Array]] = {}
+    for audio in batch.audios:
         try:
-            waveform = decode(audio)
+            waveform = waveform_of(audio)
         except UnusableAudio as problem:
-            batch.problems[audio.key] = str(problem)
+            problems[audio.key] = str(problem)
             continue
-        batch.usable.append(audio.key)
         at_rate: dict[int, Array] = {}
-        for name in (name for name, keys in task.wanted.items() if audio.key in keys):
+        for name in (name for name, keys in batch.wanted.items() if audio.key in keys):
             rate = models[name].embedder.sample_rate
             if rate not in at_rate:
                 at_rate[rate] = resample(waveform, audio.sample_rate, rate)
             # A copy each, so that no embedder can spoil another's input.
-            batch.waveforms[name][audio.key] = at_rate[rate].copy()
-    return batch
+            waveforms.setdefault(name, {})[audio.key] = at_rate[rate].copy()
+    return replace(batch, problems=problems, waveforms=waveforms)
 
 
-def embedded(batch: Decoded, models: Mapping[str, Model]) -> Done:
+def embedded(batch: Batch, models: Mapping[str, Model]) -> Batch:
     """One model's failure costs the others nothing."""
-    outcomes: dict[str, Rows | Exception] = {}
+    vectors: dict[str, TimedVectors | Exception] = {}
     for name, waveforms in batch.waveforms.items():
-        if not waveforms:
-            continue
         try:
             started = time.perf_counter()
             rows = checked_rows(models[name], list(waveforms.values()))
-            outcomes[name] = Rows(list(waveforms), rows, time.perf_counter() - started)
+            vectors[name] = TimedVectors(list(waveforms), rows, time.perf_counter() - started)
         except Exception as error:
             log.debug("%s failed", name, exc_info=True)
-            outcomes[name] = error
-    return Done(batch.usable, batch.problems, outcomes)
+            vectors[name] = error
+    return replace(batch, waveforms={}, vectors=vectors)
 
 
 def checked_rows(model: Model, waveforms: Sequence[Array]) -> Array:

@@ -1,0 +1,56 @@
+"""What every clusterer is given and returns. `bench` and `cluster` both work through this."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from bioembed._util.arrays import Array
+from bioembed.clustering.hierarchy import Hierarchy
+from bioembed.clustering.labels import Labels
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Hints:
+    """What a user knows of the clips without labelling them, as a number for each clip.
+
+    apart: clips with different numbers must not share a cluster, as with `--per-individual`.
+    events: clips with one number are one vocalization, heard on several microphones.
+    """
+
+    apart: Labels | None = None
+    events: Labels | None = None
+
+    def parts(self, count: int) -> list[Labels]:
+        """The places of the clips that are sorted together, out of `count` clips."""
+        apart = np.zeros(count, dtype=np.intp) if self.apart is None else self.apart
+        order = np.argsort(apart, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(apart[order])) + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """Each clip's cluster, from 0, or -1 for noise. The other two are optional.
+
+    stability: for each cluster, from 0 to 1, how well it recurs when the clips are drawn again.
+    hierarchy: coarser and finer clusterings of the same clips.
+    """
+
+    clusters: Labels
+    stability: Array | None = None
+    hierarchy: Hierarchy | None = None
+
+
+@runtime_checkable
+class Clusterer(Protocol):
+    """Sorts vectors into clusters, with no labels."""
+
+    def describe(self) -> dict[str, Any]:
+        """Its `name` and its settings, ready for JSON. Results record them."""
+        ...
+
+    def sort(self, vectors: Array, seed: int, hints: Hints) -> Grouping:
+        """`vectors` has a row for each clip, and must not be changed."""
+        ...
