@@ -20,7 +20,8 @@ import bioembed
 from bioembed import Results, Row
 from bioembed._util.files import write_json, write_text
 from bioembed.regression.likeness import require_alike
-from bioembed.report.tables import TextTable, interval_text, markdown_table, row_name, speed_text
+from bioembed.report.bench_tables import interval_text, row_name, speed_text
+from bioembed.report.tables import TextTable, markdown_table
 
 RESULTS = Path(__file__).with_name("results")
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"

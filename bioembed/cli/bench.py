@@ -46,7 +46,7 @@ from bioembed.core.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
 @scheduler_flag
 def bench(out: Path, **arguments: Any) -> None:
     """Score embedders on held-out individuals."""
-    from bioembed.report.tables import heading, notes, tables
+    from bioembed.report.bench_tables import heading, notes, tables
     from bioembed.report.terminal import print_lines, print_table
 
     results = bioembed.bench(out=out, **arguments)

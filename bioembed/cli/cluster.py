@@ -48,7 +48,7 @@ _MOST_LINES = 30
 @scheduler_flag
 def cluster(out: Path, **arguments: Any) -> None:
     """Sort clips into types, with no labels."""
-    from bioembed.report.tables import cluster_heading, repertoire_notes, repertoire_table
+    from bioembed.report.cluster_tables import cluster_heading, repertoire_notes, repertoire_table
     from bioembed.report.terminal import print_lines, print_table
 
     found = bioembed.cluster(out=out, **one_embedder(**arguments))

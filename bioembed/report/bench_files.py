@@ -7,7 +7,8 @@ from bioembed._util.files import write_csv, write_json, write_text
 from bioembed._util.text import markdown_text
 from bioembed.data.writers import write_skipped
 from bioembed.evaluation.results import Estimate, Results, Row
-from bioembed.report.tables import heading, markdown_table, notes, tables
+from bioembed.report.bench_tables import heading, notes, tables
+from bioembed.report.tables import markdown_table
 
 _METRICS = (
     "nmi",

@@ -8,11 +8,11 @@ from bioembed._util.text import counted, short_text
 from bioembed.clustering.density import Space
 from bioembed.data.clips import Dataset, Item
 from bioembed.evaluation.results import Results
+from bioembed.report.bench_methods import bench_methods
+from bioembed.report.bench_tables import heading, notes, row_name, tables
 from bioembed.report.figures import comparison_figure, save_figure
 from bioembed.report.html import Page, types_of, write_page
 from bioembed.report.maps import MOST_FOR_TSNE, map_of, sample_of
-from bioembed.report.methods import bench_methods
-from bioembed.report.tables import heading, notes, row_name, tables
 
 
 def write_bench_report(

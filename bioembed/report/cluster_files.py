@@ -17,8 +17,8 @@ from bioembed.data.clips import Item
 from bioembed.data.writers import write_annotations, write_manifest, write_skipped
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.bench_files import remove_report
+from bioembed.report.cluster_tables import sorted_together
 from bioembed.report.figures import accumulation_figure, save_figure
-from bioembed.report.tables import sorted_together
 
 log = logging.getLogger("bioembed")
 

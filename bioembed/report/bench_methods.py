@@ -1,0 +1,58 @@
+"""The methods of a run of `bench`, written from its own record."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bioembed._util.text import counted
+from bioembed.evaluation.results import Results
+from bioembed.report.methods import METHODS, data_sentence, distinct_citations, settings_text
+
+_PROTOCOL = (
+    "Shi, Itoyama and Nakadai, Bird Vocalization Embedding Extraction Using Self-Supervised "
+    "Disentangled Representation Learning, arXiv:2412.20146"
+)
+_CHOICES = {
+    "tuned": "chosen from one grid on the val individuals",
+    "paper": "fixed in advance",
+    "oracle": "chosen on the test labels, which makes the scores optimistic",
+}
+
+
+def bench_methods(results: Results) -> tuple[str, list[str]]:
+    """The paragraph, and the works that it rests on."""
+    data, split, protocol = results.data, results.split, results.protocol
+    rows = [row for row in results.rows if row.status == "ok"]
+    parts = ", ".join(
+        f"{len(split[part]['individuals'])} {part} ({counted(split[part]['clips'], 'clip')})"
+        for part in ("train", "val", "test")
+    )
+    each = (
+        f"{row.embedder} ({row.dimensions:,} dimensions{settings_text(row.options, '; ')}"
+        f"{settings_text(row.hdbscan, '; HDBSCAN with ')})"
+        for row in rows
+    )
+    text = (
+        f"{data_sentence(data['source'], data['simulated'], data['species'])} The individuals were divided "
+        f"into {parts}. Embedders that learn saw training clips alone, without labels, unless "
+        "they are marked as optimistic. The test clips' vectors were "
+        f"{_sorting(protocol)}. Scores are means over "
+        f"{len(protocol['umap_seeds'])} seeds, with noise as one cluster, and their 95% "
+        "intervals are from a jackknife over the test individuals. "
+        f"The embedders were: {'; '.join(each) or 'none that ran'}. "
+        f"This was bioembed {results.run['packages'].get('bioembed', '')} with seed "
+        f"{results.run['seed']}."
+    )
+    return text, distinct_citations(
+        [data["citation"], _PROTOCOL, *METHODS, *(r.citation for r in rows)]
+    )
+
+
+def _sorting(protocol: Mapping[str, Any]) -> str:
+    if "umap" not in protocol:
+        return f"sorted by the clusterer {settings_text(protocol['clusterer'], '(', ')')}"
+    return (
+        f"{'scaled to unit length, ' * protocol['unit_length_rows']}projected to "
+        f"{protocol['umap']['n_components']} dimensions by UMAP "
+        f"({protocol['umap']['n_neighbors']} neighbours) and clustered by HDBSCAN, with settings "
+        f"{_CHOICES[protocol['clustering']]}"
+    )

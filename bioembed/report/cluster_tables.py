@@ -1,0 +1,55 @@
+"""The tables and notes of `cluster`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from bioembed._util.text import counted
+from bioembed.report.tables import TextTable, data_line
+
+if TYPE_CHECKING:
+    from bioembed.repertoire.clusters import Clusters
+
+
+def cluster_heading(found: Clusters) -> list[str]:
+    about, noise = found.about, int((found.clusters < 0).sum())
+    how = "the data's own labels" if about["kept_labels"] else f"sorted by {about['embedder']}"
+    return [
+        data_line(about["data"], about["simulated"], about["species"]["name"]),
+        f"{counted(len(found.clips), 'clip')} in {counted(len(found.names), 'cluster')} ({how}"
+        f"{', for each individual' * about['per_individual']}), and {noise:,} noise."
+        + f" Skipped {counted(len(found.skipped), 'clip')}."
+        * bool(found.skipped),
+    ]
+
+
+def repertoire_table(found: Clusters) -> TextTable:
+    lines = [
+        [
+            each.individual or "(unnamed)",
+            *(f"{n:,}" for n in (each.clips, each.songs, each.noise, each.types)),
+            f"{each.types_heard_once:,}",
+            f"{each.coverage:.0%}",
+        ]
+        for each in found.repertoires
+    ]
+    header = ["individual", "clips", "songs", "noise", "types", "heard once", "coverage"]
+    return TextTable("Repertoires", header, lines)
+
+
+def repertoire_notes(found: Clusters) -> list[str]:
+    lines = [
+        "songs: clips of one event count once. noise: songs in no cluster. coverage: the chance "
+        "that the next song is of a known type. Types with fewer than three clips are missed."
+    ]
+    if sorted_together(found):
+        lines.append(
+            "All individuals were sorted together, so each misplaced song adds a type to its "
+            "singer, and these counts can be far too high. For repertoires, use --per-individual."
+        )
+    return lines
+
+
+def sorted_together(found: Clusters) -> bool:
+    apart = found.about["per_individual"] or found.about["kept_labels"]
+    return len(found.repertoires) > 1 and not apart
