@@ -32,8 +32,9 @@ def bench_methods(results: Results) -> tuple[str, list[str]]:
         for row in rows
     )
     text = (
-        f"{data_sentence(data['source'], data['simulated'], data['species'])} The individuals were divided "
-        f"into {parts}. Embedders that learn saw training clips alone, without labels, unless "
+        f"{data_sentence(data['source'], data['simulated'], data['species'])} "
+        f"The individuals were divided into {parts}. "
+        "Embedders that learn saw training clips alone, without labels, unless "
         "they are marked as optimistic. The test clips' vectors were "
         f"{_sorting(protocol)}. Scores are means over "
         f"{len(protocol['umap_seeds'])} seeds, with noise as one cluster, and their 95% "

@@ -17,7 +17,8 @@ def cluster_methods(found: Clusters, data_citation: str) -> tuple[str, list[str]
     sorting = (
         "The clusters are the labels that came with the data."
         if about["kept_labels"]
-        else f"The clips of {whose} were sorted by the clusterer ({settings_text(about['clusterer'])})."
+        else f"The clips of {whose} were sorted by the clusterer "
+        f"({settings_text(about['clusterer'])})."
         if about["clusterer"].get("name") != "default"
         else f"With no labels, the clips of {whose} "
         f"were cut into groups: by Ward's method where they were under {FEWEST_FOR_UMAP}, and else "
