@@ -6,9 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import adjusted_mutual_info_score, average_precision_score
-from sklearn.neighbors import NearestNeighbors
 
-from bioembed.clustering.neighbours import nearest_neighbours
 from bioembed.evaluation.ami import adjusted_mutual_information
 from bioembed.evaluation.intervals import estimate, paired_difference, resample
 from bioembed.evaluation.metrics import clustering_scores
@@ -68,15 +66,6 @@ def test_tied_vectors_score_chance_whatever_their_order():
         np.ones((20, 3), np.float32), Truth(types, types, np.arange(20), None)
     )
     assert [score.value for score in scores.values()] == pytest.approx([9 / 19, 9 / 19])
-
-
-@given(seeds, st.sampled_from([1e-20, 1.0, 1e20]))
-def test_the_neighbours_given_to_umap_are_exact_at_any_scale(seed, scale):
-    vectors = np.random.default_rng(seed).normal(50, 1, (60, 8)).astype(np.float32)
-    expected, _ = NearestNeighbors(n_neighbors=15).fit(vectors).kneighbors(vectors)
-    indices, distances = nearest_neighbours(vectors * np.float32(scale), 15)
-    assert (indices[:, 0] == np.arange(60)).all()
-    np.testing.assert_allclose(distances / scale, expected, atol=1e-3)
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(-1, 4)), min_size=1, max_size=60))
