@@ -24,14 +24,14 @@ import torch
 from torch import nn
 
 import bioembed
-from bioembed.core.resources import Resources
+from bioembed.plugin import default_threads
 from bioembed_openl3.frontend import Frontend, windows
 from bioembed_openl3.keras_file import read_layers
 
 Work = Callable[[], Any]
 # What is compared, with what, the two runs, and whether they should give the same vectors.
 Pair = tuple[str, str, Work, Work, bool]
-CORES = Resources().threads
+CORES = default_threads()
 
 
 def read(path: Path, rate: int) -> Any:

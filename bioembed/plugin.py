@@ -14,16 +14,19 @@ from bioembed._util.files import (
     write_csv,
 )
 from bioembed._util.progress import progress
-from bioembed._util.threads import side_by_side
+from bioembed._util.threads import default_threads, side_by_side
 from bioembed.core.devices import torch_device
 from bioembed.core.precision import choose_precision
 from bioembed.data.clips import RemoteFile
 
 if TYPE_CHECKING:
-    from bioembed.core.spectrogram import log_mel
-    from bioembed.data.download import download, remote_size
+    from bioembed.core.spectrogram import log_mel, mel_filters
+    from bioembed.data.download import download, remote_size, retried
 else:
-    _HOMES = {"data.download": ["download", "remote_size"], "core.spectrogram": ["log_mel"]}
+    _HOMES = {
+        "data.download": ["download", "remote_size", "retried"],
+        "core.spectrogram": ["log_mel", "mel_filters"],
+    }
     __getattr__, *_ = lazy_loader.attach("bioembed", submod_attrs=_HOMES)
 
 __all__ = [
@@ -32,13 +35,16 @@ __all__ = [
     "cache_folder",
     "cache_root",
     "choose_precision",
+    "default_threads",
     "download",
     "file_digest",
     "log_mel",
+    "mel_filters",
     "offline",
     "progress",
     "remote_size",
     "require_writable",
+    "retried",
     "side_by_side",
     "torch_device",
     "write_csv",

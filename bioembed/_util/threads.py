@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +17,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_SIDE_BY_SIDE = 8  # each holds a network's activations
+
+
+def default_threads() -> int:
+    """One for each core that this process may use, up to eight."""
+    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+    return min(len(usable) or os.cpu_count() or 1, 8)
 
 
 def ahead(work: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R, None, None]:

@@ -1,11 +1,11 @@
 """Where and how a run computes. None of this decides what is computed."""
 
-import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Literal, get_args
 
 from bioembed._util.files import offline
+from bioembed._util.threads import default_threads
 from bioembed.core.devices import check_device
 from bioembed.errors import InputError, unknown_name
 
@@ -34,5 +34,4 @@ class Resources:
 
     @property
     def threads(self) -> int:
-        usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-        return self.jobs or min(len(usable) or os.cpu_count() or 1, 8)
+        return self.jobs or default_threads()

@@ -36,19 +36,32 @@ def log_mel(waveform: NDArray[np.float32], species: Species) -> NDArray[np.float
     return logarithm
 
 
-@lru_cache(maxsize=8)
-def _window_and_filters(species: Species) -> tuple[NDArray[np.float32], csr_array]:
-    """A periodic Hann window and Slaney's area-normalised triangles.
+def mel_filters(
+    rate: int, n_fft: int, bands: int, low_hz: float, high_hz: float, *, htk: bool = False
+) -> NDArray[np.float64]:
+    """(bands, frequencies) triangles of equal area, on Slaney's mel scale or on HTK's.
 
     librosa has the same filters and the tests hold us to them, but importing it starts numba.
     """
-    mels = np.linspace(_to_mel(species.fmin_hz), _to_mel(species.fmax_hz), species.n_mels + 2)
-    edges = np.where(mels < 15, mels * 200 / 3, 1000 * 6.4 ** ((mels - 15) / 27))[:, None]
-    low, centre, high = edges[:-2], edges[1:-1], edges[2:]
-    hertz = np.fft.rfftfreq(species.n_fft, 1 / species.sample_rate)
+    if htk:
+        edges = np.geomspace(700 + low_hz, 700 + high_hz, bands + 2) - 700
+    else:
+        mels = np.linspace(_to_mel(low_hz), _to_mel(high_hz), bands + 2)
+        edges = np.where(mels < 15, mels * 200 / 3, 1000 * 6.4 ** ((mels - 15) / 27))
+    low, centre, high = edges[:-2, None], edges[1:-1, None], edges[2:, None]
+    hertz = np.fft.rfftfreq(n_fft, 1 / rate)
     triangles = np.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre))
-    filters = np.maximum(triangles, 0) * 2 / (high - low)
+    filters: NDArray[np.float64] = np.maximum(triangles, 0) * 2 / (high - low)
+    return filters
+
+
+@lru_cache(maxsize=8)
+def _window_and_filters(species: Species) -> tuple[NDArray[np.float32], csr_array]:
+    """The window is a periodic Hann window."""
     window = np.hanning(species.n_fft + 1)[:-1].astype(np.float32)
+    filters = mel_filters(
+        species.sample_rate, species.n_fft, species.n_mels, species.fmin_hz, species.fmax_hz
+    )
     # A sparse product is faster here, and keeps BLAS threads from fighting the decoders.
     return window, csr_array(filters.astype(np.float32))
 

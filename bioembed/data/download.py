@@ -4,8 +4,10 @@ import hashlib
 import io
 import re
 import time
+from collections.abc import Callable
 from http.client import HTTPException
 from pathlib import Path
+from typing import TypeVar
 from urllib.error import HTTPError
 from urllib.parse import quote, urlsplit
 from urllib.request import Request, urlopen
@@ -16,6 +18,8 @@ from bioembed._util.files import offline, require_writable
 from bioembed._util.progress import progress
 from bioembed._util.version import __version__
 from bioembed.errors import InputError, UnavailableError
+
+T = TypeVar("T")
 
 _ATTEMPTS = 4
 _TIMEOUT_S = 30
@@ -45,7 +49,9 @@ def download(url: str, target: Path, checksum: str | None = None) -> Path:
         # Bytes from an earlier run may be what is wrong, so they earn one more try from nothing.
         for _ in range(2 if partial.exists() else 1):
             try:
-                _transfer_with_retries(url, partial, bool(checksum))
+                retried(
+                    lambda: _transfer(url, partial, bool(checksum)), received=lambda: _size(partial)
+                )
             except (OSError, HTTPException) as error:
                 raise UnavailableError(f"Cannot download {url}: {error}. {remedy}") from error
             _version_file(partial).unlink(missing_ok=True)
@@ -101,19 +107,32 @@ def matches(path: Path | bytes, checksum: str | None) -> bool:
     return found.hexdigest() == expected
 
 
-def _transfer_with_retries(url: str, partial: Path, checked: bool) -> None:
-    failures, furthest = 0, _size(partial)
+def retried(
+    fetch: Callable[[], T],
+    errors: tuple[type[Exception], ...] = (OSError, HTTPException),
+    received: Callable[[], int] = lambda: 0,
+) -> T:
+    """`fetch()`, tried up to four times if it raises one of `errors`, unless the server refused.
+
+    A large file may break off many times, so the count starts again whenever `received()` grows.
+    """
+    failures, furthest = 0, received()
     while True:
         try:
-            return _transfer(url, partial, checked)
-        except (OSError, HTTPException) as error:
-            # A large file may break off many times. Only failures that gain nothing add up.
-            failures = 1 if _size(partial) > furthest else failures + 1
-            furthest = max(furthest, _size(partial))
-            refused = isinstance(error, HTTPError) and error.code < 500
-            if (refused and getattr(error, "code", 0) not in (408, 429)) or failures == _ATTEMPTS:
+            return fetch()
+        except errors as error:
+            failures = 1 if received() > furthest else failures + 1
+            furthest = max(furthest, received())
+            if _is_refusal(error) or failures == _ATTEMPTS:
                 raise
             time.sleep(0.25 * 2**failures)
+
+
+def _is_refusal(error: Exception) -> bool:
+    """Whether asking again is of no use. requests and httpx keep the status in a response."""
+    response = getattr(error, "response", None)
+    status = error.code if isinstance(error, HTTPError) else getattr(response, "status_code", 500)
+    return status < 500 and status not in (408, 429)
 
 
 def _transfer(url: str, partial: Path, checked: bool) -> None:

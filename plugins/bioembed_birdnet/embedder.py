@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed import Context, UnavailableError
+from bioembed.plugin import default_threads
 from bioembed.weights import pooled
 from bioembed_birdnet import OFFICIAL, BirdnetOptions, readiness
 
@@ -93,5 +94,4 @@ def _index(tensors: Sequence[dict[str, Any]], size: int, role: str) -> int:
 def _threads() -> int:
     """The runtime would use one. Follow the setting that torch and numpy follow."""
     chosen = os.environ.get("OMP_NUM_THREADS", "")
-    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    return max(1, int(chosen)) if chosen.isdecimal() else min(len(usable) or os.cpu_count() or 1, 8)
+    return max(1, int(chosen)) if chosen.isdecimal() else default_threads()

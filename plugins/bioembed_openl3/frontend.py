@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from bioembed.plugin import mel_filters
 from bioembed_openl3 import Input, Variant
 
 RATE = 48_000
@@ -34,7 +35,9 @@ class Frontend:
         self._hann = torch.hann_window(512 if kind == "linear" else 2048, device=device)
         self._filters = None
         if kind != "linear":
-            filters = _mel_filters(_BANDS[kind], len(self._hann), htk=self._legacy)
+            filters = mel_filters(
+                RATE, len(self._hann), _BANDS[kind], 0, RATE / 2, htk=self._legacy
+            )
             self._filters = torch.tensor(filters, dtype=torch.float32, device=device)
 
     def __call__(self, audio: torch.Tensor) -> torch.Tensor:
@@ -47,16 +50,3 @@ class Frontend:
         # 10 and not 20, although these are magnitudes: the network was trained so.
         decibels = 10 * magnitude.clamp(min=1e-10).log10()
         return (decibels - decibels.amax((1, 2), keepdim=True)).clamp(min=-80)
-
-
-def _mel_filters(bands: int, n_fft: int, htk: bool) -> NDArray[np.float64]:
-    """Triangles of equal area from 0 Hz to half the rate, on the HTK or the Slaney scale."""
-    steps = np.linspace(0, 1, bands + 2)
-    if htk:
-        edges = 700 * ((1 + RATE / 2 / 700) ** steps - 1)
-    else:
-        mels = steps * (15 + 27 * np.log(RATE / 2 / 1000) / np.log(6.4))
-        edges = np.where(mels < 15, mels * 200 / 3, 1000 * 6.4 ** ((mels - 15) / 27))
-    hertz = np.fft.rfftfreq(n_fft, 1 / RATE)
-    corners = np.lib.stride_tricks.sliding_window_view(edges, 3)
-    return np.stack([np.interp(hertz, at, (0, 2 / (at[2] - at[0]), 0)) for at in corners])

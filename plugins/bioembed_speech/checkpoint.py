@@ -5,7 +5,6 @@ import json
 import logging
 import os
 import re
-import time
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,6 @@ _TENSORS = (
     "pytorch_model.bin",
     "pytorch_model.bin.index.json",
 )
-_ATTEMPTS = 3
 
 
 def readiness(options: SpeechOptions) -> Readiness:
@@ -54,7 +52,13 @@ def checkpoint_folder(options: SpeechOptions) -> Path:
 
 
 def is_hub_name(name: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)) and not os.path.exists(name)
+    from huggingface_hub.utils import validate_repo_id
+
+    try:
+        validate_repo_id(name)
+    except ValueError:
+        return False
+    return "/" in name and not os.path.exists(name)
 
 
 def tensor_files(folder: Path) -> list[Path]:
@@ -87,14 +91,17 @@ def _shards(path: Path) -> list[str]:
 
 def _on_disk(options: SpeechOptions) -> Path | None:
     if is_hub_name(options.name):
-        repository = _hub_cache(options) / f"models--{options.name.replace('/', '--')}"
-        branch = repository / "refs" / options.revision
-        commit = branch.read_text().strip() if branch.is_file() else options.revision
-        folder = repository / "snapshots" / commit
-        # Other programs fetch the model alone, and this file decides how the audio is scaled.
-        known = (folder, repository / ".no_exist" / commit)
-        if not any((place / PREPROCESSOR).exists() for place in known):
+        from huggingface_hub import try_to_load_from_cache
+
+        config, preprocessor = (
+            try_to_load_from_cache(options.name, name, _hub_cache(options), options.revision)
+            for name in (CONFIG, PREPROCESSOR)
+        )
+        # Other programs fetch the model alone, and the preprocessor decides how audio is scaled.
+        # It must be cached, or be known not to exist.
+        if not isinstance(config, str) or preprocessor is None:
             return None
+        folder = Path(config).parent
     else:
         folder = Path(os.path.expanduser(options.name))
         folder = folder.parent if folder.name in _TENSORS and folder.is_file() else folder
@@ -103,13 +110,13 @@ def _on_disk(options: SpeechOptions) -> Path | None:
 
 
 def _hub_cache(options: SpeechOptions) -> Path:
-    """Where huggingface_hub caches. Asking it would take too long for `bioembed list`."""
+    from huggingface_hub import constants
+
     if options.url:  # what a mirror sends must never stand in for the hub's own files
         mirror = hashlib.sha256(_endpoint(options).encode()).hexdigest()[:16]
         return cache_root() / "weights" / options.family / mirror
-    home = os.environ.get("HF_HOME") or f"{os.getenv('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
-    cache = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE")
-    return Path(os.path.expandvars(os.path.expanduser(cache or f"{home}/hub")))
+    # The constant is fixed at import, and a program may set the variable later.
+    return Path(os.environ.get("HF_HUB_CACHE") or constants.HF_HUB_CACHE).expanduser()
 
 
 def _endpoint(options: SpeechOptions) -> str:
@@ -145,7 +152,9 @@ def _fetch(options: SpeechOptions, name: str) -> Path | None:
     """One file, or None if the hub says that the repository has no such file."""
     from huggingface_hub import errors, hf_hub_download
 
-    for attempt in range(1, _ATTEMPTS + 1):
+    from bioembed.plugin import retried
+
+    def attempt() -> Path | None:
         try:
             path = hf_hub_download(
                 options.name,
@@ -155,18 +164,18 @@ def _fetch(options: SpeechOptions, name: str) -> Path | None:
                 endpoint=_endpoint(options),
                 token=False if options.url else None,  # the user's token is for their hub only
             )
-            return Path(path)
-        except Exception as error:  # which HTTP library raises depends on huggingface_hub's version
-            unreachable = isinstance(error, errors.LocalEntryNotFoundError)
-            if isinstance(error, errors.EntryNotFoundError) and not unreachable:
-                break
-            cause = (error.__cause__ if unreachable else None) or error
-            status = getattr(getattr(cause, "response", None), "status_code", 500)
-            if attempt == _ATTEMPTS or (status < 500 and status != 429):
-                reason = f"HTTP {status}" if status != 500 else str(cause).partition("\n")[0]
-                raise UnavailableError(
-                    f"Cannot download {name} of {options.name}: {reason.rstrip('.')}. "
-                    f"{_remedy(options)}"
-                ) from error
-            time.sleep(0.25 * 2**attempt)
-    return None
+        except errors.LocalEntryNotFoundError as error:
+            raise error.__cause__ or error from None  # the cause says why the hub was not reached
+        except errors.EntryNotFoundError:
+            return None
+        return Path(path)
+
+    try:
+        # Which HTTP library raises depends on huggingface_hub's version.
+        return retried(attempt, (Exception,))
+    except Exception as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        reason = f"HTTP {status}" if status else str(error).partition("\n")[0].rstrip(".")
+        raise UnavailableError(
+            f"Cannot download {name} of {options.name}: {reason}. {_remedy(options)}"
+        ) from error

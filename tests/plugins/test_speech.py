@@ -200,6 +200,18 @@ def test_a_hub_without_the_model_makes_it_unavailable(hub_cache, faults):
     assert "hubert.weights" in str(caught.value)
 
 
+def test_a_hub_that_keeps_failing_is_given_up_with_its_status(hub_cache):
+    with serving({}, [503] * 999) as server, pytest.raises(bioembed.UnavailableError, match="503"):
+        load("lab/tiny", url=server.url)
+
+
+@pytest.mark.parametrize("name", ["lab/ti--ny", "lab/ti..ny", "lab/tiny."])
+def test_a_name_that_no_hub_allows_is_unavailable(hub_cache, monkeypatch, name):
+    monkeypatch.setenv("BIOEMBED_OFFLINE", "1")
+    with pytest.raises(bioembed.UnavailableError, match=name):
+        load(name)
+
+
 def test_a_layer_that_is_not_there_names_those_that_are(tiny):
     with pytest.raises(bioembed.InputError, match="0 to 3"):
         load(tiny, layer=4)
