@@ -212,7 +212,7 @@ def chosen_layers(layer: Layer, available: range, embedder: str) -> list[int]:
 
 
 def probe_sound(rate: int, seconds: float) -> NDArray[np.float32]:
-    """Whistles in a little noise, on which `choose_precision` can try a model."""
+    """Whistles in a little noise, on which a probe for `choose_precision` can run a model."""
     import numpy as np
 
     time = np.arange(round(rate * seconds)) / rate

@@ -117,6 +117,7 @@ class EmbedderSpec:
     other_code: further modules or packages whose source the vectors depend on.
     readiness: tells from the options, with no heavy import or connection, what loading needs.
     roles: which of the options the host acts on.
+    suits_bfloat16: tells from the options whether the precision `auto` may become bfloat16.
     """
 
     load: str | Callable[[Context], Embedder]
@@ -132,3 +133,4 @@ class EmbedderSpec:
     other_code: tuple[str, ...] = ()
     readiness: Callable[[Any], Readiness] | None = None
     roles: OptionRoles = OptionRoles()
+    suits_bfloat16: Callable[[Any], bool] | None = None

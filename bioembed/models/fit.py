@@ -17,7 +17,7 @@ from bioembed._util.text import counted, duration_text
 from bioembed.core.embedder import Learner
 from bioembed.errors import InputError
 from bioembed.models.model import Model, build_model
-from bioembed.models.request import Request, heard_of
+from bioembed.models.request import Request, heard_of, with_precision_chosen
 from bioembed.models.run import Run, plot_curves
 from bioembed.models.stored import (
     load_trained,
@@ -71,6 +71,7 @@ def trained_folder(recipe: Recipe, device: str) -> Iterator[Path]:
             f"{recipe.request.name} learns from training clips, and {recipe.clips.source} has no "
             f"usable ones. Put some individuals in the train split, or set its weights."
         )
+    recipe = replace(recipe, request=with_precision_chosen(recipe.request, device))
     with ExitStack() as stack:
         if recipe.request.code is None:
             home = Path(stack.enter_context(tempfile.TemporaryDirectory()))

@@ -3,16 +3,18 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from bioembed._util.files import digest
 from bioembed._util.sources import code_of
 from bioembed.core import registry
+from bioembed.core.devices import torch_device
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.options import build_options
+from bioembed.core.precision import choose_precision
 from bioembed.core.species import HEARD, Species
 from bioembed.data.clips import DatasetSpec
 
@@ -80,6 +82,23 @@ def single_request(
 ) -> Request:
     name = embedder if isinstance(embedder, str) else "custom"
     return make_request(name, embedder, {name: options or {}}, dataset, precision)
+
+
+def with_precision_chosen(request: Request, device: str) -> Request:
+    """The request with float32 or bfloat16 in place of `auto`, so that keys and records hold it.
+
+    A plugin that declares nothing and learns nothing is left to choose for itself.
+    """
+    spec, role = request.spec, request.spec.roles.precision or ""
+    if getattr(request.options, role, None) != "auto":
+        return request
+    if spec.suits_bfloat16 is None:
+        knows_float32 = "float32" in get_args(get_type_hints(spec.options).get(role))
+        if not (spec.learns and knows_float32):
+            return request
+    suits = spec.suits_bfloat16 is not None and spec.suits_bfloat16(request.options)
+    chosen = choose_precision("auto", torch_device(device)) if suits else "float32"
+    return replace(request, options=replace(request.options, **{role: chosen}))
 
 
 def code_digest(spec: EmbedderSpec) -> str:

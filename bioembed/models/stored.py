@@ -12,7 +12,7 @@ from bioembed.core.options import build_options, options_as_dict
 from bioembed.core.species import Species
 from bioembed.errors import InputError, UnavailableError
 from bioembed.models.model import Model, build_model
-from bioembed.models.request import Request
+from bioembed.models.request import Request, with_precision_chosen
 from bioembed.models.training_set import TrainingSet
 
 log = logging.getLogger("bioembed")
@@ -112,7 +112,7 @@ def check_replaceable(folder: Path) -> None:
 def existing_model(request: Request, species: Species, device: str) -> Model:
     """An embedder as it stands. A learner with no weights comes back untrained."""
     if request.weights is None:
-        return build_model(request, species, device)
+        return build_model(with_precision_chosen(request, device), species, device)
     return load_trained(request, model_folder(request.weights), species, device)
 
 
@@ -125,6 +125,8 @@ def load_trained(request: Request, folder: Path, species: Species | None, device
             f"Use it as --set {description.embedder}.weights."
         )
     asked = training_options(request)
+    if asked.get(precision := request.spec.roles.precision or "") == "auto":
+        del asked[precision]  # whichever was chosen in training will do
     for name in asked.keys() & request.given.keys() & description.options.keys():
         if asked[name] != description.options[name]:
             raise InputError(

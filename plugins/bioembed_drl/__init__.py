@@ -3,7 +3,14 @@
 from dataclasses import replace
 
 from bioembed import EmbedderSpec
-from bioembed_drl.options import DRL_PAPER, VAE_PAPER, CompactOptions, DrlOptions, VaeOptions
+from bioembed_drl.options import (
+    DRL_PAPER,
+    VAE_PAPER,
+    CompactOptions,
+    DrlOptions,
+    VaeOptions,
+    suits_bfloat16,
+)
 
 DRL = EmbedderSpec(
     load="bioembed_drl.embedders:Drl",
@@ -16,6 +23,7 @@ DRL = EmbedderSpec(
     presets={"quick": {}, "paper": DRL_PAPER},
     learns=True,
     other_code=("bioembed_spectral.lagcov",),
+    suits_bfloat16=suits_bfloat16,
 )
 DRL_COMPACT = replace(
     DRL,

@@ -29,6 +29,11 @@ class SharedOptions:
             raise ValueError("learning_rate must be above 0")
 
 
+def suits_bfloat16(options: SharedOptions) -> bool:
+    """The smaller sizes train in minutes, so they keep float32 and score alike on any machine."""
+    return options.size == "paper"
+
+
 @dataclass(frozen=True)
 class VaeOptions(SharedOptions):
     kl_weight: float = 0.1

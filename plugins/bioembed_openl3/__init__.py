@@ -49,6 +49,11 @@ def _readiness(options: Openl3Options) -> Readiness:
     return official(options).readiness(options)
 
 
+def _suits_bfloat16(_: Openl3Options) -> bool:
+    """Its vectors in bfloat16 have been checked on random weights alone."""
+    return False
+
+
 OPENL3 = EmbedderSpec(
     load="bioembed_openl3.embedder:Openl3",
     summary="OpenL3, a convolutional network trained on the sound of videos",
@@ -58,4 +63,5 @@ OPENL3 = EmbedderSpec(
     options=Openl3Options,
     other_code=("bioembed.weights",),
     readiness=_readiness,
+    suits_bfloat16=_suits_bfloat16,
 )

@@ -2,7 +2,15 @@
 
 from bioembed import EmbedderSpec
 from bioembed_speech.checkpoint import readiness
-from bioembed_speech.options import HubertOptions, Wav2vec2Options
+from bioembed_speech.options import HubertOptions, SpeechOptions, Wav2vec2Options
+
+# Checkpoints differ in how well they bear rounding. The tests check these on real song.
+_CHECKED_IN_BFLOAT16 = ("facebook/wav2vec2-base-960h",)
+
+
+def _suits_bfloat16(options: SpeechOptions) -> bool:
+    return options.name in _CHECKED_IN_BFLOAT16
+
 
 WAV2VEC2 = EmbedderSpec(
     load="bioembed_speech.embedder:Speech",
@@ -13,6 +21,7 @@ WAV2VEC2 = EmbedderSpec(
     options=Wav2vec2Options,
     other_code=("bioembed.weights",),
     readiness=readiness,
+    suits_bfloat16=_suits_bfloat16,
 )
 HUBERT = EmbedderSpec(
     load="bioembed_speech.embedder:Speech",
@@ -23,4 +32,5 @@ HUBERT = EmbedderSpec(
     options=HubertOptions,
     other_code=("bioembed.weights",),
     readiness=readiness,
+    suits_bfloat16=_suits_bfloat16,
 )

@@ -52,7 +52,7 @@ def checkpoint_folder(options: SpeechOptions) -> Path:
 
 
 def is_hub_name(name: str) -> bool:
-    from huggingface_hub.utils import validate_repo_id
+    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
     try:
         validate_repo_id(name)

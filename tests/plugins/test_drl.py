@@ -109,9 +109,11 @@ def test_a_killed_training_resumes_to_the_same_model(cli, choir, empty_cache):
         *flags("drl", steps=70, batch=4),
     ]
     with subprocess.Popen(command(*arguments, "--out", "resumed")) as process:
-        while not list(empty_cache.rglob("latest.pt")) and process.poll() is None:
-            time.sleep(0.02)
-        time.sleep(0.1)  # so that the log runs ahead of the checkpoint
+        # The first checkpoint is of step 20, and the log is to run ahead of it.
+        while process.poll() is None and not any(
+            "\n22," in log.read_text() for log in empty_cache.rglob("metrics.csv")
+        ):
+            time.sleep(0.01)
         process.kill()
     assert not Path("resumed").exists()
     assert "Resuming after step" in cli(*arguments, "--out", "resumed").stderr

@@ -33,12 +33,13 @@ def test_embeddings_open(suffix):
         np.testing.assert_array_equal(loaded.vectors, plain["embeddings"])
 
 
-def test_a_model_gives_the_vector_that_it_gave():
+@pytest.mark.parametrize("given", [{}, {"precision": "auto"}])
+def test_a_model_gives_the_vector_that_it_gave(given):
     save_file(seeded_weights(read_json(FIRST / "drl/tensors.json")), "weights.safetensors")
     digest = hashlib.sha256(Path("weights.safetensors").read_bytes()).hexdigest()
     description = {**read_json(FIRST / "drl/model.json"), "files": {"weights.safetensors": digest}}
     Path("model.json").write_text(json.dumps(description))
-    [vector] = bioembed.load_embedder("drl", options={"weights": "."}).embed(
+    [vector] = bioembed.load_embedder("drl", options={"weights": ".", **given}).embed(
         [song(3000, seconds=2)]
     )
     np.testing.assert_allclose(vector, read_json(FIRST / "drl/vector.json"), atol=1e-3)
