@@ -127,6 +127,7 @@ def locate(clip: Clip, header: Header) -> Audio:
         channel=clip.channel,
         sample_rate=header.sample_rate,
         key=digest(header.sha256, start, stop, clip.channel),
+        sha256=header.sha256,
     )
 
 

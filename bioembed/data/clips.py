@@ -52,7 +52,10 @@ class Skipped:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Audio:
-    """Where a clip's samples are, and nothing else about it. `key` digests their content."""
+    """Where a clip's samples are, and nothing else about it. `key` digests their content.
+
+    `sha256` is that of the whole file, by which it is found again after a move.
+    """
 
     path: Path
     member: str | None = None
@@ -61,6 +64,7 @@ class Audio:
     channel: int | None
     sample_rate: int
     key: str
+    sha256: str = ""
 
     @property
     def duration_s(self) -> float:
