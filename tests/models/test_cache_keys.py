@@ -105,5 +105,5 @@ def test_scores_and_models_follow_our_own_code_across_folders(choir, empty_cache
 
     assert entries_after() == [1, 1]
     assert entries_after("analysis/figures.py", "UNUSED = 1") == [1, 1]
-    assert entries_after("arrays.py", "CHANGED = 1")[0] == 2
+    assert entries_after("clustering/labels.py", "CHANGED = 1")[0] == 2
     assert entries_after("losses.py", "CHANGED = 1")[1] > 1

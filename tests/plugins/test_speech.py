@@ -80,7 +80,7 @@ def test_the_real_fine_tune_matches_transformers_on_a_real_song(shared):
     path = next(row["path"] for row in read_csv(manifest) if row["split"] == "train")
     audio, rate = soundfile.read(manifest.parent / path, dtype="float32")
     audio = soxr.resample(audio, rate, 16_000)
-    embedder = load(name, layer="auto")
+    embedder = load(name, layer="auto", precision="float32")
     found = embedder.embed([audio, audio[:320], np.zeros(8000, np.float32)])
     np.testing.assert_allclose(found[0], plain_transformers(name, audio).mean(1).ravel(), atol=1e-3)
     assert found.shape == (3, 13 * 768)
