@@ -94,6 +94,9 @@ def _bare_row(request: Request) -> Row:
             request.name, request.spec, {str(request.spec.roles.preset): preset} if preset else {}
         )
     )
+    precision = request.spec.roles.precision or ""
+    if options.get(precision) == "float32" and precision not in request.given:
+        usual[precision] = "float32"  # it is what `auto` mostly becomes, and worth no remark
     return Row(
         embedder=request.name,
         status="ok",

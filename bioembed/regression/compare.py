@@ -129,5 +129,7 @@ def _notes(old: Results, new: Results) -> list[str]:
 
 def _changed(whose: str, old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
     keys = [key for key in old if key in new and old[key] != new[key]]
+    if old.get("precision") == "auto":  # early results do not say here what it became
+        keys = [key for key in keys if key != "precision"]
     changes = ", ".join(f"{key} from {old[key]} to {new[key]}" for key in keys)
     return [f"{whose} changed {changes}."] if keys else []
