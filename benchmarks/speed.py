@@ -119,15 +119,15 @@ def winograd(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
     yield name, "torch's convolution", partial(forced, True), partial(forced, False), True
 
 
-def timed(work: Work) -> tuple[float, Any]:
-    started = time.perf_counter()
+def timed(work: Work, clock: Callable[[], float]) -> tuple[float, Any]:
+    started = clock()
     result = work()
-    return time.perf_counter() - started, result
+    return clock() - started, result
 
 
-def report(pair: Pair, rounds: int) -> None:
+def report(pair: Pair, rounds: int, clock: Callable[[], float]) -> None:
     name, baseline, ours, theirs, same = pair
-    runs = [(timed(ours), timed(theirs)) for _ in range(rounds)]
+    runs = [(timed(ours, clock), timed(theirs, clock)) for _ in range(rounds)]
     our_s, their_s = (min(run[side][0] for run in runs) for side in (0, 1))
     cosine = ""
     if same:
@@ -143,12 +143,14 @@ def report(pair: Pair, rounds: int) -> None:
 @click.option("--birdnet", "birdnet_file", type=click.Path(exists=True, path_type=Path))
 @click.option("--openl3", "openl3_file", type=click.Path(exists=True, path_type=Path))
 @click.option("--rounds", default=2)
+@click.option("--cpu-time", is_flag=True, help="For a busy machine. Set OMP_NUM_THREADS=1 with it.")
 @click.option("--only", multiple=True, help="decoding, birdnet, openl3 or winograd")
 def main(
     clips: Path,
     birdnet_file: Path | None,
     openl3_file: Path | None,
     rounds: int,
+    cpu_time: bool,
     only: tuple[str, ...],
 ) -> None:
     files = sorted(path for path in clips.iterdir() if path.is_file())
@@ -162,7 +164,7 @@ def main(
     click.echo("|---|---|---:|---:|---:|---:|")
     for name in only or groups:
         for pair in groups[name]:
-            report(pair, rounds)
+            report(pair, rounds, time.process_time if cpu_time else time.perf_counter)
 
 
 if __name__ == "__main__":
