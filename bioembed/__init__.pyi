@@ -28,6 +28,10 @@ from .evaluation.results import Estimate as Estimate
 from .evaluation.results import Results as Results
 from .evaluation.results import Row as Row
 from .evaluation.results import load_results as load_results
+from .project.log import Edit as Edit
+from .project.store import StaleError as StaleError
+from .project.view import ProjectClip as ProjectClip
+from .project.view import ProjectType as ProjectType
 from .regression.baseline import accept_baseline as accept_baseline
 from .regression.compare import Change as Change
 from .regression.compare import Comparison as Comparison
@@ -41,6 +45,8 @@ from .workflows.check_data import check_data as check_data
 from .workflows.cluster import cluster as cluster
 from .workflows.embed import embed as embed
 from .workflows.load_embedder import load_embedder as load_embedder
+from .workflows.open_project import Project as Project
+from .workflows.open_project import open_project as open_project
 from .workflows.segment import Segments as Segments
 from .workflows.segment import segment as segment
 from .workflows.train import train as train

@@ -5,11 +5,12 @@ import hashlib
 import io
 import json
 import os
+import re
 import shutil
-import tempfile
+import time
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,10 @@ from platformdirs import user_cache_path
 
 from bioembed._util.text import size_text, spreadsheet_text
 from bioembed.errors import InputError
+
+_SCRATCH_NAME = re.compile(r"\.[0-9a-f]{12}\.(?P<old>old\.)?(?P<target>.+)")
+# Another run may still be writing a younger one.
+_ABANDONED_S = 3600
 
 
 def offline() -> bool:
@@ -47,12 +52,39 @@ def require_writable(folder: Path) -> None:
     """Create an output folder and prove that it takes files, before any long work."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
-            probe.write(bytes(4096))  # a full disk still takes an empty file
+        _probe(folder)
     except OSError as error:
         raise InputError(
             f"Cannot write in {folder}: {error.strerror}. Choose another place for the output."
         ) from error
+    _sweep(folder)
+
+
+def _probe(folder: Path) -> None:
+    """Not with `tempfile`, which on Windows tries names for ever in a folder that takes none."""
+    path = folder / f".{uuid.uuid4().hex[:12]}.probe"
+    try:
+        path.write_bytes(bytes(4096))  # a full disk still takes an empty file
+    finally:
+        with suppress(OSError):
+            path.unlink()
+
+
+def _sweep(folder: Path) -> None:
+    """Remove what killed runs left of `atomic_path`, unless it is a target's only copy."""
+    for path in folder.glob(".*"):
+        if match := _SCRATCH_NAME.fullmatch(path.name):
+            only_copy = match["old"] and not (folder / match["target"]).exists()
+            with suppress(OSError):
+                if not only_copy and time.time() - path.stat().st_ctime > _ABANDONED_S:
+                    _remove(path)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def require_room(folder: Path, needed: int, remedy: str = "choose another disk with --out") -> None:
@@ -78,11 +110,8 @@ def atomic_path(target: Path) -> Iterator[Path]:
     finally:
         if replaced.exists() and not target.exists():
             replaced.rename(target)
-        for leftover in (scratch, replaced):
-            if leftover.is_dir():
-                shutil.rmtree(leftover, ignore_errors=True)
-            else:
-                leftover.unlink(missing_ok=True)
+        _remove(scratch)
+        _remove(replaced)
 
 
 def write_text(target: Path, text: str) -> None:

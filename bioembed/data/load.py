@@ -19,6 +19,7 @@ from bioembed.data.named import chosen_options, read_named
 from bioembed.data.opening import open_clips
 from bioembed.data.readers.detect import Entries, Reading, read_path
 from bioembed.data.readers.pattern import apply_pattern, compile_pattern
+from bioembed.data.readers.project import project_species
 from bioembed.data.readers.table import check_fields
 from bioembed.data.registry import find_dataset
 from bioembed.data.screening import screen
@@ -82,6 +83,8 @@ def load_data(
         _refuse(skipped or screen(items, trust_cache=False)[1])
     if not items:
         raise nothing_usable(found.name, skipped)
+    if profile is None and found.format == "project":
+        profile = project_species(Path(found.name).expanduser())
     profile = profile or registry.find_species(found.spec.species if found.spec else "generic")
     commonest_rate = max(
         Counter(item.audio.sample_rate for item in items).items(), key=lambda pair: pair[::-1]
@@ -100,7 +103,7 @@ def load_data(
         items=tuple(items),
         skipped=tuple(skipped),
         species=profile.adapted_to(commonest_rate),
-        labels=labels or ("shared" if found.format == "clusters" else profile.labels),
+        labels=labels or ("shared" if found.format in ("clusters", "project") else profile.labels),
         spec=found.spec,
         reading={name: value for name, value in given.items() if value},
     )

@@ -28,7 +28,9 @@ def interval(item: Item) -> tuple[float, float]:
     return round(audio.start / audio.sample_rate, 7), round(audio.stop / audio.sample_rate, 7)
 
 
-def write_manifest(path: Path, items: Sequence[Item], added: Columns) -> None:
+def write_manifest(
+    path: Path, items: Sequence[Item], added: Columns, last: Columns | None = None
+) -> None:
     """Paths are absolute, so that a corrected copy may be saved anywhere."""
     clips = [item.clip for item in items]
     columns: dict[str, Sequence[object]] = {
@@ -41,13 +43,14 @@ def write_manifest(path: Path, items: Sequence[Item], added: Columns) -> None:
         if any(getattr(clip, field) for clip in clips):
             columns[heading] = [getattr(clip, field) for clip in clips]
     # A column that would be read as one of ours is renamed.
-    reserved = {*map(key, columns), *chain(*HEADINGS.values())}
+    reserved = {*map(key, [*columns, *(last or ())]), *chain(*HEADINGS.values())}
     for name in dict.fromkeys(name for clip in clips for name in clip.extra):
         if key(name) not in _SUPERSEDED:
             heading = name
             while key(heading) in reserved or heading in columns:
                 heading = f"given_{heading}"
             columns[heading] = [clip.extra.get(name) for clip in clips]
+    columns |= last or {}
     write_csv(path, list(columns), zip(*columns.values(), strict=True))
 
 

@@ -11,6 +11,10 @@ from bioembed.data.clips import Clip, Skipped
 from bioembed.repertoire.accumulation import Repertoire
 
 
+def _no_flags() -> NDArray[np.bool_]:
+    return np.empty(0, dtype=np.bool_)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Clusters:
     """`clips[i]` is in `clusters[i]`, where -1 is noise, with `confidence[i]` from 0 to 1.
@@ -18,6 +22,9 @@ class Clusters:
     names: what the files call each cluster: its number, or the label that was kept.
     typical: for each cluster, the places in `clips` of its most typical ones.
     about: the embedder, the species and the settings.
+    ids: each clip's id in the project and in every table.
+    confirmed, rejected: whether a person has checked each clip, and found it no vocalization.
+    stability, notes: for each cluster. A stability is None where the clusterer gave none.
     """
 
     clips: tuple[Clip, ...] = field(repr=False)
@@ -28,3 +35,8 @@ class Clusters:
     repertoires: tuple[Repertoire, ...] = field(repr=False)
     skipped: tuple[Skipped, ...] = field(repr=False)
     about: Mapping[str, Any] = field(repr=False)
+    ids: tuple[str, ...] = field(default=(), repr=False)
+    confirmed: NDArray[np.bool_] = field(default_factory=_no_flags, repr=False)
+    rejected: NDArray[np.bool_] = field(default_factory=_no_flags, repr=False)
+    stability: tuple[float | None, ...] = field(default=(), repr=False)
+    notes: tuple[str, ...] = field(default=(), repr=False)

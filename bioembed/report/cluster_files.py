@@ -1,7 +1,8 @@
 """The files that `cluster` writes, but for the report."""
 
+import io
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -10,10 +11,13 @@ import soundfile
 
 from bioembed._util.files import write_csv
 from bioembed._util.output import Output
+from bioembed._util.text import counted, spreadsheet_text
 from bioembed.clustering.labels import NOISE
 from bioembed.core.species import Species
 from bioembed.data.audio import UnusableAudio, decode
-from bioembed.data.clips import Item
+from bioembed.data.clips import Audio, Item
+from bioembed.data.project_file import EXPORTS_FORMAT, EXPORTS_RECORD
+from bioembed.data.readers.project import is_project
 from bioembed.data.writers import write_annotations, write_manifest, write_skipped
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.bench_files import remove_report
@@ -22,24 +26,33 @@ from bioembed.report.figures import accumulation_figure, save_figure
 
 log = logging.getLogger("bioembed")
 
-_FORMAT = 1
-_TABLE = "clusters.csv"
-_RECORD = "clusters.json"
+TABLE = "clusters.csv"
 _FOLDERS = ("raven", "audacity", "typical")
 _MOST_TYPICAL_FILES = 1000
 
 
-def _output(folder: Path) -> Output:
-    return Output(folder, _RECORD, _FORMAT, guarded=(_TABLE, *_FOLDERS))
+def exports_of(folder: Path) -> Output:
+    remedy = "Choose another --out, or move it away."
+    if is_project(folder):
+        remedy = "`bioembed project import` takes its changes into the project. Or move it away."
+    return Output(folder, EXPORTS_RECORD, EXPORTS_FORMAT, (TABLE, *_FOLDERS), remedy)
 
 
 def check_folder(folder: Path) -> None:
-    _output(folder).check()
+    exports_of(folder).check()
 
 
-def write_clusters(found: Clusters, items: Sequence[Item], species: Species, folder: Path) -> None:
+def write_clusters(
+    found: Clusters,
+    items: Sequence[Item],
+    species: Species,
+    folder: Path,
+    commit: Callable[[], object],
+) -> None:
+    """`commit` stores what the files show. They are replaced only if it succeeds."""
     names = [NOISE if each == NOISE else found.names[each] for each in found.clusters]
     confidence = found.confidence.astype(float).round(3).tolist()
+    checked = np.select([found.rejected, found.confirmed], ["rejected", "confirmed"], "").tolist()
     # The manifest reader takes `cluster` as the label, so any label of the data's steps aside.
     columns: dict[str, Sequence[object]] = {"cluster": names, "confidence": confidence}
     given = [item.clip.label for item in items]
@@ -47,15 +60,39 @@ def write_clusters(found: Clusters, items: Sequence[Item], species: Species, fol
     if any(given) and not (found.about["kept_labels"] or given_before):
         columns["given_label"] = given
     unlabelled = [replace(item, clip=replace(item.clip, label=None)) for item in items]
-    texts = ["noise" if name == NOISE else str(name) for name in names]
+    texts = [
+        "rejected" if state == "rejected" else "noise" if name == NOISE else str(name)
+        for name, state in zip(names, checked, strict=True)
+    ]
+    measures: dict[str, Sequence[object]] = {"Confidence": confidence}
+    for field in ("individual", "event", "site"):
+        if any(values := [getattr(item.clip, field) or "" for item in items]):
+            measures[field.title()] = list(map(spreadsheet_text, values))
+    measures |= {"Checked": checked, "Clip ID": found.ids}
     record = {**found.about, "skipped": [asdict(entry) for entry in found.skipped]}
-    with _output(folder).writing(record) as scratch:
-        write_manifest(scratch / _TABLE, unlabelled, columns)
-        write_annotations(scratch, items, texts, {"Confidence": confidence}, species)
+    with exports_of(folder).writing(record, commit) as scratch:
+        write_manifest(
+            scratch / TABLE, unlabelled, columns, {"checked": checked, "clip_id": found.ids}
+        )
+        write_annotations(scratch, items, texts, measures, species)
+        _write_types(found, scratch)
         _write_typical(found, items, scratch)
         _write_repertoires(found, scratch)
         write_skipped(scratch, found.skipped)
     remove_report(folder, "cluster")
+
+
+def _write_types(found: Clusters, folder: Path) -> None:
+    sizes, confirmed = (
+        np.bincount(clusters + 1, minlength=len(found.names) + 1)[1:]
+        for clusters in (found.clusters, found.clusters[found.confirmed])
+    )
+    stability = [None if each is None else round(each, 3) for each in found.stability]
+    write_csv(
+        folder / "types.csv",
+        ["cluster", "clips", "confirmed", "stability", "note"],
+        zip(found.names, sizes, confirmed, stability, found.notes, strict=True),
+    )
 
 
 def _write_typical(found: Clusters, items: Sequence[Item], folder: Path) -> None:
@@ -66,28 +103,35 @@ def _write_typical(found: Clusters, items: Sequence[Item], folder: Path) -> None
         for cluster, typical in enumerate(found.typical)
         for rank, index in enumerate(typical, 1)
     ]
-    files = {}
+    files, unreadable = {}, []
     (folder / "typical").mkdir()
     wanted = sorted(entries, key=lambda entry: (entry[1], -sizes[entry[0]]))
     for cluster, rank, index in wanted[:_MOST_TYPICAL_FILES]:
         name, audio = f"typical/{_file_stem(found, cluster)}-{rank}.wav", items[index].audio
         try:
-            waveform = decode(audio)
+            (folder / name).write_bytes(_wav(audio))
+            files[index] = name
         except UnusableAudio as problem:
-            log.warning("%s has changed since it was embedded: %s.", audio.path, problem)
-            continue
-        with (folder / name).open("wb") as stream:
-            scaled = waveform * (0.9 / np.abs(waveform).max())
-            soundfile.write(stream, scaled, audio.sample_rate, "PCM_16", format="WAV")
-        files[index] = name
-    write_csv(
-        folder / "typical.csv",
-        ["cluster", "clips", "rank", "id", "file"],
-        (
-            (found.names[cluster], sizes[cluster], rank, items[index].clip.id, files.get(index))
-            for cluster, rank, index in entries
-        ),
+            unreadable.append(f"{audio.path}: {problem}")
+    if unreadable:
+        log.warning(
+            "typical/ lacks %s whose audio has moved or changed, the first being %s. "
+            "`bioembed project relocate` finds recordings again.",
+            *(counted(len(unreadable), "clip"), unreadable[0]),
+        )
+    rows = (
+        (found.names[cluster], sizes[cluster], rank, items[n].clip.id, files.get(n), found.ids[n])
+        for cluster, rank, n in entries
     )
+    write_csv(folder / "typical.csv", ["cluster", "clips", "rank", "id", "file", "clip_id"], rows)
+
+
+def _wav(audio: Audio) -> bytes:
+    """Made in memory, because libsndfile does not say why a write has failed."""
+    waveform, stream = decode(audio), io.BytesIO()
+    scaled = waveform * (0.9 / np.abs(waveform).max())
+    soundfile.write(stream, scaled, audio.sample_rate, "PCM_16", format="WAV")
+    return stream.getvalue()
 
 
 def _file_stem(found: Clusters, cluster: int) -> str:

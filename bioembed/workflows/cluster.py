@@ -4,6 +4,7 @@ import logging
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
@@ -12,18 +13,23 @@ import numpy as np
 from bioembed._util.arrays import Array, unit_rows
 from bioembed._util.text import counted
 from bioembed._util.version import __version__
-from bioembed.clustering.centres import by_size, margins, typical_first
 from bioembed.clustering.default import FEWEST_CLIPS
-from bioembed.clustering.labels import NOISE, Labels, codes
+from bioembed.clustering.labels import NOISE, Labels
 from bioembed.clustering.named import as_clusterer, sorted_by
-from bioembed.clustering.protocol import Clusterer, Hints
+from bioembed.clustering.protocol import Clusterer, Grouping, Hints
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
 from bioembed.data.clips import Clip, Dataset
-from bioembed.data.load import Data, as_dataset
+from bioembed.data.load import Data, Deferred, as_dataset
+from bioembed.data.project_file import project_folder
+from bioembed.data.readers.project import is_project
 from bioembed.errors import InputError
 from bioembed.models.request import Settings, single_request
-from bioembed.repertoire.accumulation import repertoires
+from bioembed.project.creation import Beginning, check_replaceable, create, first_state
+from bioembed.project.embedder import files_of
+from bioembed.project.regrouping import hints_of
+from bioembed.project.store import clip_ids
+from bioembed.project.summary import summary
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.cluster_files import check_folder, write_clusters
 from bioembed.report.cluster_page import write_cluster_report
@@ -32,7 +38,6 @@ from bioembed.workflows.embed import embed_dataset
 log = logging.getLogger("bioembed")
 
 _FEW_CLIPS = 50
-_TYPICAL = 5
 
 
 def cluster(
@@ -52,7 +57,7 @@ def cluster(
     precision: Precision = "auto",
     scheduler: str | None = None,
 ) -> Clusters:
-    """Sort clips into types, and write the tables, clips and report to `out` if it is given.
+    """Sort clips into types, and make `out` a project with tables and a report if it is given.
 
     embedder: defaults to the species' own.
     clustering: ours, UMAP with HDBSCAN as in the paper, or any `Clusterer`.
@@ -66,50 +71,74 @@ def cluster(
         raise InputError(f"merge is {merge}. Give 0 or more; 1 is the default.")
     resources = Resources(device, jobs, precision, scheduler)
     if out is not None:
+        _check_not_the_data(data, Path(out))
         check_folder(Path(out))
+        check_replaceable(Path(out), keep_labels=keep_labels)
     dataset = as_dataset(data)
     _check_enough(dataset.clips, dataset.source, per_individual, keep_labels)
     clusterer = as_clusterer(clustering, dataset.species, merge)
-    items, made = embed_dataset(dataset, embedder, options, seed, resources)
+    items, made, model = embed_dataset(dataset, embedder, options, seed, resources)
     clips = tuple(item.clip for item in items)
     _check_enough(clips, dataset.source, per_individual, keep_labels)
-    hints = Hints(
-        apart=codes([clip.individual for clip in clips]) if per_individual else None,
-        events=codes([(c.individual, c.event) if c.event else n for n, c in enumerate(clips)]),
-    )
+    hints = hints_of(clips, per_individual)
     if keep_labels:
         clusters, names = _labelled(clips, dataset)
+        grouping = Grouping(clusters)
     else:
         _check_sortable(made.vectors, hints, dataset.source)
-        clusters = sorted_by(clusterer, made.vectors, seed, hints).clusters
-        names = [str(number) for number in range(clusters.max() + 1)]
-    unit = unit_rows(made.vectors, in_place=True)
-    confidence = np.empty(len(clips), dtype=np.float32)
-    for group in hints.parts(len(clips)):
-        confidence[group] = margins(_rows(unit, group), by_size(clusters[group]))
-    found = Clusters(
-        clips=clips,
-        clusters=clusters,
-        confidence=confidence,
-        names=tuple(names),
-        typical=tuple(tuple(each[:_TYPICAL].tolist()) for each in typical_first(unit, clusters)),
-        repertoires=repertoires(clips, clusters),
-        skipped=made.skipped,
-        about={
-            "bioembed": __version__,
-            **made.about,
-            "clusterer": clusterer.describe(),
-            "per_individual": per_individual,
-            "merge": merge,
-            "kept_labels": keep_labels,
-            "seed": seed,
-        },
-    )
+        grouping = sorted_by(clusterer, made.vectors, seed, hints)
+        names = [str(number) for number in range(grouping.clusters.max() + 1)]
+    about = {
+        "bioembed": __version__,
+        **made.about,
+        "data_citation": dataset.spec.citation if dataset.spec else "",
+        "labels": dataset.labels,
+        "clustering": clustering if isinstance(clustering, str) else "custom",
+        "clusterer": clusterer.describe(),
+        "per_individual": per_individual,
+        "merge": merge,
+        "kept_labels": keep_labels,
+        "seed": seed,
+        "report": report,
+        "skipped": [asdict(entry) for entry in made.skipped],
+    }
+    ids, unit = clip_ids(items), unit_rows(made.vectors, in_place=True)
+    state = first_state(grouping, names, kept_labels=keep_labels)
+    found = summary(state, ids, items, unit, about)
     if out is not None:
-        write_clusters(found, items, dataset.species, Path(out))
+        beginning = Beginning(
+            ids=ids,
+            items=items,
+            unit=unit,
+            state=state,
+            hierarchy=grouping.hierarchy,
+            about=about,
+            model=files_of(model),
+        )
+        write_clusters(
+            found, items, dataset.species, Path(out), lambda: create(Path(out), beginning)
+        )
         if report:
             write_cluster_report(found, items, unit, dataset, Path(out))
     return found
+
+
+def _check_not_the_data(data: Data, out: Path) -> None:
+    source = data.source if isinstance(data, Dataset | Deferred) else data
+    if not isinstance(source, str | os.PathLike):
+        return
+    path = Path(source).expanduser()
+    if (project_folder(path) or path).resolve() != out.resolve():
+        return
+    if is_project(out):
+        raise InputError(
+            f"{out} is both the data and --out. Choose another --out, or cluster its unconfirmed "
+            "clips again with `bioembed project recluster`."
+        )
+    raise InputError(
+        f"{out} is both the data and --out, so the next run would take this one's clips for "
+        f"recordings. Choose a folder of its own, such as {out / 'project'}."
+    )
 
 
 def _check_enough(
@@ -140,10 +169,6 @@ def _check_sortable(vectors: Array, hints: Hints, source: str) -> None:
     if too_few := sum(len(part) < FEWEST_CLIPS for part in hints.parts(len(vectors))):
         who = counted(too_few, "individual")
         log.warning("The clips of %s with fewer than %d are left as noise.", who, FEWEST_CLIPS)
-
-
-def _rows(unit: Array, group: Labels) -> Array:
-    return unit if len(group) == len(unit) else unit[group]
 
 
 def _labelled(clips: Sequence[Clip], data: Dataset) -> tuple[Labels, list[str]]:

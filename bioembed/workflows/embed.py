@@ -17,6 +17,7 @@ from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.stored import Embeddings, check_destination
 from bioembed.errors import InputError
 from bioembed.models.fit import needs_training
+from bioembed.models.model import Model
 from bioembed.models.request import Settings, single_request
 from bioembed.workflows.train import ready_model
 
@@ -45,7 +46,7 @@ def embed(
     resources = Resources(device, jobs, precision, scheduler)
     if out is not None:
         check_destination(Path(out))
-    _, embeddings = embed_dataset(as_dataset(data), embedder, options, seed, resources)
+    _, embeddings, _ = embed_dataset(as_dataset(data), embedder, options, seed, resources)
     if out is not None:
         embeddings.save(out)
     return embeddings
@@ -57,8 +58,8 @@ def embed_dataset(
     options: Settings | None,
     seed: int,
     resources: Resources,
-) -> tuple[list[Item], Embeddings]:
-    """The usable clips, and their vectors."""
+) -> tuple[list[Item], Embeddings, Model]:
+    """The usable clips, their vectors, and the model that made them."""
     chosen = embedder or dataset.species.embedder
     request = single_request(chosen, options, dataset.spec, resources.precision)
     with decoding_once() if needs_training(request) else nullcontext():
@@ -87,4 +88,5 @@ def embed_dataset(
         "simulated": dataset.simulated,
     }
     ids = tuple(item.clip.id for item in computed.items)
-    return computed.items, Embeddings(vectors=vectors, ids=ids, skipped=skipped, about=about)
+    embeddings = Embeddings(vectors=vectors, ids=ids, skipped=skipped, about=about)
+    return computed.items, embeddings, model

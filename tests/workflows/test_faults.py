@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import zipfile
 from pathlib import Path
@@ -137,10 +136,10 @@ def test_a_folder_that_takes_nothing_is_reported_before_any_work(
 ):
     """The system's refusal is mocked, since permissions do not stop root."""
 
-    def refuse(**_):
+    def refuse(*_):
         raise OSError(cause, os.strerror(cause))
 
-    monkeypatch.setattr(tempfile, "TemporaryFile", refuse)
+    monkeypatch.setattr(Path, "write_bytes", refuse)
     assert os.strerror(cause) in cli(*COMMANDS[name], "--data", choir, status=2).stderr
     assert not empty_cache.exists()
 

@@ -7,11 +7,19 @@ from pathlib import Path
 
 from bioembed._util.text import counted
 from bioembed.data.clips import Clip, Format, Skipped
+from bioembed.data.project_file import project_folder
 from bioembed.data.readers.audacity import is_audacity, read_audacity
 from bioembed.data.readers.folder import is_audio, read_folder, visible_files
 from bioembed.data.readers.grid import encoding_of
 from bioembed.data.readers.manifest import is_from_cluster, read_manifest
 from bioembed.data.readers.matching import find_audio
+from bioembed.data.readers.project import (
+    as_exported,
+    following_moves,
+    is_export,
+    is_project,
+    read_project,
+)
 from bioembed.data.readers.pykanto import is_pykanto, read_pykanto
 from bioembed.data.readers.raven import is_raven, read_raven
 from bioembed.data.readers.table import key, read_table
@@ -38,6 +46,17 @@ class Reading:
 
 def read_path(path: Path, reading: Reading) -> tuple[str, Entries]:
     """The format that was read, and its rows."""
+    if reading.format == "auto" and is_project(path):
+        if reading.columns:
+            raise InputError(f"--column needs a table. Give the path of {path}'s clusters.csv.")
+        if folder := project_folder(path):
+            return "project", read_project(folder, reading.audio)
+        return "project", read_path(path / "clusters.csv", reading)[1]
+    kind, rows = _read_any(path, reading)
+    return ("clusters", as_exported(rows)) if is_export(path, rows) else (kind, rows)
+
+
+def _read_any(path: Path, reading: Reading) -> tuple[str, Entries]:
     if path.is_dir():
         return _read_folder(path, reading)
     if reading.format in ("folder", "pykanto"):
@@ -119,6 +138,7 @@ def _kind_of(path: Path) -> str | None:
 
 def _with_audio(rows: Entries, kind: str, folder: Path, reading: Reading) -> Entries:
     root = reading.audio or folder
+    rows = following_moves(rows, folder, reading.audio)
     rows = find_audio(rows, root, told=reading.audio is not None)
     named = any(isinstance(row, Clip) and row.individual for row in rows)
     if kind in ("manifest", "clusters") or named or not reading.by_layout:

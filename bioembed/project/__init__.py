@@ -1,0 +1,1 @@
+"""A project: its store, its edits and its catalogue of types."""

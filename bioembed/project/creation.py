@@ -1,0 +1,102 @@
+"""Start a project, or replace one that holds nobody's work."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bioembed._util.arrays import Array
+from bioembed._util.files import read_versioned_json
+from bioembed._util.text import counted
+from bioembed.clustering.hierarchy import Hierarchy
+from bioembed.clustering.protocol import Grouping
+from bioembed.data import project_file
+from bioembed.data.clips import Item
+from bioembed.errors import InputError
+from bioembed.project.log import history
+from bioembed.project.state import State, StoredType
+from bioembed.project.store import Store
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Beginning:
+    """What a project starts from.
+
+    unit: a vector of unit length for each item.
+    about: the embedder, the species and the settings. model: the files that a learner fitted.
+    """
+
+    ids: Sequence[str]
+    items: Sequence[Item]
+    unit: Array
+    state: State
+    hierarchy: Hierarchy | None
+    about: Mapping[str, Any]
+    model: Mapping[str, bytes]
+
+
+def check_replaceable(folder: Path, *, keep_labels: bool) -> None:
+    record = folder / project_file.EXPORTS_RECORD
+    if project_file.project_folder(folder):
+        with closing(Store(folder)) as store, store.writing(anew=True):
+            _check_replaceable(store, keep_labels)
+    elif record.exists() and (folder / "clusters.csv").exists() and not keep_labels:
+        about = read_versioned_json(record, "a new folder as --out", project_file.EXPORTS_FORMAT)
+        if about.get("kept_labels"):
+            raise _holds_kept_labels(folder)
+
+
+def create(folder: Path, beginning: Beginning) -> None:
+    """In one transaction, so an earlier project stays whole until the new one is."""
+    kept = beginning.about["kept_labels"]
+    with closing(Store(folder)) as store, store.writing(anew=True):
+        _check_replaceable(store, kept)
+        fill(store, beginning)
+
+
+def first_state(grouping: Grouping, names: Sequence[str], *, kept_labels: bool) -> State:
+    stability = grouping.stability
+    types = {
+        number: StoredType(name, stability=None if stability is None else float(stability[number]))
+        for number, name in enumerate(names)
+    }
+    # Labels that the user brought are a person's judgement already.
+    return State(grouping.clusters.astype(np.int32), (grouping.clusters >= 0) & kept_labels, types)
+
+
+def fill(store: Store, beginning: Beginning) -> None:
+    store.clear()
+    home = os.path.abspath(store.folder)
+    store.put_meta(about=beginning.about, dimensions=beginning.unit.shape[1], home=home)
+    store.append(beginning.ids, beginning.items, beginning.unit)
+    store.put_model(beginning.model)
+    if beginning.hierarchy is not None:
+        store.put_array("leaves", beginning.hierarchy.leaves, "<i4")
+        store.put_array("linkage", beginning.hierarchy.linkage, "<f8")
+    store.put_state(beginning.state)
+    store.put_meta(edition=store.revision)
+    store.put_exported(store.revision, beginning.state)
+
+
+def _holds_kept_labels(folder: Path) -> InputError:
+    return InputError(
+        f"{folder} holds labels that were kept with --keep-labels, and new clusters would replace "
+        "them. Choose another --out."
+    )
+
+
+def _check_replaceable(store: Store, keep_labels: bool) -> None:
+    if not store.holds_project():
+        return
+    project_file.check_version(store.database, store.folder)
+    if edits := sum(not edit.undone for edit in history(store)):
+        raise InputError(
+            f"{store.folder} is a project with {counted(edits, 'edit')}, which would be lost. "
+            "Choose another --out, or keep them with `bioembed project recluster`."
+        )
+    if store.meta("about")["kept_labels"] and not keep_labels:
+        raise _holds_kept_labels(store.folder)

@@ -1,0 +1,65 @@
+"""The log of edits. Each holds its own difference, so it can be undone and redone at any time."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+from bioembed.project.state import CHANGE, Change, State
+from bioembed.project.store import Store
+
+_COLUMNS = f"number, kind, summary, time, undone, length(clips) / {CHANGE.itemsize}"
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One line of a project's history.
+
+    kind: the method that made it, such as `merge`. time: in ISO 8601. clips: how many it changed.
+    """
+
+    number: int
+    kind: str
+    summary: str
+    time: str
+    undone: bool
+    clips: int
+
+
+def record(store: Store, kind: str, summary: str, state: State) -> Edit | None:
+    """Make `state` the project's. An edit that changes nothing is not logged."""
+    state.drop_empty_types()
+    change = Change.between(store.state, state)
+    if not change:
+        return None
+    store.database.execute("DELETE FROM edits WHERE undone")
+    time = datetime.now(UTC).isoformat(timespec="seconds")
+    number = store.database.execute(
+        "INSERT INTO edits VALUES (NULL, ?, ?, ?, 0, ?, ?)",
+        (kind, json.dumps(summary), time, json.dumps(change.types), change.clips.tobytes()),
+    ).lastrowid
+    store.put_state(state)
+    return Edit(number or 0, kind, summary, time, False, len(change.clips))
+
+
+def step(store: Store, *, forwards: bool) -> Edit | None:
+    """Redo the first edit that is undone, or undo the last that is not."""
+    which = "undone ORDER BY number" if forwards else "NOT undone ORDER BY number DESC"
+    query = f"SELECT {_COLUMNS}, types, clips FROM edits WHERE {which} LIMIT 1"
+    if (row := store.database.execute(query).fetchone()) is None:
+        return None
+    number, kind, summary, time, _, clips, types, content = row
+    state = store.state.copy()
+    Change(np.frombuffer(content, dtype=CHANGE), json.loads(types)).apply(state, forwards=forwards)
+    store.database.execute("UPDATE edits SET undone = ? WHERE number = ?", (not forwards, number))
+    store.put_state(state)
+    return Edit(number, kind, json.loads(summary), time, not forwards, clips)
+
+
+def history(store: Store) -> list[Edit]:
+    rows = store.database.execute(f"SELECT {_COLUMNS} FROM edits ORDER BY number")
+    return [
+        Edit(number, kind, json.loads(summary), time, bool(undone), clips)
+        for number, kind, summary, time, undone, clips in rows
+    ]

@@ -1,0 +1,146 @@
+"""All that an edit can change, and the difference between two such states."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bioembed.clustering.labels import Labels
+from bioembed.data.project_file import DELETED, UNSORTED
+from bioembed.errors import InputError, unknown_name
+
+NOISE_NAME = "noise"
+REJECTED_NAME = "rejected"
+UNKNOWN_NAME = "unknown"
+# Tables use these words for clips that have no type.
+RESERVED = frozenset({NOISE_NAME, REJECTED_NAME, UNKNOWN_NAME, "-1"})
+_LONGEST_NAME = 200
+
+CHANGE = np.dtype([("place", "<i4"), ("type", "<i4", 2), ("confirmed", "?", 2)])
+
+
+@dataclass(frozen=True, slots=True)
+class StoredType:
+    """`stability` is the clusterer's, for the cluster that the type began as."""
+
+    name: str
+    note: str = ""
+    stability: float | None = None
+
+
+@dataclass(eq=False)
+class State:
+    """`numbers[place]` is the number of that clip's type, or UNSORTED, REJECTED or DELETED."""
+
+    numbers: NDArray[np.int32]
+    confirmed: NDArray[np.bool_]
+    types: dict[int, StoredType]
+
+    def copy(self, clips: int = 0) -> "State":
+        """With room for `clips` clips. Those that it did not know are absent."""
+        more = max(clips - len(self.numbers), 0)
+        return State(
+            np.pad(self.numbers, (0, more), constant_values=DELETED),
+            np.pad(self.confirmed, (0, more)),
+            dict(self.types),
+        )
+
+    def find(self, name: str) -> int | None:
+        return next((number for number, each in self.types.items() if each.name == name), None)
+
+    def number_of(self, name: str) -> int:
+        if (number := self.find(str(name))) is None:
+            raise unknown_name("type", str(name), [each.name for each in self.types.values()])
+        return number
+
+    def members(self, number: int) -> Labels:
+        return np.flatnonzero(self.numbers == number)
+
+    def sizes(self) -> Labels:
+        """By each type's number."""
+        return np.bincount(self.numbers[self.numbers >= 0], minlength=self.next_number())
+
+    def next_number(self) -> int:
+        return max(self.types, default=-1) + 1
+
+    def add_type(self, name: str, stability: float | None = None) -> int:
+        number = self.next_number()
+        self.types[number] = StoredType(name, stability=stability)
+        return number
+
+    def unused_names(self, wanted: int, prefix: str = "") -> list[str]:
+        """Numbers after `prefix`, above those in use."""
+        tails = (
+            each.name.removeprefix(prefix)
+            for each in self.types.values()
+            if each.name.startswith(prefix)
+        )
+        first = max((int(tail) for tail in tails if tail.isdecimal()), default=0) + 1
+        return [f"{prefix}{number}" for number, _ in zip(count(first), range(wanted))]
+
+    def drop_empty_types(self) -> None:
+        sizes = self.sizes()
+        self.types = {number: each for number, each in self.types.items() if sizes[number]}
+
+    def clusters(self) -> Labels:
+        """Each clip's type counted from 0 without gaps, in the order of `sorted(types)`, or -1."""
+        lookup = np.full(self.next_number() + 1, UNSORTED, dtype=np.intp)
+        lookup[sorted(self.types)] = np.arange(len(self.types))
+        return lookup[np.maximum(self.numbers, UNSORTED)]
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """The clips and the types that differ, each as a pair: before and after."""
+
+    clips: NDArray[np.void]
+    types: Mapping[str, list[dict[str, Any] | None]]
+
+    @classmethod
+    def between(cls, before: State, after: State) -> "Change":
+        before = before.copy(len(after.numbers))
+        differs = (before.numbers != after.numbers) | (before.confirmed != after.confirmed)
+        places = np.flatnonzero(differs)
+        clips = np.empty(len(places), dtype=CHANGE)
+        clips["place"] = places
+        for side, state in enumerate((before, after)):
+            clips["type"][:, side] = state.numbers[places]
+            clips["confirmed"][:, side] = state.confirmed[places]
+        types = {}
+        for number in sorted(before.types.keys() | after.types.keys()):
+            old, new = before.types.get(number), after.types.get(number)
+            if old != new:
+                types[str(number)] = [None if each is None else asdict(each) for each in (old, new)]
+        return cls(clips, types)
+
+    def __bool__(self) -> bool:
+        return bool(len(self.clips) or self.types)
+
+    def apply(self, state: State, *, forwards: bool) -> None:
+        side = int(forwards)
+        state.numbers[self.clips["place"]] = self.clips["type"][:, side]
+        state.confirmed[self.clips["place"]] = self.clips["confirmed"][:, side]
+        for number, both in self.types.items():
+            if (fields := both[side]) is None:
+                del state.types[int(number)]
+            else:
+                state.types[int(number)] = StoredType(**fields)
+
+
+def checked_name(name: str) -> str:
+    """A type's name as it is stored: on one line, with no space around it."""
+    name = " ".join(unicodedata.normalize("NFC", str(name)).split())
+    if not name or len(name) > _LONGEST_NAME:
+        raise InputError(f"A type's name must have from 1 to {_LONGEST_NAME} characters.")
+    if name.casefold() in RESERVED:
+        raise InputError(f"In tables, '{name}' means that a clip has no type. Choose another name.")
+    return name
+
+
+def likeness_key(name: str) -> str:
+    """Equal for names that differ only as slips of typing do."""
+    return "".join(char for char in name.casefold() if char not in " _-").rstrip(".")

@@ -1,0 +1,280 @@
+"""The SQLite file of an open project, with a copy in memory that follows other writers."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bioembed._util.arrays import Array
+from bioembed._util.files import digest
+from bioembed.clustering.hierarchy import Hierarchy
+from bioembed.data import project_file
+from bioembed.data.clips import Audio, Clip, Item
+from bioembed.data.recordings import Recording, followed, recording_of
+from bioembed.errors import InputError
+from bioembed.project.state import State, StoredType
+
+_WITH_THE_RECORDING = ("path", "member", "sha256")
+_KEPT = {
+    kind: [each.name for each in fields(kind) if each.name not in _WITH_THE_RECORDING]
+    for kind in (Clip, Audio)
+}
+
+
+class StaleError(InputError):
+    """The project has changed since the revision that an edit was meant for."""
+
+
+def clip_ids(items: Iterable[Item]) -> list[str]:
+    """Ids that follow from the sound alone. The second copy of a sound ends in `-2`."""
+    copies: dict[str, int] = {}
+    ids = []
+    for item in items:
+        audio = item.audio
+        # The letter stops spreadsheets from reading it as a number.
+        stem = "c" + digest(audio.sha256, audio.start, audio.stop, audio.channel)[:14]
+        copies[stem] = copies.get(stem, 0) + 1
+        ids.append(stem if copies[stem] == 1 else f"{stem}-{copies[stem]}")
+    return ids
+
+
+class Store:
+    """Use its attributes only inside `reading()` or `writing()`, which bring them up to date."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.lock = threading.RLock()
+        self.database = project_file.connect(folder)
+        self.has_written = False
+        self.forget()
+
+    def forget(self) -> None:
+        self.revision = -1
+        self.state = State(np.empty(0, np.int32), np.empty(0, np.bool_), {})
+        self.about: dict[str, Any] = {}
+        self.ids: list[str] = []
+        self.places: dict[str, int] = {}
+        self.individuals: list[str | None] = []
+        self.recording_numbers: list[int] = []
+        self.starts: list[int] = []
+        self._edition: int | None = None
+        self._recordings: list[Recording] | None = None
+        self._items: list[Item] = []
+        self._vectors: Array = np.empty((0, 0), dtype=np.float32)
+
+    @contextmanager
+    def reading(self) -> Iterator[State]:
+        with self._transaction("BEGIN"):
+            self._refresh()
+            yield self.state
+
+    @contextmanager
+    def writing(self, *, anew: bool = False) -> Iterator[None]:
+        """One transaction. With `anew`, the file need not hold a project yet."""
+        with self._transaction("BEGIN IMMEDIATE"):
+            if not anew:
+                self._refresh()
+            yield
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        with self.lock, project_file.explained(self.folder):
+            if self.database.in_transaction:
+                yield
+                return
+            self.database.execute(begin)
+            changes = self.database.total_changes
+            try:
+                yield
+                self.database.execute("COMMIT")
+            except BaseException:
+                if self.database.total_changes != changes:
+                    self.forget()
+                self.database.rollback()
+                raise
+
+    def _refresh(self) -> None:
+        if self.revision < 0:
+            project_file.check_version(self.database, self.folder)
+        revision = self.meta("revision")
+        if revision == self.revision:
+            return
+        # An edition lasts while the stored clips, vectors and recordings are only added to.
+        if (edition := self.meta("edition")) != self._edition:
+            self.forget()
+            self._edition, self.about = edition, self.meta("about")
+        self._read_new_clips()
+        types = project_file.read_types(self.database)
+        self.state = State(
+            np.array(self.array("types", "<i4")),
+            np.array(self.array("confirmed", "?")),
+            {number: StoredType(**each) for number, each in types.items()},
+        )
+        self.revision = revision
+
+    def _read_new_clips(self) -> None:
+        query = "SELECT id, recording, individual, start FROM clips WHERE place >= ? ORDER BY place"
+        rows = self.database.execute(query, (len(self.ids),)).fetchall()
+        names = {text: json.loads(text) for text in {row[2] for row in rows}}
+        self.places |= {row[0]: place for place, row in enumerate(rows, len(self.ids))}
+        self.ids += [row[0] for row in rows]
+        self.recording_numbers += [row[1] for row in rows]
+        self.starts += [row[3] for row in rows]
+        self.individuals += [names[row[2]] for row in rows]
+        if self._recordings is not None and any(row[1] >= len(self._recordings) for row in rows):
+            self._recordings = None
+
+    def meta(self, name: str) -> Any:
+        return project_file.read_meta(self.database, name)
+
+    def array(self, name: str, kind: str) -> NDArray[Any] | None:
+        return project_file.read_array(self.database, name, kind)
+
+    def recordings(self) -> list[Recording]:
+        if self._recordings is None:
+            self._recordings = followed(project_file.read_recordings(self.database), self.folder)
+        return self._recordings
+
+    def items(self, places: Sequence[int]) -> list[Item]:
+        """A few are fetched one by one. Many are worth keeping all in memory."""
+        recordings, columns = self.recordings(), "SELECT recording, clip, audio FROM clips"
+        if len(self._items) < len(self.ids) and 4 * len(places) < len(self.ids):
+            query = f"{columns} WHERE place = ?"
+            rows = (self.database.execute(query, (int(place),)).fetchone() for place in places)
+            return [project_file.stored_item(row, recordings) for row in rows]
+        rest = self.database.execute(
+            f"{columns} WHERE place >= ? ORDER BY place", (len(self._items),)
+        )
+        self._items += [project_file.stored_item(row, recordings) for row in rest]
+        return [self._items[place] for place in places]
+
+    def vectors(self) -> Array:
+        """A row of unit length for every clip."""
+        if (known := len(self._vectors)) < len(self.ids):
+            query = "SELECT place, vector FROM vectors WHERE place >= ?"
+            vectors = np.empty((len(self.ids), self.meta("dimensions")), dtype=np.float32)
+            if known:
+                vectors[:known] = self._vectors
+            for place, content in self.database.execute(query, (known,)):
+                vectors[place] = np.frombuffer(content, dtype="<f4")
+            vectors.flags.writeable = False
+            self._vectors = vectors
+        return self._vectors
+
+    def hierarchy(self) -> Hierarchy | None:
+        leaves, linkage = self.array("leaves", "<i4"), self.array("linkage", "<f8")
+        if leaves is None or linkage is None:
+            return None
+        return Hierarchy(leaves.astype(np.intp), linkage.reshape(-1, 4).copy())
+
+    def model_files(self) -> dict[str, bytes]:
+        return dict(self.database.execute("SELECT name, content FROM model"))
+
+    def put_meta(self, **values: object) -> None:
+        rows = [(name, json.dumps(value)) for name, value in values.items()]
+        self.database.executemany("REPLACE INTO meta VALUES (?, ?)", rows)
+
+    def put_array(self, name: str, array: NDArray[Any], kind: str) -> None:
+        content = array.astype(kind).tobytes()
+        self.database.execute("REPLACE INTO arrays VALUES (?, ?)", (name, content))
+
+    def put_state(self, state: State) -> None:
+        """This makes the next revision."""
+        self.put_array("types", state.numbers, "<i4")
+        self.put_array("confirmed", state.confirmed, "?")
+        old = self.state.types
+        gone = [(number,) for number in old.keys() - state.types.keys()]
+        self.database.executemany("DELETE FROM types WHERE number = ?", gone)
+        self.database.executemany(
+            "REPLACE INTO types VALUES (?, ?)",
+            [
+                (n, json.dumps(asdict(each)))
+                for n, each in state.types.items()
+                if old.get(n) != each
+            ],
+        )
+        self.revision = (self.meta("revision") or 0) + 1
+        self.put_meta(revision=self.revision)
+        self.state, self.has_written = state, True
+
+    def put_exported(self, revision: int, state: State) -> None:
+        """What the exports show, against which a user's changes to them are seen."""
+        names = {number: each.name for number, each in state.types.items()}
+        self.put_meta(exported={"revision": revision, "names": names})
+        self.put_array("exported_types", state.numbers, "<i4")
+        self.put_array("exported_confirmed", state.confirmed, "?")
+
+    def put_recordings(self, recordings: Mapping[int, Recording]) -> None:
+        rows = [(number, json.dumps(asdict(each))) for number, each in recordings.items()]
+        self.database.executemany("REPLACE INTO recordings VALUES (?, ?)", rows)
+
+    def put_vectors(self, places: Iterable[int], unit: Array) -> None:
+        rows = zip(map(int, places), (row.astype("<f4").tobytes() for row in unit), strict=True)
+        self.database.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
+
+    def put_model(self, files: Mapping[str, bytes]) -> None:
+        self.database.execute("DELETE FROM model")
+        self.database.executemany("INSERT INTO model VALUES (?, ?)", files.items())
+
+    def new_edition(self) -> None:
+        """Make everyone who has the project open read all of it again."""
+        revision = self.meta("revision") + 1
+        self.put_meta(revision=revision, edition=revision)
+        self.has_written = True
+        self.forget()
+
+    def append(self, ids: Sequence[str], items: Sequence[Item], unit: Array) -> None:
+        """Store clips. They stay absent until a state gives them a type."""
+        if unit.shape[1] != self.meta("dimensions"):
+            raise InputError(
+                f"The embedder now gives {unit.shape[1]} numbers for a clip, and {self.folder} "
+                f"holds {self.meta('dimensions')}. Run `bioembed project embed` on it."
+            )
+        recordings = self.recordings()
+        numbers = {
+            (Path(each.path), each.member, each.sha256): n for n, each in enumerate(recordings)
+        }
+        fresh: dict[int, Recording] = {}
+        first, rows = len(self.ids), []
+        for place, (id_, item) in enumerate(zip(ids, items, strict=True), first):
+            file = item.audio.path.absolute(), item.audio.member, item.audio.sha256
+            if file not in numbers:
+                numbers[file] = len(recordings) + len(fresh)
+                fresh[numbers[file]] = recording_of(item.audio, self.folder)
+            keys = place, id_, numbers[file], item.audio.start, json.dumps(item.clip.individual)
+            rows.append((*keys, _json(item.clip), _json(item.audio)))
+        self.put_recordings(fresh)
+        recordings += fresh.values()
+        self.database.executemany("INSERT INTO clips VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        self.put_vectors(range(first, first + len(ids)), unit)
+        self._read_new_clips()
+
+    def holds_project(self) -> bool:
+        return bool(self.database.execute("PRAGMA user_version").fetchone()[0])
+
+    def clear(self) -> None:
+        """Leave empty tables. Revisions go on counting, so that no stale reader is misled."""
+        revision = self.meta("revision") if self.holds_project() else 0
+        for name, columns in project_file.TABLES.items():
+            self.database.execute(f"DROP TABLE IF EXISTS {name}")
+            self.database.execute(f"CREATE TABLE {name} ({columns})")
+        self.database.execute(f"PRAGMA user_version = {project_file.FORMAT}")
+        self.put_meta(revision=revision)
+        self.forget()
+
+    def close(self) -> None:
+        with self.lock:
+            self.database.close()
+
+
+def _json(part: Clip | Audio) -> str:
+    values = {name: getattr(part, name) for name in _KEPT[type(part)]}
+    required = isinstance(part, Audio)
+    kept = {name: value for name, value in values.items() if required or value is not None}
+    return json.dumps(kept, default=dict, separators=(",", ":"))
