@@ -2,11 +2,9 @@
 
 import hashlib
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import soundfile
@@ -14,98 +12,97 @@ import soxr
 from numpy.typing import NDArray
 
 from bioembed._util import limits
+from bioembed._util.arrays import Array
 from bioembed._util.files import digest
 from bioembed.data.archives import ARCHIVE_ERRORS, read_member
+from bioembed.data.channels import mono_of
 from bioembed.data.clips import Audio, Clip
+from bioembed.data.decoding import ffmpeg, sndfile
+from bioembed.data.decoding.header import CUT_SHORT, Header, examine
 from bioembed.errors import InputError
 
 # Tables round their times, so an offset may overshoot the end of its file by this much.
-_OVERSHOOT_S = 0.01
+OVERSHOOT_S = 0.01
 _UNREADABLE = (OSError, ValueError, TypeError, soundfile.SoundFileError, *ARCHIVE_ERRORS)
-# By a file's first four bytes: the chunk that holds the samples, and the byte order of sizes.
-_CONTAINERS: dict[bytes, tuple[bytes, Literal["little", "big"]]] = {
-    b"RIFF": (b"data", "little"),
-    b"RIFX": (b"data", "big"),
-    b"FORM": (b"SSND", "big"),
-}
-_SIZE_UNKNOWN = 0xFFFFFFFF
+# Decoders disagree by a few packets about where a compressed file ends.
+_MOST_MISSING = 4096
 # Editors export silence with dither: a steady hiss below -80 dB of full scale.
 _DITHER_RMS = 1e-4
 _BLOCK = 1024
+# A band's edges fade over this share of its width, since a sheer edge rings.
+_BAND_EDGE = 0.05
+_BAND_MARGIN = 1 << 14
+_BAND_PIECE = (1 << 21) - 2 * _BAND_MARGIN
 
 
 class UnusableAudio(Exception):
     """The reason for skipping a clip."""
 
 
-@dataclass(frozen=True, slots=True)
-class Header:
-    """`frames` counts what the file holds. `cut_short` says that its header promises more."""
-
-    sample_rate: int
-    frames: int
-    channels: int
-    sha256: str
-    cut_short: bool = False
-
-
 def read_header(path: Path, member: str | None = None) -> Header:
     try:
         with path.open("rb") if member is None else _unzipped(path, member) as stream:
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
-            promised, held = _sample_bytes(stream)
-            stream.seek(0)
-            with soundfile.SoundFile(path if member is None else stream) as sound:
-                facts = sound.samplerate, sound.frames, sound.channels
+            header = examine(path if member is None else stream, stream)
     except FileNotFoundError as error:
         raise UnusableAudio("file not found") from error
     except _UNREADABLE as error:
         raise UnusableAudio(_cause(error)) from error
-    header = Header(*facts, sha256, cut_short=held < promised != _SIZE_UNKNOWN)
-    if header.frames <= 0 and promised == 0 and held > 4096:
-        raise UnusableAudio("its header was never finished (`sox --ignore-length` can repair it)")
     if header.frames <= 0:
         raise UnusableAudio("the file holds no samples")
-    if not limits.LEAST_SAMPLE_RATE <= header.sample_rate <= limits.MOST_SAMPLE_RATE:
+    rate = header.sample_rate * header.expansion
+    if not limits.LEAST_SAMPLE_RATE <= rate <= limits.MOST_SAMPLE_RATE:
         raise UnusableAudio(
-            f"its sample rate of {header.sample_rate:,} Hz is outside the limits of "
+            f"its sample rate of {rate:,} Hz is outside the limits of "
             f"{limits.LEAST_SAMPLE_RATE:,} to {limits.MOST_SAMPLE_RATE:,} Hz; resample it"
         )
-    return header
+    return replace(header, sha256=sha256)
 
 
 def _unzipped(archive: Path, member: str) -> io.BytesIO:
     return io.BytesIO(read_member(archive, member))
 
 
-def _sample_bytes(stream: io.BufferedIOBase) -> tuple[int, int]:
-    """What a WAV or AIFF header promises, and what follows it. libsndfile keeps this to itself."""
-    end = stream.seek(0, io.SEEK_END)
-    stream.seek(0)
-    if container := _CONTAINERS.get(stream.read(12)[:4]):
-        wanted, order = container
-        while len(chunk := stream.read(8)) == 8 and any(chunk):
-            size = int.from_bytes(chunk[4:], order)
-            if chunk[:4] == wanted:
-                return size, end - stream.tell()
-            stream.seek(size + size % 2, io.SEEK_CUR)
-    return 0, 0
-
-
 def locate(clip: Clip, header: Header) -> Audio:
     """Find a clip's samples in its file. An interval that cannot be right is an error."""
+    _check_clip(clip, header)
+    rate, promised = header.sample_rate, max(header.frames, header.promised)
+    start = round((clip.onset_s or 0.0) * rate)
+    stop = promised if clip.offset_s is None else min(round(clip.offset_s * rate), promised)
+    # A clip that runs to the file's end has one digest, whichever length its table believed.
+    identity: list[object] = [start, stop if stop < header.frames else promised, clip.channel]
+    band = clip.band_hz and (clip.band_hz[0] * header.expansion, clip.band_hz[1] * header.expansion)
+    if band or header.expansion > 1:
+        identity += [band and list(map(float, band)), header.expansion]
+    return Audio(
+        path=clip.path,
+        member=clip.member,
+        start=min(start, header.frames),
+        stop=min(stop, header.frames),
+        channel=clip.channel,
+        sample_rate=rate * header.expansion,
+        key=digest(header.sha256, *identity),
+        sha256=header.sha256,
+        band_hz=band,
+        expansion=header.expansion,
+        decoder=header.decoder,
+        seek_limit=header.seek_limit,
+    )
+
+
+def _check_clip(clip: Clip, header: Header) -> None:
     where = clip.origin or clip.id
     file_name = clip.member or clip.path.name
-    length_s = header.frames / header.sample_rate
+    length_s = max(header.frames, header.promised) / header.sample_rate
     onset_s = clip.onset_s or 0.0
     offset_s = length_s if clip.offset_s is None else clip.offset_s
-    if onset_s >= length_s or offset_s > length_s + _OVERSHOOT_S:
+    if onset_s >= length_s or offset_s > length_s + OVERSHOOT_S:
         remedy = "Times must be seconds from the file's start."
-        if header.cut_short:
+        if header.flaw == CUT_SHORT:
             remedy = "That file was cut short: restore it, or delete the row."
         raise InputError(
             f"{where}: the interval {onset_s:g} to {offset_s:g} s is past the end of "
-            f"{file_name} ({length_s:g} s). {remedy}"
+            f"{file_name} ({header.frames / header.sample_rate:g} s). {remedy}"
         )
     if not 0 <= onset_s < offset_s:
         raise InputError(
@@ -117,58 +114,119 @@ def locate(clip: Clip, header: Header) -> Audio:
             f"{where}: {file_name} has no channel {clip.channel}. "
             f"Choose one from 1 to {header.channels}."
         )
-    start = round(onset_s * header.sample_rate)
-    stop = min(round(offset_s * header.sample_rate), header.frames)
-    return Audio(
-        path=clip.path,
-        member=clip.member,
-        start=start,
-        stop=stop,
-        channel=clip.channel,
-        sample_rate=header.sample_rate,
-        key=digest(header.sha256, start, stop, clip.channel),
-        sha256=header.sha256,
+    if clip.band_hz and not 0 <= clip.band_hz[0] < min(clip.band_hz[1], header.sample_rate / 2):
+        raise InputError(
+            f"{where}: the band runs from {clip.band_hz[0]:g} to {clip.band_hz[1]:g} Hz. It must "
+            f"rise, and begin below {header.sample_rate / 2:g} Hz, where {file_name} ends."
+        )
+
+
+def blocks(audio: Audio, size: int) -> Iterator[Array]:
+    """A clip of any length as mono blocks of `size` samples, of which the last may be shorter.
+
+    Memory does not grow with the clip. Samples that are not finite become 0, and a failure to
+    read raises `UnusableAudio`.
+    """
+    file = audio.path / (audio.member or "")
+    pieces: Iterable[Array] = (
+        np.nan_to_num(mono_of(frames, audio.channel, file), posinf=0, neginf=0)
+        for frames in _frames(audio, size)
     )
-
-
-@contextmanager
-def opened(audio: Audio) -> Iterator[soundfile.SoundFile]:
-    """The file, at the clip's first sample. A failure to read it raises `UnusableAudio`."""
-    try:
-        source = audio.path if audio.member is None else _unzipped(audio.path, audio.member)
-        with soundfile.SoundFile(source) as sound:
-            sound.seek(min(audio.start, sound.frames))
-            yield sound
-    except _UNREADABLE as error:
-        raise UnusableAudio(_cause(error)) from error
+    if audio.band_hz:
+        pieces = _in_band(pieces, audio.band_hz, audio.sample_rate)
+    return _in_blocks(pieces, size)
 
 
 def decode(audio: Audio) -> NDArray[np.float32]:
     """Mono samples at the file's own rate. Only the interval is read."""
-    with opened(audio) as sound:
-        count = audio.stop - audio.start
-        too_many = count * sound.channels > limits.MOST_CLIP_SAMPLES
-        if too_many or audio.duration_s > limits.MOST_CLIP_SECONDS:
-            raise UnusableAudio(
-                f"over the limit of {limits.MOST_CLIP_SECONDS:,} s or {limits.MOST_CLIP_SAMPLES:,} "
-                "samples for one clip; `bioembed segment` finds the songs in it"
-            )
-        frames = sound.read(count, dtype="float32", always_2d=True)
-    if len(frames) == 0:
+    count, file = audio.stop - audio.start, audio.path / (audio.member or "")
+    if count <= 0:
         raise UnusableAudio("the clip holds no samples")
-    if not np.isfinite(frames).all():
-        raise UnusableAudio("some samples are NaN or infinite")
-    mono = mono_of(frames, audio.channel)
+    mono, filled = np.empty(0, np.float32), 0
+    for frames in _frames(audio, count):
+        _check_length(audio, frames.shape[1])
+        if not np.isfinite(frames).all():
+            raise UnusableAudio("some samples are NaN or infinite")
+        piece = mono_of(frames, audio.channel, file)
+        if len(piece) == count:
+            mono = piece
+        else:
+            mono = mono if filled else np.empty(count, np.float32)
+            mono[filled : filled + len(piece)] = piece
+        filled += len(piece)
+    if not filled:
+        raise UnusableAudio("the clip holds no samples")
+    mono = mono[:filled]
     if _is_silent(mono):
         raise UnusableAudio("silent")
+    if audio.band_hz:
+        return np.concatenate(list(_in_band([mono], audio.band_hz, audio.sample_rate)))
     return np.ascontiguousarray(mono, dtype=np.float32)
 
 
-def mono_of(frames: NDArray[np.float32], channel: int | None) -> NDArray[np.float32]:
-    if channel is not None or frames.shape[1] == 1:
-        return frames[:, (channel or 1) - 1]
-    mean: NDArray[np.float32] = frames.mean(axis=1)
-    return mean
+def _check_length(audio: Audio, channels: int) -> None:
+    too_many = (audio.stop - audio.start) * channels > limits.MOST_CLIP_SAMPLES
+    if too_many or audio.duration_s > limits.MOST_CLIP_SECONDS:
+        raise UnusableAudio(
+            f"over the limit of {limits.MOST_CLIP_SECONDS:,} s or {limits.MOST_CLIP_SAMPLES:,} "
+            "samples for one clip; `bioembed segment` finds the songs in it"
+        )
+
+
+def _frames(audio: Audio, size: int) -> Iterator[Array]:
+    """The clip as arrays of (samples, channels), each of at most `size` samples."""
+    missing = audio.stop - audio.start
+    try:
+        source = audio.path if audio.member is None else _unzipped(audio.path, audio.member)
+        if audio.decoder == "ffmpeg":
+            packets = ffmpeg.read(source, audio.start, audio.stop)
+            pieces = _in_blocks(packets, min(size, 1 << 20))
+        else:
+            raw, limit = audio.decoder == "raw", audio.seek_limit
+            pieces = sndfile.read(source, audio.start, audio.stop, size, raw=raw, seek_limit=limit)
+        for piece in pieces:
+            missing -= len(piece)
+            yield piece
+    except _UNREADABLE as error:
+        raise UnusableAudio(_cause(error)) from error
+    if missing > _MOST_MISSING:
+        raise UnusableAudio(
+            f"it is damaged, and {missing / audio.sample_rate:.2f} s cannot be decoded; "
+            "save it anew as WAV or FLAC"
+        )
+
+
+def _in_blocks(pieces: Iterable[Array], size: int) -> Iterator[Array]:
+    waiting: list[Array] = []
+    held = 0
+    for piece in pieces:
+        waiting.append(piece)
+        held += len(piece)
+        if held >= size:
+            joined = waiting[0] if len(waiting) == 1 else np.concatenate(waiting)
+            whole, held = held - held % size, held % size
+            yield from (joined[place : place + size] for place in range(0, whole, size))
+            waiting = [joined[whole:]] if held else []
+    if held:
+        yield np.concatenate(waiting)
+
+
+def _in_band(pieces: Iterable[Array], band: tuple[float, float], rate: int) -> Iterator[Array]:
+    """Filter a piece at a time, each with a margin from its neighbours, so that no seam shows."""
+    low, high = band
+    edge = _BAND_EDGE * (high - low)
+    stream = _in_blocks(pieces, _BAND_PIECE)
+    before, current = np.zeros(_BAND_MARGIN, np.float32), next(stream, None)
+    while current is not None:
+        following = next(stream, None)
+        after = current[:0] if following is None else following[:_BAND_MARGIN]
+        length = 1 << (len(current) + 2 * _BAND_MARGIN - 1).bit_length()
+        spectrum = np.fft.rfft(np.concatenate([before, current, after]), length)
+        hertz = np.fft.rfftfreq(length, 1 / rate)
+        inside = np.clip(np.minimum(hertz - low, high - hertz) / edge + 1, 0, 1)
+        heard = np.fft.irfft(spectrum * np.sin(inside * np.pi / 2) ** 2, length)
+        yield heard[_BAND_MARGIN : _BAND_MARGIN + len(current)].astype(np.float32)
+        before, current = current[-_BAND_MARGIN:], following
 
 
 def _is_silent(mono: NDArray[np.float32]) -> bool:

@@ -8,6 +8,7 @@ from typing import Literal
 from bioembed.core.species import LabelScope, Species
 
 Format = Literal["auto", "manifest", "raven", "audacity", "pykanto", "folder"]
+Decoder = Literal["libsndfile", "raw", "ffmpeg"]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -16,7 +17,8 @@ class Clip:
 
     `name` is the path as the user wrote it, and `origin` the table row that it came from.
     `channel` counts from 1; without it the channels are averaged. With `member`, `path` is a zip
-    archive and the audio is the file of that name inside it.
+    archive and the audio is the file of that name inside it. With `band_hz`, only the sound between
+    those two frequencies is heard. Times and frequencies are those at which the file plays.
     """
 
     path: Path
@@ -25,6 +27,7 @@ class Clip:
     onset_s: float | None = None
     offset_s: float | None = None
     channel: int | None = None
+    band_hz: tuple[float, float] | None = None
     individual: str | None = None
     label: str | None = None
     split: str | None = None
@@ -35,10 +38,12 @@ class Clip:
 
     @property
     def id(self) -> str:
-        """The name, with `#onset-offset` for an interval and `@channel` where one is chosen."""
+        """The name, with `#onset-offset`, `~low-highHz` and `@channel` where they are chosen."""
         text = self.name or str(self.path / (self.member or ""))
         if self.onset_s is not None or self.offset_s is not None:
             text += f"#{self.onset_s or 0.0}-{'' if self.offset_s is None else self.offset_s}"
+        if self.band_hz is not None:
+            text += "~{:.10g}-{:.10g}Hz".format(*self.band_hz)
         return text if self.channel is None else f"{text}@{self.channel}"
 
 
@@ -55,6 +60,9 @@ class Audio:
     """Where a clip's samples are, and nothing else about it. `key` digests their content.
 
     `sha256` is that of the whole file, by which it is found again after a move.
+    `sample_rate` and `band_hz` are true ones: a time-expanded file plays `expansion` times slower.
+    `decoder` is the one that reads the file rightly, and `seek_limit` the last sample to which it
+    can seek exactly.
     """
 
     path: Path
@@ -65,6 +73,10 @@ class Audio:
     sample_rate: int
     key: str
     sha256: str = ""
+    band_hz: tuple[float, float] | None = None
+    expansion: int = 1
+    decoder: Decoder = "libsndfile"
+    seek_limit: int | None = None
 
     @property
     def duration_s(self) -> float:

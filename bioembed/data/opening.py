@@ -1,15 +1,17 @@
 """Open each clip's file."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from bioembed._util.progress import progress
-from bioembed._util.text import counted
+from bioembed._util.text import counted, some_of
 from bioembed._util.threads import ahead
-from bioembed.data.audio import Header, UnusableAudio, locate, read_header
+from bioembed.data.audio import UnusableAudio, locate, read_header
+from bioembed.data.channels import warn_anew
 from bioembed.data.clips import Clip, Item, Skipped
+from bioembed.data.decoding.header import Header
 from bioembed.errors import InputError
 
 log = logging.getLogger("bioembed")
@@ -31,7 +33,7 @@ def open_clips(
     opened = {file: header for file, header in headers.items() if isinstance(header, Header)}
     if channel not in (None, 1) and opened and all(h.channels == 1 for h in opened.values()):
         raise InputError(f"Every file is mono, so there is no channel {channel}. Drop --channel.")
-    _warn_of_cuts([path / (member or "") for (path, member), h in opened.items() if h.cut_short])
+    _tell_of_files({path / (member or ""): header for (path, member), header in opened.items()})
     items, skipped = [], []
     for row in rows:
         if isinstance(row, Skipped):
@@ -41,6 +43,7 @@ def open_clips(
         else:
             clip = _on_channel(row, channel, header)
             items.append(Item(clip, locate(clip, header)))
+    _tell_of_averaging(items, opened)
     return items, skipped
 
 
@@ -51,13 +54,29 @@ def _on_channel(clip: Clip, channel: int | None, header: Header) -> Clip:
     return replace(clip, channel=None) if clip.channel == 1 else clip
 
 
-def _warn_of_cuts(files: Sequence[Path]) -> None:
-    if files:
-        log.warning(
-            "%s cut short (the header promises more than is there). Reading what is left of %s%s.",
-            counted(len(files), "file"),
-            ", ".join(map(str, files[:10])),
-            ", ..." * (len(files) > 10),
+def _tell_of_files(headers: Mapping[Path, Header]) -> None:
+    for flaw in dict.fromkeys(header.flaw for header in headers.values() if header.flaw):
+        files = [file for file, header in headers.items() if header.flaw == flaw]
+        verb = "is" if len(files) == 1 else "are"
+        log.warning("%s %s %s: %s.", counted(len(files), "file"), verb, flaw, some_of(files))
+    if expanded := [file for file, header in headers.items() if header.expansion > 1]:
+        log.info(
+            "GUANO metadata marks %s as time-expanded, such as %s. The sound is heard at its true "
+            "speed, while times in tables stay those at which the file plays.",
+            *(counted(len(expanded), "file"), expanded[0]),
+        )
+
+
+def _tell_of_averaging(
+    items: Sequence[Item], headers: Mapping[tuple[Path, str | None], Header]
+) -> None:
+    warn_anew()
+    files = dict.fromkeys((i.clip.path, i.clip.member) for i in items if i.clip.channel is None)
+    averaged = [file[0] / (file[1] or "") for file in files if headers[file].channels > 1]
+    if averaged:
+        log.info(
+            "The channels of %s are averaged, such as %s. --channel chooses one.",
+            *(counted(len(averaged), "file"), averaged[0]),
         )
 
 

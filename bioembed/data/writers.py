@@ -23,9 +23,10 @@ _SUPERSEDED = frozenset({"selection", "view", "beginpath", "beginfile", "beginti
 
 
 def interval(item: Item) -> tuple[float, float]:
-    """Seconds, fine enough to find the same samples again."""
+    """Seconds as the file plays, fine enough to find the same samples again."""
     audio = item.audio
-    return round(audio.start / audio.sample_rate, 7), round(audio.stop / audio.sample_rate, 7)
+    rate = audio.sample_rate // audio.expansion
+    return round(audio.start / rate, 7), round(audio.stop / rate, 7)
 
 
 def write_manifest(
@@ -77,7 +78,8 @@ def write_annotations(
             audio, text = items[index].audio, texts[index]
             begin, end = map(_seconds, interval(items[index]))
             high_hz = min(species.fmax_hz, audio.sample_rate / 2)
-            band = f"{min(species.fmin_hz, high_hz):.1f}", f"{high_hz:.1f}"
+            edges = audio.band_hz or (min(species.fmin_hz, high_hz), high_hz)
+            band = [f"{hertz / audio.expansion:.1f}" for hertz in edges]
             view = str(number), "Spectrogram 1", str(audio.channel or 1)
             values = [str(column[index]) for column in measures.values()]
             annotation = spreadsheet_text(text)

@@ -103,7 +103,7 @@ def with_precision_chosen(request: Request, device: str) -> Request:
 
 def code_digest(spec: EmbedderSpec) -> str:
     host = [code_of(name) for name in _HOST_MODULES]
-    decoders = [version(name) for name in ("soundfile", "soxr")]
+    decoders = [version(name) for name in ("soundfile", "soxr", "av")]
     return digest(spec.version, _plugin_code(spec), host, decoders)
 
 

@@ -12,7 +12,7 @@ from scipy.ndimage import convolve1d
 
 from bioembed._util.arrays import Array
 from bioembed.core.species import Species
-from bioembed.data.audio import UnusableAudio, mono_of, opened
+from bioembed.data.audio import UnusableAudio, blocks
 from bioembed.data.clips import Audio
 
 _BANDS = 16
@@ -86,19 +86,16 @@ def _band_levels(audio: Audio, frames: Frames) -> Iterator[Array]:
     hop, edges = frames.hop, frames.edges
     window = np.hanning(2 * hop + 1)[:-1].astype(np.float32)
     rest = np.empty(0, dtype=np.float32)
-    with opened(audio) as sound:
-        size = max(min(_STRETCH_S * audio.sample_rate, _MOST_SAMPLES // sound.channels), 4 * hop)
-        for start in range(audio.start, audio.stop, size):
-            block = sound.read(min(size, audio.stop - start), dtype="float32", always_2d=True)
-            mono = np.nan_to_num(mono_of(block, audio.channel), posinf=0, neginf=0)
-            samples = np.concatenate([rest, mono])
-            if len(samples) < 2 * hop:
-                return
-            windows = sliding_window_view(samples, 2 * hop)[::hop]
-            rest = samples[len(windows) * hop :]
-            spectrum = rfft(windows * window)[:, edges[0] : edges[-1]]
-            power = np.square(spectrum.real, dtype=np.float64) + np.square(spectrum.imag)
-            bands = np.add.reduceat(power, edges[:-1] - edges[0], axis=1)
-            # Not a running sum, whose rounding would leave a trace in digital silence.
-            smooth = convolve1d(bands, _SMOOTHING, axis=0, mode="nearest")
-            yield (10 * np.log10(smooth.clip(10 ** (_SILENCE_DB / 10)))).astype(np.float32)
+    size = max(min(_STRETCH_S * audio.sample_rate, _MOST_SAMPLES), 4 * hop)
+    for mono in blocks(audio, size):
+        samples = np.concatenate([rest, mono])
+        if len(samples) < 2 * hop:
+            return
+        windows = sliding_window_view(samples, 2 * hop)[::hop]
+        rest = samples[len(windows) * hop :]
+        spectrum = rfft(windows * window)[:, edges[0] : edges[-1]]
+        power = np.square(spectrum.real, dtype=np.float64) + np.square(spectrum.imag)
+        bands = np.add.reduceat(power, edges[:-1] - edges[0], axis=1)
+        # Not a running sum, whose rounding would leave a trace in digital silence.
+        smooth = convolve1d(bands, _SMOOTHING, axis=0, mode="nearest")
+        yield (10 * np.log10(smooth.clip(10 ** (_SILENCE_DB / 10)))).astype(np.float32)

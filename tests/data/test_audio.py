@@ -86,16 +86,8 @@ def test_stereo_is_averaged_unless_a_channel_is_named():
         heard(write_song(Path("one.wav")), channel=2)
 
 
-def unfinished(path):
-    content = write_song(path).read_bytes()
-    path.write_bytes(
-        content[:4] + (36).to_bytes(4, "little") + content[8:40] + bytes(4) + content[44:]
-    )
-
-
 FAULTS = {
     "no samples": lambda path: soundfile.write(path, np.zeros(0), RATE),
-    "never finished": unfinished,
     "cannot be decoded": lambda path: path.write_text("<html>Not found</html>"),
     "not found": lambda path: None,
     "silent": lambda path: soundfile.write(path, np.zeros(RATE), RATE),

@@ -8,8 +8,12 @@ from bioembed.data.clips import Clip
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3"}
     | {".aif", ".aiff", ".aifc", ".au", ".caf"}
-    # These cannot be decoded. They count, so that the user is told of them.
-    | {".m4a", ".aac", ".wma", ".wac", ".w4v"}
+    | {".m4a", ".m4b", ".aac", ".wma", ".wv", ".ape", ".tta", ".amr", ".ac3", ".mka", ".mp2"}
+    | {".bwf", ".snd", ".sph", ".voc", ".3ga", ".weba"}
+    # Of a video, the first sound track is read.
+    | {".mp4", ".m4v", ".mov", ".3gp", ".3gpp", ".webm", ".mkv", ".avi", ".mts", ".wmv"}
+    # Recorders' own formats cannot be decoded. They count, so that the user is told of them.
+    | {".wac", ".w4v", ".zc", ".sud", ".dss", ".ds2", ".pcm"}
 )
 
 
