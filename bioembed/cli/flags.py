@@ -10,7 +10,7 @@ import click
 from bioembed.core import registry
 from bioembed.core.resources import Precision
 from bioembed.core.species import LabelScope
-from bioembed.data.clips import Format
+from bioembed.data.readers.formats import Format
 from bioembed.errors import InputError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

@@ -7,7 +7,6 @@ from typing import Literal
 
 from bioembed.core.species import LabelScope, Species
 
-Format = Literal["auto", "manifest", "raven", "audacity", "pykanto", "folder"]
 Decoder = Literal["libsndfile", "raw", "ffmpeg"]
 
 
@@ -60,6 +59,7 @@ class Audio:
     """Where a clip's samples are, and nothing else about it. `key` digests their content.
 
     `sha256` is that of the whole file, by which it is found again after a move.
+
     `sample_rate` and `band_hz` are true ones: a time-expanded file plays `expansion` times slower.
     `decoder` is the one that reads the file rightly, and `seek_limit` the last sample to which it
     can seek exactly.

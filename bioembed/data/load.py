@@ -14,10 +14,11 @@ from bioembed.core import registry
 from bioembed.core.defaults import DEFAULT_DATA
 from bioembed.core.species import LabelScope, Species
 from bioembed.core.species_file import as_species
-from bioembed.data.clips import Clip, Dataset, DatasetSpec, Format, Item, Skipped
+from bioembed.data.clips import Clip, Dataset, DatasetSpec, Item, Skipped
 from bioembed.data.named import chosen_options, read_named
 from bioembed.data.opening import open_clips
 from bioembed.data.readers.detect import Entries, Reading, read_path
+from bioembed.data.readers.formats import Format
 from bioembed.data.readers.pattern import apply_pattern, compile_pattern
 from bioembed.data.readers.project import project_species
 from bioembed.data.readers.table import check_fields

@@ -117,6 +117,13 @@ def stored_item(row: Sequence[Any], recordings: Sequence[Recording]) -> Item:
     recording = recordings[row[0]]
     path, member = Path(recording.path), recording.member
     return Item(
-        Clip(path=path, member=member, **json.loads(row[1])),
-        Audio(path=path, member=member, sha256=recording.sha256, **json.loads(row[2])),
+        Clip(path=path, member=member, **_fields(row[1])),
+        Audio(path=path, member=member, sha256=recording.sha256, **_fields(row[2])),
     )
+
+
+def _fields(text: str) -> dict[str, Any]:
+    fields: dict[str, Any] = json.loads(text)
+    if fields.get("band_hz"):  # JSON has no tuples
+        fields["band_hz"] = tuple(fields["band_hz"])
+    return fields

@@ -37,8 +37,9 @@ def clip_ids(items: Iterable[Item]) -> list[str]:
     ids = []
     for item in items:
         audio = item.audio
+        sound = audio.sha256, audio.start, audio.stop, audio.channel, *(audio.band_hz or ())
         # The letter stops spreadsheets from reading it as a number.
-        stem = "c" + digest(audio.sha256, audio.start, audio.stop, audio.channel)[:14]
+        stem = "c" + digest(*sound)[:14]
         copies[stem] = copies.get(stem, 0) + 1
         ids.append(stem if copies[stem] == 1 else f"{stem}-{copies[stem]}")
     return ids

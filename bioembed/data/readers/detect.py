@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bioembed._util.text import counted
-from bioembed.data.clips import Clip, Format, Skipped
+from bioembed.data.clips import Clip, Skipped
 from bioembed.data.project_file import project_folder
 from bioembed.data.readers.audacity import is_audacity, read_audacity
 from bioembed.data.readers.folder import is_audio, read_folder, visible_files
+from bioembed.data.readers.formats import Format
 from bioembed.data.readers.grid import encoding_of
 from bioembed.data.readers.manifest import is_from_cluster, read_manifest
 from bioembed.data.readers.matching import find_audio
