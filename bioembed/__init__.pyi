@@ -29,6 +29,7 @@ from .evaluation.results import Results as Results
 from .evaluation.results import Row as Row
 from .evaluation.results import load_results as load_results
 from .project.log import Edit as Edit
+from .project.search import Match as Match
 from .project.store import StaleError as StaleError
 from .project.view import ProjectClip as ProjectClip
 from .project.view import ProjectType as ProjectType
@@ -49,4 +50,5 @@ from .workflows.open_project import Project as Project
 from .workflows.open_project import open_project as open_project
 from .workflows.segment import Segments as Segments
 from .workflows.segment import segment as segment
+from .workflows.similar import similar as similar
 from .workflows.train import train as train

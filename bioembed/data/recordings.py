@@ -3,14 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 from bioembed._util.progress import progress
 from bioembed.data.audio import UnusableAudio, read_header
-from bioembed.data.clips import Audio
+from bioembed.data.clips import Audio, Item
 
 # How far above an output its recordings are sought when nothing but their old paths is known.
 _LEVELS_UP = 3
@@ -37,6 +37,12 @@ class Recording:
 def recording_of(audio: Audio, folder: Path) -> Recording:
     seen = Recording("", "", audio.member, 0, audio.sha256)
     return seen_at(seen, audio.path, folder)
+
+
+def whereabouts(items: Iterable[Item], folder: Path) -> list[dict[str, object]]:
+    """For the key `recordings` of an output's JSON record, by which its tables follow a move."""
+    files = {(item.audio.path, item.audio.member): item.audio for item in items}
+    return [asdict(recording_of(audio, folder)) for audio in files.values()]
 
 
 def seen_at(recording: Recording, path: Path, folder: Path) -> Recording:

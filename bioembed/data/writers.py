@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -53,6 +54,17 @@ def write_manifest(
             columns[heading] = [clip.extra.get(name) for clip in clips]
     columns |= last or {}
     write_csv(path, list(columns), zip(*columns.values(), strict=True))
+
+
+def with_given_labels(items: Sequence[Item]) -> list[Item]:
+    """With the data's labels in a column that no reader takes for the table's own types."""
+    clips = (
+        replace(clip, label=None, extra={"given_label": clip.label, **clip.extra})
+        if (clip := item.clip).label
+        else clip
+        for item in items
+    )
+    return [Item(clip, item.audio) for clip, item in zip(clips, items, strict=True)]
 
 
 def write_skipped(folder: Path, skipped: Sequence[Skipped]) -> None:

@@ -80,6 +80,7 @@ def fill(store: Store, beginning: Beginning) -> None:
     store.put_state(beginning.state)
     store.put_meta(edition=store.revision)
     store.put_exported(store.revision, beginning.state)
+    store.forget()
 
 
 def _holds_kept_labels(folder: Path) -> InputError:

@@ -142,7 +142,7 @@ class ProjectEdits(ProjectView):
     def split(self, type: str, parts: int | Sequence[Iterable[str]] | None = None) -> Edit | None:
         """`parts` is their number, or their ids as `preview_split` gives them.
 
-        The first part keeps the name `A`, and the others become `A.1`, `A.2` and so on.
+        The first part keeps the name `A`, and the others become `A_1`, `A_2` and so on.
         """
         if parts is None or isinstance(parts, int):
             parts = self.preview_split(type, parts)
@@ -153,7 +153,7 @@ class ProjectEdits(ProjectView):
                 raise InputError(f"Some of those clips are not of type {type}. Preview it again.")
             if len(groups) < 2:
                 return None
-            names = state.unused_names(len(groups) - 1, f"{type}.")
+            names = state.unused_names(len(groups) - 1, f"{type}_")  # 3.10 is 3.1 to Excel
             state.types[number] = replace(state.types[number], stability=None)
             for name, group in zip(names, groups[1:], strict=True):
                 state.numbers[group] = state.add_type(name)

@@ -198,4 +198,4 @@ class ProjectSounds(ProjectEdits):
 
 def like_neighbour(neighbour: Clip) -> Clip:
     """What a new box shares with another of its recording."""
-    return replace(neighbour, label=None, event=None, extra={}, origin="")
+    return replace(neighbour, band_hz=None, label=None, event=None, extra={}, origin="")

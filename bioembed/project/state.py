@@ -1,5 +1,6 @@
 """All that an edit can change, and the difference between two such states."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -143,4 +144,4 @@ def checked_name(name: str) -> str:
 
 def likeness_key(name: str) -> str:
     """Equal for names that differ only as slips of typing do."""
-    return "".join(char for char in name.casefold() if char not in " _-").rstrip(".")
+    return re.sub(r"(?<!\d)[ _-]|[ _-](?!\d)|\.$", "", name.casefold())

@@ -2,30 +2,41 @@
 
 import logging
 import os
+import shutil
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from bioembed._util.arrays import Array
+from bioembed._util.files import atomic_path
+from bioembed._util.output import content_digest
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Resources
 from bioembed.data import project_file
-from bioembed.data.clips import Dataset, DatasetSpec, Item
+from bioembed.data.clips import Clip, Dataset, DatasetSpec, Item
+from bioembed.data.readers.project import is_project, project_about
 from bioembed.errors import BioembedError, InputError
 from bioembed.models.request import Settings
+from bioembed.project.creation import Beginning, fill
 from bioembed.project.embedder import Overrides
-from bioembed.project.sounds import ProjectSounds
+from bioembed.project.importing import ProjectImports, read_rows
+from bioembed.project.log import Edit
+from bioembed.project.search import ProjectSearch
 from bioembed.project.state import State
 from bioembed.project.summary import summary
 from bioembed.repertoire.clusters import Clusters
-from bioembed.report.cluster_files import check_folder, write_clusters
+from bioembed.report.cluster_files import TABLE, check_folder, exports_of, write_clusters
 from bioembed.report.cluster_page import write_cluster_report
+from bioembed.workflows.migration import beginning_of
 
 log = logging.getLogger("bioembed")
 
+_EDITABLE = (TABLE, "raven", "audacity")
 
-class Project(ProjectSounds):
+
+class Project(ProjectImports, ProjectSearch):
     """An open project. Threads may share one, and several programs may have it open at once.
 
     Edits are saved as they are made. The exported files follow at `export()` and at `close()`.
@@ -64,6 +75,23 @@ class Project(ProjectSounds):
         if found.about["report"] if report is None else report:
             write_cluster_report(found, items, unit, self._dataset_of(items), self.folder)
 
+    def import_table(self, table: str | os.PathLike[str] | None = None) -> list[Edit]:
+        """Take in a corrected `clusters.csv`, Raven table, Audacity track or folder of those.
+
+        By default, each export in the project's folder that has been edited becomes one edit. A
+        copy of it is kept in `imported/`.
+        """
+        edited = self._edited_exports()
+        if table is not None:
+            path = Path(table).expanduser()
+            place, home = path.resolve(), self.folder.resolve()
+            if not any(place.is_relative_to(home / name) for name in _EDITABLE):
+                edit = self._import(read_rows(path), path, is_export=False)
+                return [edit] if edit else []
+            edited = [each for each in edited if place.is_relative_to(each.resolve())]
+        edits = (self._import_export(path) for path in edited)
+        return [edit for edit in edits if edit]
+
     def close(self, *, report: bool | None = None) -> None:
         """Bring the exports up to date, if anything was changed through this object."""
         try:
@@ -86,6 +114,45 @@ class Project(ProjectSounds):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _edited_exports(self) -> list[Path]:
+        return [path for path in exports_of(self.folder).edited() if path.name in _EDITABLE]
+
+    def _import_export(self, path: Path, dropped: Sequence[Clip] = ()) -> Edit | None:
+        """`dropped` are rows that the user has deleted from another export."""
+        digest = content_digest(path)
+        times = {(row.onset_s, row.offset_s, _stem(row)) for row in dropped}
+        rows = [r for r in read_rows(path) if (r.onset_s, r.offset_s, _stem(r)) not in times]
+        edit = self._import(rows, path, is_export=True)
+        _keep_copy(path, self.folder / "imported" / f"{digest[:8]}-{path.name}")
+        exports_of(self.folder).release(path.name, digest)
+        with self._store.writing():  # even with no edit, the file is to be written anew
+            self._store.put_meta(exported={**self._store.meta("exported"), "revision": 0})
+        self._store.has_written = True
+        return edit
+
+    def _migrate(self, beginning: Beginning) -> None:
+        """Hand edits become the project's edits, if an untouched export shows what they were."""
+        edited = {path.name for path in exports_of(self.folder).edited()}
+        untouched = [self.folder / name for name in _EDITABLE if name not in edited]
+        original = next(filter(Path.exists, untouched), None)
+        if TABLE in edited and original is None:
+            beginning = replace(beginning, about={**beginning.about, "kept_labels": True})
+        with self._store.writing(anew=True):
+            if self._store.holds_project():  # another program was quicker
+                return
+            fill(self._store, beginning)
+            changed = TABLE in edited and original is not None
+            dropped = self._begin_from(read_rows(original)) if original and changed else []
+            with self._store.reading() as state:
+                self._store.put_exported(0, state)
+            if TABLE in edited:
+                self._import(read_rows(self.folder / TABLE), self.folder / TABLE, is_export=True)
+        try:
+            for path in self._edited_exports():
+                self._import_export(path, dropped * (path.name != TABLE))
+        except InputError as error:
+            log.warning("%s Then run `bioembed project import`.", error)
 
     def _snapshot(self) -> tuple[Clusters, list[Item], Array, int, State]:
         store = self._store
@@ -110,9 +177,13 @@ class Project(ProjectSounds):
         )
 
 
+ProjectSource = Project | str | os.PathLike[str]
+
+
 def open_project(
     folder: str | os.PathLike[str],
     *,
+    audio: str | os.PathLike[str] | None = None,
     embedder: EmbedderSpec | None = None,
     options: Settings | None = None,
     device: str = "auto",
@@ -120,19 +191,54 @@ def open_project(
 ) -> Project:
     """Open the folder that `cluster` wrote. Use it in a `with` block, or `close()` it.
 
+    A folder from an earlier release becomes a project now, with any edits of its tables.
+
+    audio: where the recordings are, if they have not moved along with the project.
     embedder: needed only to embed clips in a project whose embedder is not installed.
     options: replace those that the project recorded, as when a weights file has moved.
     """
-    path = Path(folder).expanduser()
+    path = _folder_of(folder)
     overrides, resources = Overrides(spec=embedder, options=options), Resources(device, jobs)
-    if (home := project_file.project_folder(path)) is None:
+    beginning = None
+    if project_file.project_folder(path) is None:
+        beginning = beginning_of(path, None if audio is None else Path(audio), overrides, resources)
+    project = Project(path, overrides, resources)
+    try:
+        if beginning is not None:
+            project._migrate(beginning)
+        project._follow_moves()
+        if audio is not None:
+            project.relocate(audio)
+    except BaseException:
+        project._store.close()
+        raise
+    return project
+
+
+def opened(project: ProjectSource) -> AbstractContextManager[Project]:
+    """For a `with` block that closes the project only if it opened it."""
+    return nullcontext(project) if isinstance(project, Project) else open_project(project)
+
+
+def embedder_of(folder: Path) -> str:
+    return str(project_about(_folder_of(folder))["embedder"])
+
+
+def _folder_of(source: str | os.PathLike[str]) -> Path:
+    path = Path(source).expanduser()
+    if not is_project(path):
         raise InputError(
             f"{path} is not a project. Give the folder that `bioembed cluster --out` wrote."
         )
-    project = Project(home, overrides, resources)
-    try:
-        project._follow_moves()
-    except BaseException:
-        project.close()
-        raise
-    return project
+    return project_file.project_folder(path) or path
+
+
+def _stem(row: Clip) -> tuple[str, str]:
+    """What a recording and the label track that is named after it have in common."""
+    return row.path.parent.name, row.path.stem
+
+
+def _keep_copy(path: Path, copy: Path) -> None:
+    copy.parent.mkdir(exist_ok=True)
+    with atomic_path(copy) as scratch:
+        (shutil.copytree if path.is_dir() else shutil.copyfile)(path, scratch)

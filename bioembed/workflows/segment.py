@@ -20,6 +20,7 @@ from bioembed.core.species import Species
 from bioembed.data.audio import UnusableAudio
 from bioembed.data.clips import Clip, Item, Skipped
 from bioembed.data.load import Data, as_dataset, nothing_usable, warn_of_skipped
+from bioembed.data.recordings import whereabouts
 from bioembed.data.writers import interval, write_annotations, write_manifest, write_skipped
 from bioembed.errors import InputError
 from bioembed.segmentation.levels import frames_for, prominence
@@ -87,6 +88,7 @@ def segment(
         )
     if output:
         about = {"data": dataset.source, "species": asdict(species), "threshold_db": threshold_db}
+        about["recordings"] = whereabouts(songs, output.folder)
         with output.writing({"bioembed": __version__, **about}) as scratch:
             write_manifest(scratch / "manifest.csv", songs, {})
             peaks = [song.clip.extra[_PROMINENCE] for song in songs]

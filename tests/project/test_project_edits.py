@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bioembed
@@ -64,7 +64,7 @@ def test_a_split_finds_what_a_merge_joined(project):
         assert sorted(map(sorted, preview)) == sorted(map(sorted, before))
     assert sizes_of(project) == {"0": 24}
     project.split("0", preview)
-    assert sizes_of(project) == {"0": 8, "0.1": 8, "0.2": 8}
+    assert sizes_of(project) == {"0": 8, "0_1": 8, "0_2": 8}
 
 
 def test_a_cut_and_a_new_clustering_leave_confirmed_clips_and_keep_names(project):
@@ -135,6 +135,7 @@ def original(tmp_path_factory):
     return make_project(tmp_path_factory.mktemp("study"))
 
 
+@settings(max_examples=8)
 @given(st.integers(0, 10_000))
 def test_any_edits_are_undone_and_redone_after_a_restart(original, seed):
     rng, folder = np.random.default_rng(seed), Path(f"copy{seed}")

@@ -57,6 +57,11 @@ def read_path(path: Path, reading: Reading) -> tuple[str, Entries]:
     return ("clusters", as_exported(rows)) if is_export(path, rows) else (kind, rows)
 
 
+def read_as_written(table: Path) -> Entries:
+    """A table's rows, with no search for their audio."""
+    return _read_table(table, Reading())[1]
+
+
 def _read_any(path: Path, reading: Reading) -> tuple[str, Entries]:
     if path.is_dir():
         return _read_folder(path, reading)

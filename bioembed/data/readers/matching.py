@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
@@ -32,6 +32,8 @@ def find_audio(rows: Sequence[Clip | Skipped], root: Path, *, told: bool) -> lis
     for path, name in written.items():
         if not name and root.is_file():
             found[path] = root
+        elif name and told and _is_elsewhere(name, root):
+            continue  # the user's word counts for more than the path that the table remembers
         elif name and told and os.path.isfile(root / name):
             found[path] = root / name
         elif name and os.path.isfile(path):
@@ -42,7 +44,19 @@ def find_audio(rows: Sequence[Clip | Skipped], root: Path, *, told: bool) -> lis
         found |= _search(lost, files, set(found.values()), loosely=told)
         if moved := sum(isinstance(found[path], Path) for path, name in lost.items() if name):
             log.info("Found %s by name below %s.", counted(moved, "audio file"), folder)
+        claims = Counter(found.values())
+        unsure = (p for p in lost if isinstance(found[p], str) or claims[found[p]] > 1)
+        if stayed := [path for path in unsure if lost[path] and os.path.isfile(path)]:
+            log.warning(
+                "%s has no sure match for %s, such as %s. Those are read from where they were.",
+                *(root, counted(len(stayed), "file"), stayed[0]),
+            )
+            found |= {path: path for path in stayed}
     return [_placed(row, found[row.path], folder) if isinstance(row, Clip) else row for row in rows]
+
+
+def _is_elsewhere(name: str, root: Path) -> bool:
+    return os.path.isabs(name) and not Path(name).is_relative_to(os.path.abspath(root))
 
 
 def _placed(clip: Clip, place: Path | str, folder: Path) -> Clip | Skipped:

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bioembed._util.files import read_versioned_json
 from bioembed._util.text import counted
@@ -22,6 +24,7 @@ _ANNOTATIONS = ("raven", "audacity")
 # The columns of an exported Raven table that are no field of a clip.
 _RELEASED_RAVEN = {"lowfreqhz", "highfreqhz", "confidence"}
 _OWN_COLUMNS = {"clipid", "checked"}
+_CLIP_ID = re.compile(r"c[0-9a-f]{14}(-\d+)?")
 _NO_TYPE = ("noise", "-1", "rejected", "unknown")
 
 
@@ -31,15 +34,17 @@ def is_project(path: Path) -> bool:
     return released or project_file.project_folder(path) is not None
 
 
-def project_species(path: Path) -> Species:
+def project_about(path: Path) -> dict[str, Any]:
+    """The embedder, the species and the settings that a project was made with."""
     if (folder := project_file.project_folder(path)) is None:
-        about = read_versioned_json(
-            path / CLUSTERS_RECORD, "a project", project_file.EXPORTS_FORMAT
-        )
-    else:
-        with closing(project_file.connect(folder)) as database, project_file.explained(folder):
-            about = project_file.read_meta(database, "about")
-    return Species(**about["species"])
+        return read_versioned_json(path / CLUSTERS_RECORD, "a project", project_file.EXPORTS_FORMAT)
+    with closing(project_file.connect(folder)) as database, project_file.explained(folder):
+        project_file.check_version(database, folder)
+        return dict(project_file.read_meta(database, "about"))
+
+
+def project_species(path: Path) -> Species:
+    return Species(**project_about(path)["species"])
 
 
 def read_project(folder: Path, audio: Path | None) -> list[Clip | Skipped]:
@@ -81,7 +86,7 @@ def is_export(path: Path, rows: Sequence[Clip | Skipped]) -> bool:
     """Whether the labels of these rows, which were read from `path`, are a project's types."""
     first = next((row for row in rows if isinstance(row, Clip)), None)
     columns = {key(name) for name in first.extra} if first else set()
-    if columns >= _OWN_COLUMNS or columns == _RELEASED_RAVEN:
+    if columns == _RELEASED_RAVEN or (first and _CLIP_ID.fullmatch(own_cell(first, "clipid"))):
         return True
     if (folder := output_of(path)) is None or not (folder / CLUSTERS_RECORD).exists():
         return False

@@ -1,0 +1,73 @@
+"""`similar`: the clips of a project that are nearest to a sound."""
+
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from bioembed._util.files import require_writable
+from bioembed._util.text import short_text
+from bioembed.data.clips import Item
+from bioembed.data.readers.project import is_project
+from bioembed.data.writers import with_given_labels, write_manifest
+from bioembed.errors import InputError
+from bioembed.project.search import LeaveOut, Match, Query
+from bioembed.workflows.open_project import Project, ProjectSource, opened
+
+
+def similar(
+    project: ProjectSource,
+    query: Query,
+    *,
+    top: int = 20,
+    leave_out: Collection[LeaveOut] = (),
+    out: str | os.PathLike[str] | None = None,
+    sheet: str | os.PathLike[str] | None = None,
+) -> list[Match]:
+    """`Project.similar`, with the matches also written to the CSV file `out` if it is given.
+
+    sheet: a PNG, SVG or PDF file for the spectrograms of the query and the best matches.
+    """
+    for path, suffixes in ((out, (".csv",)), (sheet, (".png", ".svg", ".pdf"))):
+        if path is not None:
+            _check_destination(Path(path), suffixes)
+    with opened(project) as own:
+        sought = own._sought(query)
+        matches = own._nearest(sought, top, leave_out)
+        if out is not None:
+            _write_table(matches, Path(out))
+        if sheet is not None and matches:
+            _write_sheet(own, sought.item, matches, Path(sheet))
+    return matches
+
+
+def _check_destination(path: Path, suffixes: Sequence[str]) -> None:
+    if path.suffix.lower() not in suffixes or path.is_dir():
+        raise InputError(f"Cannot write {path}. Name a file that ends in {' or '.join(suffixes)}.")
+    if path.name.lower() == "clusters.csv" and is_project(path.parent):
+        raise InputError(f"{path} is the project's own table. Choose another name.")
+    require_writable(path.parent)
+
+
+def _write_table(matches: Sequence[Match], path: Path) -> None:
+    columns: dict[str, Sequence[object]] = {
+        "similarity": [round(each.similarity, 4) for each in matches],
+        "type": [each.clip.type or "noise" for each in matches],
+    }
+    items = [Item(each.clip.clip, each.clip.audio) for each in matches]
+    write_manifest(
+        path, with_given_labels(items), columns, {"clip_id": [m.clip.id for m in matches]}
+    )
+
+
+def _write_sheet(
+    project: Project, query: Item | None, matches: Sequence[Match], path: Path
+) -> None:
+    from bioembed.report.match_sheet import write_sheet
+
+    panels = [] if query is None else [(f"query\n{short_text(query.clip.path.name)}", query.audio)]
+    for rank, each in enumerate(matches, 1):
+        clip = each.clip
+        head = f"{rank}. {short_text(clip.type or 'noise', 18)} ({each.similarity:.2f})"
+        where = f"{short_text(clip.clip.member or clip.clip.path.name, 24)} at {clip.onset_s:.1f} s"
+        panels.append((f"{head}\n{where}", clip.audio))
+    write_sheet(panels, project.species, path)
