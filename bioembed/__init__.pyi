@@ -41,11 +41,15 @@ from .regression.history import append_history as append_history
 from .repertoire.accumulation import Repertoire as Repertoire
 from .repertoire.clusters import Clusters as Clusters
 from .report.history_figure import plot_history as plot_history
+from .report.measure_files import MeasuredFigure as MeasuredFigure
+from .report.measure_files import MeasuredTable as MeasuredTable
+from .report.measure_files import Measurements as Measurements
 from .workflows.bench import bench as bench
 from .workflows.check_data import check_data as check_data
 from .workflows.cluster import cluster as cluster
 from .workflows.embed import embed as embed
 from .workflows.load_embedder import load_embedder as load_embedder
+from .workflows.measure import measure as measure
 from .workflows.open_project import Project as Project
 from .workflows.open_project import open_project as open_project
 from .workflows.segment import Segments as Segments

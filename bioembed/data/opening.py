@@ -1,7 +1,7 @@
 """Open each clip's file."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,18 +18,14 @@ log = logging.getLogger("bioembed")
 
 
 _THREADS = 4
+_File = tuple[Path, str | None]  # a path, and the member if it is an archive
 
 
 def open_clips(
     rows: Sequence[Clip | Skipped], channel: int | None = None
 ) -> tuple[list[Item], list[Skipped]]:
     """`channel` is taken from every file that has several."""
-    files = list(dict.fromkeys((row.path, row.member) for row in rows if isinstance(row, Clip)))
-    headers = {}
-    with progress("Opening files", len(files)) as advance:
-        for file, header in zip(files, ahead(_header, files, _THREADS), strict=True):
-            headers[file] = header
-            advance()
+    headers = headers_of((row.path, row.member) for row in rows if isinstance(row, Clip))
     opened = {file: header for file, header in headers.items() if isinstance(header, Header)}
     if channel not in (None, 1) and opened and all(h.channels == 1 for h in opened.values()):
         raise InputError(f"Every file is mono, so there is no channel {channel}. Drop --channel.")
@@ -45,6 +41,16 @@ def open_clips(
             items.append(Item(clip, locate(clip, header)))
     _tell_of_averaging(items, opened)
     return items, skipped
+
+
+def headers_of(wanted: Iterable[_File]) -> dict[_File, Header | str]:
+    """Each file's header, or why it cannot be read."""
+    files, headers = list(dict.fromkeys(wanted)), {}
+    with progress("Opening files", len(files)) as advance:
+        for file, header in zip(files, ahead(_header, files, _THREADS), strict=True):
+            headers[file] = header
+            advance()
+    return headers
 
 
 def _on_channel(clip: Clip, channel: int | None, header: Header) -> Clip:
@@ -80,7 +86,7 @@ def _tell_of_averaging(
         )
 
 
-def _header(file: tuple[Path, str | None]) -> Header | str:
+def _header(file: _File) -> Header | str:
     try:
         return read_header(*file)
     except UnusableAudio as problem:

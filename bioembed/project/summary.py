@@ -26,14 +26,14 @@ def summary(
     clusters, rejected = state.clusters()[present], state.numbers[present] == REJECTED
     owners = [clip.individual for clip in clips] if about["per_individual"] else None
     types = [each for _, each in sorted(state.types.items())]
-    heard = [clip for clip, no in zip(clips, rejected.tolist(), strict=True) if not no]
+    checked = bool(state.confirmed[state.numbers >= 0].any())
     return Clusters(
         clips=clips,
         clusters=clusters,
         confidence=Standing(unit, clusters, owners).confidence(np.arange(len(clips))),
         names=tuple(each.name for each in types),
         typical=tuple(tuple(each[:_TYPICAL].tolist()) for each in typical_first(unit, clusters)),
-        repertoires=repertoires(heard, clusters[~rejected]),
+        repertoires=repertoires(clips, clusters, rejected=rejected, checked=checked),
         skipped=tuple(Skipped(**each) for each in about["skipped"]),
         about={name: value for name, value in about.items() if name != "skipped"},
         ids=tuple(ids),

@@ -1,1 +1,1 @@
-"""What clusters say about each individual's types."""
+"""What types say about their singers: repertoires, sharing, similarity and sequences."""

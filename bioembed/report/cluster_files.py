@@ -21,8 +21,10 @@ from bioembed.data.readers.project import is_project
 from bioembed.data.writers import write_annotations, write_manifest, write_skipped
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.bench_files import remove_report
+from bioembed.report.cluster_methods import cluster_methods, write_methods
 from bioembed.report.cluster_tables import sorted_together
 from bioembed.report.figures import accumulation_figure, save_figure
+from bioembed.report.measure_tables import repertoire_tables, write_table
 
 log = logging.getLogger("bioembed")
 
@@ -78,6 +80,7 @@ def write_clusters(
         _write_types(found, scratch)
         _write_typical(found, items, scratch)
         _write_repertoires(found, scratch)
+        write_methods(cluster_methods(found), scratch)
         write_skipped(scratch, found.skipped)
     remove_report(folder, "cluster")
 
@@ -140,25 +143,14 @@ def _file_stem(found: Clusters, cluster: int) -> str:
 
 
 def _write_repertoires(found: Clusters, folder: Path) -> None:
-    header = ["individual", "clips", "songs", "noise", "types", "types_heard_once"]
-    write_csv(
-        folder / "repertoire.csv",
-        [*header, "coverage"],
-        (
-            [*(getattr(each, name) for name in header), round(each.coverage, 3)]
-            for each in found.repertoires
-        ),
+    for table in repertoire_tables(found.repertoires):
+        write_table(table, folder)
+    figure = accumulation_figure(found.repertoires)
+    reading = (
+        "Sorted together, so misplaced songs add types: use --per-individual."
+        if sorted_together(found)
+        else "A rising end needs more songs."
     )
-    write_csv(
-        folder / "accumulation.csv",
-        ["individual", "songs", "types"],
-        (
-            (each.individual, songs, round(types, 3))
-            for each in found.repertoires
-            for songs, types in each.curve
-        ),
-    )
-    figure = accumulation_figure(
-        found.repertoires, simulated=found.about["simulated"], together=sorted_together(found)
-    )
+    title = f"Repertoires{' of SIMULATED birds' * found.about['simulated']}\n{reading}"
+    figure.axes[0].set_title(title, size="medium")
     save_figure(figure, folder / "accumulation.png")

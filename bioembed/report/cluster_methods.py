@@ -1,37 +1,162 @@
-"""The methods of a run of `cluster`, written from its own record."""
+"""The methods of a project: what `segment`, `cluster` and a person did, from their records."""
 
-from bioembed._util.text import counted
-from bioembed.clustering.default import FEWEST_FOR_UMAP, MOST_FOR_FULL_EPSILON
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from bioembed._util.files import write_text
+from bioembed._util.text import counted, terminal_text
 from bioembed.repertoire.clusters import Clusters
-from bioembed.report.methods import METHODS, data_sentence, distinct_citations, settings_text
+from bioembed.report import citations
+from bioembed.report.methods import Methods, data_sentence, distinct_citations, settings_text
+
+METHODS_FILES = ("methods.txt", "methods.bib")
+# What a clusterer's account may name, with the library that does it and the work to cite.
+_NAMED = (("UMAP", "umap-learn", citations.UMAP), ("HDBSCAN", "hdbscan", citations.HDBSCAN))
+_EDITS = {
+    "rename": "renaming",
+    "merge": "merge",
+    "split": "split",
+    "move": "move",
+    "reject": "rejection",
+    "confirm": "confirmation",
+    "delete": "deletion",
+    "import": "imported table",
+    "cut": "new cut",
+    "recluster": "new clustering",
+    "add": "addition",
+    "resize": "change of bounds",
+}
 
 
-def cluster_methods(found: Clusters, data_citation: str) -> tuple[str, list[str]]:
-    about, species = found.about, found.about["species"]
-    hdbscan = {name: value for name, value in species.items() if "cluster" in name}
+def cluster_methods(found: Clusters, *more: Methods) -> Methods:
+    """`more` tells of later steps. An older record says less, and so does its paragraph."""
+    about = found.about
+    steps = [
+        (_data(about), [about.get("data_citation", "")]),
+        (_segmentation(about.get("segmentation")), []),
+        (_embedding(found), [about["citation"]]),
+        _sorting(found),
+        (_edits(found), []),
+        _repertoires(found),
+        *more,
+    ]
+    text = " ".join(text for text, _ in steps if text)
+    works = distinct_citations(work for _, works in steps for work in works)
+    return f"{text} {_software(about, works)}", works
+
+
+def write_methods(methods: Methods, folder: Path) -> None:
+    text, works = methods
+    lines = [text, "", *works]
+    write_text(folder / METHODS_FILES[0], "".join(f"{terminal_text(line)}\n" for line in lines))
+    write_text(folder / METHODS_FILES[1], citations.bibtex(works))
+
+
+def listed(parts: Iterable[str]) -> str:
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _data(about: Mapping[str, Any]) -> str:
+    measured = " That profile was measured from the clips themselves, with no labels."
+    species = about["species"]
+    text = data_sentence(about["data"], about["simulated"], species)
+    return text + measured if species["name"] == "auto" else text
+
+
+def _segmentation(record: Mapping[str, Any] | None) -> str:
+    if record is None:
+        return ""
+    if "species" not in record:
+        return "The clips were found by `bioembed segment`, whose settings were not kept with them."
+    species, unit = record["species"], record.get("unit", "song")
+    threshold, longest = record.get("threshold_db"), species["max_duration_s"]
+    text = f"{unit.capitalize()}s were found by `bioembed segment` (version {record['bioembed']})"
+    if threshold is not None:
+        text += f" as sound that stood {threshold:g} dB above the background"
+    text += f" between {species['fmin_hz']:,.0f} and {species['fmax_hz']:,.0f} Hz"
+    if unit == "song":
+        text += (
+            f", with pauses of up to {species['song_gap_s']:g} s, and lasted at least "
+            f"{species['min_song_s']:g} s{f' and at most {longest:g} s' if longest else ''}"
+        )
+    told = ("format", "bioembed", "data", "species", "unit", "threshold_db", "edited")
+    others = {name: value for name, value in record.items() if name not in (*told, "home")}
+    edited = " Their list was then edited by hand." * record["edited"]
+    return f"{text}{settings_text(others, ' (', ')')}.{edited}"
+
+
+def _embedding(found: Clusters) -> str:
+    about = found.about
+    settings = settings_text({"version": about.get("version"), **about["options"]}, " (", ")")
+    skipped = f" Another {counted(len(found.skipped), 'clip')} could not be used."
+    return (
+        f"Each of {counted(len(found.clips), 'clip')} was embedded with {about['embedder']}"
+        f"{settings}.{skipped * bool(found.skipped)}"
+    )
+
+
+def _sorting(found: Clusters) -> Methods:
+    about = found.about
+    if about["kept_labels"]:
+        return "The types are the labels that came with the data; nothing was clustered.", []
     whose = "each individual" if about["per_individual"] else "all individuals together"
-    crowded = (
-        f"; for n clips over {MOST_FOR_FULL_EPSILON:,}, epsilon times the square root of "
-        f"{MOST_FOR_FULL_EPSILON:,}/n"
-    ) * (len(found.clips) > MOST_FOR_FULL_EPSILON)
-    sorting = (
-        "The clusters are the labels that came with the data."
-        if about["kept_labels"]
-        else f"The clips of {whose} were sorted by the clusterer "
-        f"({settings_text(about['clusterer'])})."
-        if about["clusterer"].get("name") != "default"
-        else f"With no labels, the clips of {whose} "
-        f"were cut into groups: by Ward's method where they were under {FEWEST_FOR_UMAP}, and else "
-        f"by UMAP (4 dimensions) and HDBSCAN ({settings_text(hdbscan)}, "
-        f"min_samples={species['min_samples']}{crowded}). Groups with like centres were joined by "
-        f"average linkage (merge={about['merge']:g}), and each clip went to the nearest centre, "
-        "or to noise if that was far."
+    start = f"With no labels, the clips of {whose} were"
+    clusterer = dict(about.get("clusterer") or {"name": "default", "merge": about["merge"]})
+    name, method = clusterer.pop("name", "unnamed"), clusterer.pop("method", "")
+    if name == "default" and not method:
+        method = _first_method(found)
+    if name == "umap-hdbscan":
+        text = (
+            f"{start} {'scaled to unit length, ' * clusterer['unit_length_rows']}projected by "
+            f"UMAP ({settings_text(clusterer['umap'])}) and clustered by HDBSCAN "
+            f"({settings_text(clusterer['hdbscan'])})."
+        )
+    else:
+        whom = "bioembed's own clusterer" if name == "default" else f"the clusterer {name}"
+        text = f"{start} sorted by {whom}{settings_text(clusterer, ' (', ')')}. {method}".strip()
+    return text, [work.text for word, _, work in _NAMED if word in text]
+
+
+def _first_method(found: Clusters) -> str:
+    """Version 1 of our clusterer, which stored projects may be from, gave no account of itself."""
+    apart = found.about["per_individual"]
+    sizes = Counter(clip.individual if apart else None for clip in found.clips).values()
+    ways = ("UMAP and HDBSCAN" if size >= 250 else "Ward's method" for size in sorted(sizes))
+    return (
+        f"It cut them into groups by {' or '.join(dict.fromkeys(ways))}, joined like groups by "
+        "average linkage, and gave each clip to the nearest centre, or to noise if that was far."
     )
-    text = (
-        f"{data_sentence(about['data'], about['simulated'], species)} Each of "
-        f"{counted(len(found.clips), 'clip')} was embedded with {about['embedder']}"
-        f"{settings_text(about['options'], ' (', ')')} and scaled to unit length. {sorting} "
-        "Repertoires count one song for each event, and their curves are by rarefaction. "
-        f"This was bioembed {about['bioembed']} with seed {about['seed']}."
+
+
+def _edits(found: Clusters) -> str:
+    """`about["edits"]` counts the edits that stand, by kind."""
+    edits = {kind: n for kind, n in sorted(found.about.get("edits", {}).items()) if kind != "note"}
+    if not edits:
+        return "" if found.about["kept_labels"] else "No clip was corrected by hand."
+    kinds = listed(
+        counted(count, _EDITS.get(kind, f"{kind} edit")) for kind, count in edits.items()
     )
-    return text, distinct_citations([data_citation, about["citation"], *METHODS])
+    return (
+        f"The types were then edited ({kinds}), which left {counted(len(found.names), 'type')}, "
+        f"with {counted(int(found.confirmed.sum()), 'clip')} confirmed and "
+        f"{found.rejected.sum():,} rejected as no vocalization."
+    )
+
+
+def _repertoires(found: Clusters) -> Methods:
+    text = "Repertoires count the clips of one event as one song, and their curves are rarefied."
+    if not any(each.coverage >= 0 for each in found.repertoires):
+        return text, []
+    coverage = "Coverage follows Good (1953), with each song of no type counted as a new type."
+    return f"{text} {coverage}", [citations.GOOD.text]
+
+
+def _software(about: Mapping[str, Any], works: list[str]) -> str:
+    idle = {library for _, library, work in _NAMED if work.text not in works}
+    versions = about.get("packages", {}).items()
+    packages = (f"{name} {version}" for name, version in versions if name not in idle)
+    used = f" ({text})" if (text := ", ".join(packages)) else ""
+    return f"The types were made with bioembed {about['bioembed']}{used} and seed {about['seed']}."

@@ -8,7 +8,7 @@ from bioembed._util.arrays import Array
 from bioembed.clustering.density import Space
 from bioembed.data.clips import Dataset, Item
 from bioembed.repertoire.clusters import Clusters
-from bioembed.report.cluster_methods import cluster_methods
+from bioembed.report.cluster_methods import cluster_methods, write_methods
 from bioembed.report.cluster_tables import cluster_heading, repertoire_notes, repertoire_table
 from bioembed.report.html import Page, write_page
 
@@ -29,7 +29,7 @@ def write_cluster_report(
         cluster_names=found.names,
         compare_with_labels=not found.about["kept_labels"],
         skipped=found.skipped,
-        methods=cluster_methods(found, data.spec.citation if data.spec else ""),
+        methods=cluster_methods(found),
         seed=found.about["seed"],
     )
-    write_page(page, folder / "report.html")
+    write_methods(write_page(page, folder / "report.html"), folder)

@@ -1,14 +1,20 @@
 """The tables and notes of `cluster`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+import math
+from collections import Counter
 
 from bioembed._util.text import counted
+from bioembed.repertoire.accumulation import MOSTLY_NOISE, ONE_TYPE, TOO_FEW
+from bioembed.repertoire.clusters import Clusters
 from bioembed.report.tables import TextTable, data_line
 
-if TYPE_CHECKING:
-    from bioembed.repertoire.clusters import Clusters
+_WITHHELD = {
+    TOO_FEW: f"Coverage and estimated size are withheld for {{}} of {TOO_FEW}.",
+    ONE_TYPE: "Coverage and estimated size are withheld for {}: there is one type in all, as "
+    "there would be for plain background. Listen to it, and confirm it if it is a vocalization.",
+    MOSTLY_NOISE: "The estimated size is withheld for {} in which most songs are noise. Give them "
+    "types, or reject them.",
+}
 
 
 def cluster_heading(found: Clusters) -> list[str]:
@@ -29,18 +35,25 @@ def repertoire_table(found: Clusters) -> TextTable:
             each.individual or "(unnamed)",
             *(f"{n:,}" for n in (each.clips, each.songs, each.noise, each.types)),
             f"{each.types_heard_once:,}",
-            f"{each.coverage:.0%}",
+            *(_share(share) for share in (each.coverage, each.coverage_low)),
         ]
         for each in found.repertoires
     ]
     header = ["individual", "clips", "songs", "noise", "types", "heard once", "coverage"]
-    return TextTable("Repertoires", header, lines)
+    return TextTable("Repertoires", [*header, "at least"], lines)
+
+
+def _share(share: float) -> str:
+    """Rounded down, so that 100% means every song."""
+    return "-" if math.isnan(share) else f"{math.floor(100 * share + 1e-9)}%"
 
 
 def repertoire_notes(found: Clusters) -> list[str]:
     lines = [
         "songs: clips of one event count once. noise: songs in no cluster. coverage: the chance "
-        "that the next song is of a known type. Types with fewer than three clips are missed."
+        "that the next song is of a known type, if each noise song is a new one. at least: its "
+        "95% lower bound.",
+        *withheld_notes(found),
     ]
     if sorted_together(found):
         lines.append(
@@ -48,6 +61,11 @@ def repertoire_notes(found: Clusters) -> list[str]:
             "singer, and these counts can be far too high. For repertoires, use --per-individual."
         )
     return lines
+
+
+def withheld_notes(found: Clusters) -> list[str]:
+    reasons = Counter(each.withheld for each in found.repertoires if each.withheld)
+    return [_WITHHELD[reason].format(counted(n, "repertoire")) for reason, n in reasons.items()]
 
 
 def sorted_together(found: Clusters) -> bool:

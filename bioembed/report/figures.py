@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -20,18 +21,30 @@ from bioembed.clustering.labels import Labels
 from bioembed.repertoire.accumulation import Repertoire
 from bioembed.report.style import COLOURS, SHAPES, styles_of
 
+PAGE_INCHES = 7.1  # the width of two columns in a journal
 _MOST_IN_A_LEGEND = 21
 _LINES = ("-", "--", ":")
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def for_print() -> AbstractContextManager[None]:
+    """Text that suits a figure which is printed at its own size."""
+    small: tuple[Any, ...] = (
+        "xtick.labelsize",
+        "ytick.labelsize",
+        "legend.fontsize",
+        "axes.labelsize",
+    )
+    return rc_context({"font.size": 8, "axes.linewidth": 0.6, **dict.fromkeys(small, 7)})
+
+
+def save_figure(figure: Figure, path: Path, dpi: int = 150) -> None:
     # In an SVG, text stays text. A label in a script that the font lacks is no reason to warn.
     with (
         atomic_path(path) as scratch,
         rc_context({"svg.fonttype": "none"}),
         warnings.catch_warnings(action="ignore", category=UserWarning),
     ):
-        figure.savefig(scratch, dpi=150)
+        figure.savefig(scratch, dpi=dpi)
 
 
 def plain_legend(
@@ -70,10 +83,8 @@ def comparison_figure(
     return figure
 
 
-def accumulation_figure(
-    repertoires: Sequence[Repertoire], *, simulated: bool, together: bool
-) -> Figure:
-    figure = Figure(figsize=(7.5, 4.4), layout="constrained")
+def accumulation_figure(repertoires: Sequence[Repertoire]) -> Figure:
+    figure = Figure(figsize=(PAGE_INCHES, 4.4), layout="constrained")
     axes = figure.subplots()
     heard = [each for each in repertoires if each.curve]
     named = len(heard) <= _MOST_IN_A_LEGEND
@@ -84,14 +95,8 @@ def accumulation_figure(
         songs, types = np.array(each.curve).T
         look = {"marker": "o", "markevery": [-1], "markersize": 4, "alpha": 1 if named else 0.4}
         lines += axes.plot(songs, types, dashes, color=colour, **look)  # type: ignore[arg-type]
-    axes.set(xlabel="songs heard", ylabel="types found (mean over orders)", xlim=0, ylim=0)
+    axes.set(xlabel="Songs heard", ylabel="Types found (mean over orders)", xlim=0, ylim=0)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    reading = (
-        "Sorted together, so misplaced songs add types: use --per-individual."
-        if together
-        else "A rising end needs more songs."
-    )
-    axes.set_title(f"Repertoires{' of SIMULATED birds' * simulated}\n{reading}", size="medium")
     if named and heard:
         labels = [each.individual or "unnamed" for each in heard]
         plain_legend(figure, lines, labels, loc="outside right center")

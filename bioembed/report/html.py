@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -20,6 +20,7 @@ from bioembed.clustering.labels import NOISE, Labels
 from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.report import media, style
 from bioembed.report.maps import map_of
+from bioembed.report.methods import Methods, with_maps
 from bioembed.report.mixups import PART, mixups, most_alike
 from bioembed.report.tables import TextTable
 
@@ -47,12 +48,12 @@ class Page:
     cluster_names: Sequence[str] = ()
     compare_with_labels: bool = True
     skipped: Sequence[Skipped]
-    methods: tuple[str, list[str]]
+    methods: Methods
     seed: int
 
 
-def write_page(page: Page, path: Path) -> None:
-    """The pictures and sounds get the room that all else leaves."""
+def write_page(page: Page, path: Path) -> Methods:
+    """The pictures and sounds get the room that all else leaves. Returns the methods as shown."""
     types, type_names = types_of(page.items, page.data)
     typical = [typical_first(unit_rows(space.vectors), space.clusters) for space in page.spaces]
     wanted = list(_most_wanted(typical, len(page.items), page.seed))
@@ -60,7 +61,7 @@ def write_page(page: Page, path: Path) -> None:
     shown = np.sort(wanted[:most]) if page.spaces else np.empty(0, dtype=np.intp)
     items = [page.items[index] for index in shown.tolist()]
     owners, owner_names = _coded([item.clip.individual for item in items])
-    content = {
+    content: dict[str, Any] = {
         "clips": [_name(item.clip.id) for item in items],
         "seconds": [round(item.audio.duration_s, 2) for item in items],
         "total": len(page.items),
@@ -77,6 +78,7 @@ def write_page(page: Page, path: Path) -> None:
             for space, ranked in zip(page.spaces, typical, strict=True)
         ],
     }
+    page = replace(page, methods=with_maps(page.methods, (s["method"] for s in content["spaces"])))
     text = _rendered(page, content, types, type_names)
     room = MOST_BYTES - len(text.encode(errors="backslashreplace")) - 20 * media.MOST_CLIPS
     places = np.searchsorted(shown, wanted[: len(shown)]).tolist()
@@ -84,6 +86,7 @@ def write_page(page: Page, path: Path) -> None:
     sounds = media.media_of(audios, len(places), page.data.species, room)
     before, _, after = text.rpartition(_MEDIA_GOES_HERE)
     write_text(path, before + json.dumps(sounds) + after)
+    return page.methods
 
 
 def types_of(items: Sequence[Item], data: Dataset) -> tuple[Labels, list[str]]:

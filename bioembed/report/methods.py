@@ -3,14 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-METHODS = (
-    "McInnes and Healy (2018), UMAP: Uniform Manifold Approximation and Projection for Dimension "
-    "Reduction, arXiv:1802.03426",
-    "McInnes, Healy and Astels (2017), hdbscan: Hierarchical density based clustering, Journal of "
-    "Open Source Software 2(11)",
-    "van der Maaten and Hinton (2008), Visualizing High-Dimensional Data Using t-SNE, Journal of "
-    "Machine Learning Research 9:2579-2605",
-)
+from bioembed.report.citations import HDBSCAN, TSNE, UMAP
+
+Methods = tuple[str, list[str]]  # a paragraph, and the works that it cites
+
+METHODS = (UMAP.text, HDBSCAN.text, TSNE.text)
 
 
 def data_sentence(source: str, simulated: bool, species: Mapping[str, Any]) -> str:
@@ -20,6 +17,15 @@ def data_sentence(source: str, simulated: bool, species: Mapping[str, Any]) -> s
         f"{species['fmin_hz']:,.0f} to {species['fmax_hz']:,.0f} Hz; window {species['n_fft']}, "
         f"hop {species['hop']})."
     )
+
+
+def with_maps(methods: Methods, ways: Iterable[str]) -> Methods:
+    """Add how a report's maps were drawn, which depends on the number of clips."""
+    text, works = methods
+    if used := list(dict.fromkeys(ways)):
+        text += f" The report's map, which is for looking at only, is by {' or '.join(used)}."
+    cited = (work.text for way, work in (("t-SNE", TSNE), ("UMAP", UMAP)) if way in used)
+    return text, distinct_citations([*works, *cited])
 
 
 def settings_text(options: Mapping[str, Any], before: str = "", after: str = "") -> str:

@@ -34,6 +34,7 @@ from bioembed.repertoire.clusters import Clusters
 from bioembed.report.cluster_files import check_folder, write_clusters
 from bioembed.report.cluster_page import write_cluster_report
 from bioembed.workflows.embed import embed_dataset
+from bioembed.workflows.record import run_record
 
 log = logging.getLogger("bioembed")
 
@@ -93,6 +94,7 @@ def cluster(
         **made.about,
         "data_citation": dataset.spec.citation if dataset.spec else "",
         "labels": dataset.labels,
+        **run_record(dataset),
         "clustering": clustering if isinstance(clustering, str) else "custom",
         "clusterer": clusterer.describe(),
         "per_individual": per_individual,

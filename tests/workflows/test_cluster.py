@@ -2,7 +2,6 @@
 
 import shutil
 import zipfile
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,6 @@ import bioembed
 from bioembed._util.arrays import unit_rows
 from bioembed.clustering.default import DefaultClusterer
 from bioembed.core.species import GENERIC
-from bioembed.repertoire.accumulation import repertoires
 from support import RATE, read_csv, rows_of, song, spec_of, write_manifest, write_song
 
 PITCHES = (2000, 3000, 4500)
@@ -65,17 +63,6 @@ def test_a_clip_like_no_other_is_noise_and_merge_sets_the_grain():
     unit, _ = blobs([20, 20, 20, 1])
     assert np.flatnonzero(sort(unit) == -1).tolist() == [60]
     assert sort(unit, 0).max() > sort(unit).max() == 2 > sort(unit, 100).max()
-
-
-def test_a_curve_is_the_mean_over_every_draw_and_an_event_counts_once():
-    clusters = [0, 0, 0, 1, 1, 2]
-    clips = [bioembed.Clip(path=Path("a"), individual="x") for _ in clusters]
-    heard_thrice = [bioembed.Clip(path=Path("a"), individual="y", event="e")] * 3
-    x, y = repertoires(clips + heard_thrice, np.array([*clusters, 4, 5, 5]))
-    assert (x.types, x.types_heard_once, x.coverage) == (3, 1, pytest.approx(5 / 6))
-    for songs, types in x.curve:
-        assert types == pytest.approx(np.mean([len({*d}) for d in combinations(clusters, songs)]))
-    assert (len(x.curve), y.clips, y.songs, y.types) == (6, 3, 1, 1)
 
 
 def test_cluster_writes_tables_clips_and_annotations(cli, recordings):

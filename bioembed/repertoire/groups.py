@@ -1,0 +1,36 @@
+"""Songs in groups that are compared pair by pair: types, individuals or sites."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bioembed.clustering.labels import NOISE, Labels
+
+MOST_COMPARED = 1000  # half a million pairs, which a spreadsheet still opens
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """`of_song` gives each song's place in `names`, or -1. `left_out` groups were too many."""
+
+    level: str
+    names: tuple[str, ...]
+    of_song: Labels
+    left_out: int
+
+
+def groups_of(level: str, names: Sequence[str | None], types: Labels) -> Groups:
+    """From each song's name and type. Songs that are noise belong to no group."""
+    typed = [name if type_ != NOISE else None for name, type_ in zip(names, types, strict=True)]
+    sizes = Counter(name for name in typed if name)
+    kept = sorted((name for name, _ in sizes.most_common(MOST_COMPARED)), key=in_order)
+    place: dict[str | None, int] = {name: index for index, name in enumerate(kept)}
+    of_song = np.array([place.get(name, -1) for name in typed], dtype=np.intp)
+    return Groups(level, tuple(kept), of_song, len(sizes) - len(kept))
+
+
+def in_order(name: str) -> tuple[int, str]:
+    """A key that sorts names that are numbers as numbers, and before the others."""
+    return len(name) if name.isdecimal() else 1000, name
