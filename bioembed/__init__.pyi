@@ -24,10 +24,17 @@ from .embedding.stored import load_embeddings as load_embeddings
 from .errors import BioembedError as BioembedError
 from .errors import InputError as InputError
 from .errors import UnavailableError as UnavailableError
-from .evaluation.results import Estimate as Estimate
+from .evaluation.intervals import Estimate as Estimate
+from .evaluation.intervals import Resampled as Resampled
 from .evaluation.results import Results as Results
 from .evaluation.results import Row as Row
 from .evaluation.results import load_results as load_results
+from .evaluation.suite import SuiteResults as SuiteResults
+from .evaluation.suite import load_suite as load_suite
+from .evaluation.task import Score as Score
+from .evaluation.task import Task as Task
+from .evaluation.task import list_tasks as list_tasks
+from .evaluation.trial import Trial as Trial
 from .project.log import Edit as Edit
 from .project.search import Match as Match
 from .project.store import StaleError as StaleError
@@ -45,6 +52,7 @@ from .report.measure_files import MeasuredFigure as MeasuredFigure
 from .report.measure_files import MeasuredTable as MeasuredTable
 from .report.measure_files import Measurements as Measurements
 from .workflows.bench import bench as bench
+from .workflows.bench_suite import bench_suite as bench_suite
 from .workflows.check_data import check_data as check_data
 from .workflows.cluster import cluster as cluster
 from .workflows.embed import embed as embed

@@ -1,5 +1,8 @@
 """`bioembed bench`"""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -7,24 +10,38 @@ import click
 
 import bioembed
 from bioembed.cli.flags import (
-    data_flags,
     folder_flag,
+    given_flags,
     report_flag,
     run_flags,
     scheduler_flag,
+    several_sets_flags,
     split_flag,
 )
 from bioembed.core.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
 
 
 @click.command()
-@data_flags(DEFAULT_DATA)
+@several_sets_flags
+@click.option(
+    "--suite",
+    type=click.Path(path_type=Path),
+    metavar="FILE.toml",
+    help="Score every set that this file lists. Flags that you give win over its settings.",
+)
 @click.option(
     "--embedders",
     default=",".join(DEFAULT_EMBEDDERS),
     show_default=True,
     metavar="A,B",
     help="Names from `bioembed list`.",
+)
+@click.option(
+    "--tasks",
+    default="types",
+    show_default=True,
+    metavar="A,B",
+    help="Names from `bioembed list tasks`, each with :COLUMN if wanted. The first ranks the rows.",
 )
 @click.option(
     "--clustering",
@@ -36,6 +53,16 @@ from bioembed.core.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
 )
 @split_flag
 @click.option(
+    "--background/--no-background",
+    help="Check whether the sound beside each vocalization tells its type. It takes intervals of "
+    "longer recordings, or clips with quiet margins.",
+)
+@click.option(
+    "--peer",
+    metavar="NAME",
+    help="With several sets, the embedder to hold the others against.  [default: the best]",
+)
+@click.option(
     "--allow-seen-individuals",
     is_flag=True,
     help="Score a model even if it was trained on test individuals.",
@@ -44,18 +71,58 @@ from bioembed.core.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
 @report_flag
 @run_flags
 @scheduler_flag
-def bench(out: Path, **arguments: Any) -> None:
-    """Score embedders on held-out individuals."""
+def bench(
+    data: tuple[str, ...], reading: dict[str, Any], suite: Path | None, out: Path, **arguments: Any
+) -> None:
+    """Score embedders on held-out animals, of one data set or of several."""
+    if suite and data:
+        raise click.UsageError("Give --suite or --data. To add a set, add it to the suite's file.")
+    if suite or len(data) > 1:
+        _several(data, suite, reading, out, given_flags(arguments))
+    elif arguments.pop("peer"):
+        raise click.UsageError("--peer is for several sets. One set shows each against its best.")
+    else:
+        _one(data[0] if data else DEFAULT_DATA, reading, out, arguments)
+
+
+def _one(source: str, reading: dict[str, Any], out: Path, arguments: dict[str, Any]) -> None:
+    from bioembed.data.load import Deferred
     from bioembed.report.bench_tables import heading, notes, tables
+
+    results = bioembed.bench(Deferred(source, reading), out=out, **arguments)
+    _show(heading(results), tables(results), notes(results), out)
+    _exit([results])
+
+
+def _several(
+    sources: tuple[str, ...],
+    file: Path | None,
+    reading: dict[str, Any],
+    out: Path,
+    arguments: dict[str, Any],
+) -> None:
+    from bioembed.report.suite_tables import heading, notes, tables
+    from bioembed.workflows.suite_file import read_suite, suite_of
+
+    suite = read_suite(file) if file else suite_of(sources)
+    found = bioembed.bench_suite(suite.read_with(reading), out=out, **arguments)
+    _show(heading(found), tables(found), notes(found), out)
+    _exit([each.results for each in found.sets.values()])
+
+
+def _show(lead: list[str], tables: Iterable[Any], notes: list[str], out: Path) -> None:
     from bioembed.report.terminal import print_lines, print_table
 
-    results = bioembed.bench(out=out, **arguments)
-    print_lines([*heading(results), ""])
-    for table in tables(results):
+    print_lines([*lead, ""])
+    for table in tables:
         print_table(table.title, table.header, table.lines, numbers=True)
-    print_lines([*notes(results), f"Results are in {out}"])
-    statuses = {row.status for row in results.rows}
-    if "failed" in statuses:
+    print_lines([*notes, f"Results are in {out}"])
+
+
+def _exit(sets: list[bioembed.Results | None]) -> None:
+    rows = [row for results in sets if results for row in results.rows]
+    unscored = any(not each or any(task.problem for task in each.tasks.values()) for each in sets)
+    if unscored or any(row.status == "failed" or row.failures for row in rows):
         raise SystemExit(bioembed.BioembedError.exit_status)
-    if "unavailable" in statuses:
+    if any(row.status == "unavailable" for row in rows):
         raise SystemExit(bioembed.UnavailableError.exit_status)

@@ -28,7 +28,7 @@ def _parse_tolerances(_: click.Context, __: click.Parameter, texts: tuple[str, .
     multiple=True,
     metavar="[[EMBEDDER.]SCORE=]DROP",
     callback=_parse_tolerances,
-    help="The drop in nmi, ami, map or all to allow. Repeatable.  [default: from seeds]",
+    help="The drop to allow in a score, such as map, or in all. Repeatable.  [default: from seeds]",
 )
 @click.option("--markdown", type=_FILE, metavar="FILE", help="Also write this, for a pull request.")
 @click.option("--junit", type=_FILE, metavar="FILE", help="Also write JUnit XML.")
@@ -45,8 +45,11 @@ def compare(
     junit: Path | None,
     accept: bool,
 ) -> None:
-    """Show how RESULTS differs from BASELINE, and exit with 1 if a score fell."""
-    from bioembed.evaluation.results import results_file
+    """Show how RESULTS differs from BASELINE, and exit with 1 if a score fell.
+
+    Both are runs on one set, or both are suites.
+    """
+    from bioembed.regression.baseline import run_file
     from bioembed.report import comparison as text
     from bioembed.report.terminal import print_lines, print_table
 
@@ -61,7 +64,7 @@ def compare(
     found = bioembed.compare(baseline, results[0], tolerances=tolerances)
     for path, render in ((markdown, text.as_markdown), (junit, text.as_junit)):
         if path is not None:
-            if path.resolve() in (results_file(run).resolve() for run in (baseline, *results)):
+            if path.resolve() in (run_file(run).resolve() for run in (baseline, *results)):
                 raise click.UsageError("A report would overwrite a run. Name another file.")
             require_writable(path.parent)
             write_text(path, render(found))

@@ -44,7 +44,8 @@ def check(as_json: bool, **arguments: Any) -> None:
     print_table("First clips", ["clip", "individual", "label"], first)
     if split := report["split"]:
         parts = ([p, *(f"{n:,}" for n in split[p].values())] for p in ("train", "val", "test"))
-        title = "The data's own split" if split["method"] == "given" else "Split by {method}"
+        titles = {"given": "The data's own split", "none": "Nothing is held apart"}
+        title = titles.get(split["method"], "Split by {method}")
         print_table(title.format(**split), ["part", *split["test"]], parts, numbers=True)
     for name, title in (("skipped", "Skipped"), ("unscored", "Embedded, but left out of bench")):
         if entries := report[name]:

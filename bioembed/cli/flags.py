@@ -8,12 +8,16 @@ from typing import Any, get_args
 import click
 
 from bioembed.core import registry
+from bioembed.core.defaults import DEFAULT_DATA
 from bioembed.core.resources import Precision
 from bioembed.core.species import LabelScope
 from bioembed.data.readers.formats import Format
 from bioembed.errors import InputError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+_DATA_HELP = "A manifest, a folder, Raven or Audacity tables, or a data set's NAME or NAME:PATH."
+_TYPED = click.core.ParameterSource.COMMANDLINE
 
 
 def _parse_pairs(_: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -86,10 +90,33 @@ def data_flags(default: str | None = None) -> Decorator:
         "--data",
         metavar="D",
         show_default=True,
-        help="A manifest, a folder, Raven or Audacity tables, or a data set's NAME or NAME:PATH.",
+        help=_DATA_HELP,
         **presence,
     )
     return _stacked(source, reading_flags)
+
+
+def several_sets_flags(command: Callable[..., Any]) -> Callable[..., Any]:
+    """A `--data` that may be repeated. The command gets the `reading` flags that were typed."""
+
+    @wraps(command)
+    def with_reading(**arguments: Any) -> Any:
+        reading = given_flags({name: arguments.pop(name) for name in _READING})
+        return command(reading=reading, **arguments)
+
+    source = click.option(
+        "--data",
+        multiple=True,
+        metavar="D",
+        help=f"{_DATA_HELP} Repeatable.  [default: {DEFAULT_DATA}]",
+    )
+    return _stacked(source, *_READING.values())(with_reading)
+
+
+def given_flags(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Those that the user typed, even if with their default values."""
+    source = click.get_current_context().get_parameter_source
+    return {name: value for name, value in arguments.items() if source(name) is _TYPED}
 
 
 def reading_flags(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -199,8 +226,9 @@ run_flags = _stacked(
 
 split_flag = click.option(
     "--split-by",
-    type=click.Choice(["auto", "individual", "site"]),
+    metavar="auto|none|COLUMN",
     default="auto",
     show_default=True,
-    help="What to hold out. auto is the data's own split, else by individual.",
+    help="What to hold apart: individual, site, recording or any column. auto is the data's own "
+    "split, else individuals, else recordings, else nothing.",
 )

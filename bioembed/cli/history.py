@@ -20,7 +20,7 @@ def history() -> None:
 @click.argument("results", type=_FILE)
 @click.option("--commit", metavar="NAME", help="[default: that of the working folder]")
 def add(file: Path, results: Path, commit: str | None) -> None:
-    """Append the run RESULTS to a history."""
+    """Append RESULTS, of one set or a suite, to a history."""
     entry = bioembed.append_history(file, results, commit=commit)
     click.echo(terminal_text(f"{file} has this run at commit {entry['commit']}"))
 
@@ -29,9 +29,11 @@ def add(file: Path, results: Path, commit: str | None) -> None:
 @click.argument("file", type=_FILE, metavar="HISTORY.jsonl")
 @click.option("--out", type=_FILE, required=True, metavar="FILE", help="A .png, .svg or .pdf file.")
 @click.option(
-    "--metric", type=click.Choice(["nmi", "ami", "map"]), default="nmi", show_default=True
+    "--metric",
+    metavar="SCORE",
+    help="A watched score, such as ami or map.  [default: the main one]",
 )
-def plot(file: Path, out: Path, metric: str) -> None:
+def plot(file: Path, out: Path, metric: str | None) -> None:
     """Draw each embedder's score over commits."""
     bioembed.plot_history(file, out, metric=metric)
     click.echo(terminal_text(f"Wrote {out}"))

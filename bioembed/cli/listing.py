@@ -53,6 +53,14 @@ def _datasets() -> list[Entry]:
     ]
 
 
+def _tasks() -> list[Entry]:
+    facts = ("summary", "main", "split_by", "apart", "version")
+    return [
+        {"name": name, **{fact: getattr(task, fact) for fact in facts}, "scores": [*task.scores]}
+        for name, task in bioembed.list_tasks().items()
+    ]
+
+
 def _embedder_cells(entry: Entry) -> dict[str, str]:
     status = "trains" if entry["learns"] and entry["status"] == "ready" else entry["status"]
     licence = f"Licence: {entry['licence']}" if entry["licence"] else ""
@@ -73,10 +81,15 @@ def _dataset_cells(entry: Entry) -> dict[str, str]:
     return {"species": entry["species"], "licence": entry["licence"], "about": entry["summary"]}
 
 
+def _task_cells(entry: Entry) -> dict[str, str]:
+    return {"main score": entry["main"], "about": entry["summary"]}
+
+
 _KINDS: dict[str, tuple[Callable[[], list[Entry]], Callable[[Entry], dict[str, str]]]] = {
     "embedders": (_embedders, _embedder_cells),
     "species": (_species, _species_cells),
     "datasets": (_datasets, _dataset_cells),
+    "tasks": (_tasks, _task_cells),
 }
 
 
@@ -84,7 +97,7 @@ _KINDS: dict[str, tuple[Callable[[], list[Entry]], Callable[[Entry], dict[str, s
 @click.argument("kind", type=click.Choice(list(_KINDS)), required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every option's default.")
 def listing(kind: str | None, as_json: bool) -> None:
-    """Show the installed embedders, species and data sets."""
+    """Show the installed embedders, species, data sets and tasks."""
     found = {name: _KINDS[name][0]() for name in ([kind] if kind else _KINDS)}
     if as_json:
         click.echo(json.dumps(found[kind] if kind else found, indent=2))

@@ -19,8 +19,15 @@ T = TypeVar("T")
 EMBEDDERS = "bioembed.embedders"
 SPECIES = "bioembed.species"
 DATASETS = "bioembed.datasets"
+TASKS = "bioembed.tasks"
 COMMANDS = "bioembed.commands"
-NOUNS = {EMBEDDERS: "embedder", SPECIES: "species", DATASETS: "data set", COMMANDS: "command"}
+NOUNS = {
+    EMBEDDERS: "embedder",
+    SPECIES: "species",
+    DATASETS: "data set",
+    TASKS: "task",
+    COMMANDS: "command",
+}
 
 
 def list_embedders() -> dict[str, EmbedderSpec]:

@@ -14,12 +14,9 @@ from numpy.typing import NDArray
 from bioembed._util.memo import array_digest, remembered
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.evaluation.intervals import Mask, Resampled, resample
-from bioembed.evaluation.truth import Truth
 
 _IN_SCIKIT_LEARN = {"nmi": "normalized_mutual_info_score", "ari": "adjusted_rand_score"}
 _WITHIN = "nmi_within_individual"
-# The scores that go below 0.
-LOWEST = {"ami": -1.0, "ari": -0.5}
 
 
 def agreement(name: str, types: Labels, clusters: Labels) -> float:
@@ -44,35 +41,33 @@ def agreement_of_each(name: str, types: Labels, runs: Sequence[Labels]) -> list[
     return [float(value) for value in remembered(compute, "each", name, key)]
 
 
-def clustering_scores(runs: Sequence[Labels], truth: Truth) -> dict[str, Resampled]:
-    """Each score as the mean over `runs`, which are clusterings from different UMAP seeds."""
-    key = array_digest(np.stack([truth.types, truth.individuals, *runs]))
+def clustering_scores(
+    runs: Sequence[Labels], types: Labels, individuals: Labels, units: Labels
+) -> dict[str, Resampled]:
+    key = array_digest(np.stack([types, individuals, units, *runs]))
     scores = {}
     for name in ("nmi", "ami", "ari", "noise", _WITHIN):
-        values = remembered(partial(_resampled, name, runs, truth), "resampled", name, key)
-        if len(values):
+        compute = partial(_resampled, name, runs, types, individuals, units)
+        if len(values := remembered(compute, "resampled", name, key)):
             scores[name] = Resampled(float(values[0]), values[1:])
     return scores
 
 
-def site_floor(truth: Truth) -> dict[str, float]:
-    """What an embedder scores by hearing only where a clip was recorded."""
-    if truth.sites is None or truth.sites.max() == 0:
-        return {}
-    return {name: agreement_of_each(name, truth.types, [truth.sites])[0] for name in ("nmi", "ami")}
-
-
-def _resampled(name: str, runs: Sequence[Labels], truth: Truth) -> NDArray[np.float64]:
-    """The score, and then the score without each individual. Empty if it does not apply."""
+def _resampled(
+    name: str, runs: Sequence[Labels], types: Labels, individuals: Labels, units: Labels
+) -> NDArray[np.float64]:
+    """The score, and then the score without each unit. Empty if it does not apply."""
     if name == _WITHIN:
-        owners = [truth.individuals == owner for owner in np.unique(truth.individuals)]
-        each = np.array([_mean("nmi", runs, truth.types, own) for own in owners])
+        if individuals.max() == 0 and units.max() > 0:  # it would only repeat NMI
+            return np.empty(0)
+        owners = [individuals == owner for owner in np.unique(individuals)]
+        each = np.array([_mean("nmi", runs, types, own) for own in owners])
         each = each[np.isfinite(each)]  # the individuals with several types
         if not len(each):
             return np.empty(0)
         score = resample(lambda kept: each[kept].mean(), np.arange(len(each)))
     else:
-        score = resample(partial(_mean, name, runs, truth.types), truth.individuals)
+        score = resample(partial(_mean, name, runs, types), units)
     return np.array([score.value, *score.left_out])
 
 

@@ -1,24 +1,37 @@
 """The parts of `results.json` that say what was run, on what and with what."""
 
+import os
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import PurePath
 from typing import Any
 
 from bioembed._util.files import digest
 from bioembed._util.memo import LIBRARIES
 from bioembed.core.resources import Resources
 from bioembed.data.clips import Dataset, Item
+from bioembed.data.groups import column_of, is_interval
 from bioembed.data.splits import PARTS, Split, individuals_of
-from bioembed.evaluation.retrieval import answerable
-from bioembed.evaluation.truth import truth_of
+from bioembed.evaluation.tasks.types import without_answer
+from bioembed.evaluation.trial import trial_of, unit_of
 
 
-def describe_data(data: Dataset) -> dict[str, Any]:
+def name_of(source: str) -> str:
+    """A short name for a data set. A file with a common name goes by its folder's."""
+    path = PurePath(source.partition(":")[0] if ":" in source[2:] else source)
+    common = path.stem.lower() in ("manifest", "labels", "clusters", "segments", "annotations")
+    if common or not path.name:
+        return PurePath(os.path.abspath(path.parent)).name or "data"
+    return path.stem if path.suffix[1:].isalpha() else path.name
+
+
+def describe_data(data: Dataset, name: str | None = None) -> dict[str, Any]:
     return {
+        "name": name or name_of(data.source),
         "source": data.source,
         "version": data.spec.version if data.spec else None,
         "simulated": data.simulated,
@@ -27,6 +40,7 @@ def describe_data(data: Dataset) -> dict[str, Any]:
         "digest": _digest(data.items),
         "species": asdict(data.species),
         "labels": data.labels,
+        "intervals": any(map(is_interval, data.clips)),
         "reading": dict(data.reading),
     }
 
@@ -41,9 +55,17 @@ def describe_split(split: Split, data: Dataset) -> dict[str, Any]:
             "individuals": individuals_of(items),
             "digest": _digest(items),
         }
-    test = truth_of(split.test, data)
-    parts["test"]["queries_without_answer"] = int((~answerable(test)).sum())
-    return {"method": split.method, **parts}
+    test, unit = trial_of(split.test, data, split), unit_of(split)
+    if unit in ("recording", "event", "clip"):
+        units = int((test.occasions if unit == "recording" else test.events).max()) + 1
+    else:
+        units = len(set(column_of(test.clips, unit)))
+    parts["test"] |= {"queries_without_answer": without_answer(test), "units": units}
+    return {"method": split.method, "held_apart": split.held_apart, "unit": unit, **parts}
+
+
+def interval_words(split: Mapping[str, Any]) -> str:
+    return f"95%, jackknife over test {split['unit']}s"
 
 
 def describe_run(seed: int, resources: Resources, seconds: float) -> dict[str, Any]:

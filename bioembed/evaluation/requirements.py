@@ -10,8 +10,8 @@ from bioembed.core.embedder import EmbedderSpec
 from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.data.splits import Split, individuals_of
 from bioembed.errors import InputError
-from bioembed.evaluation.retrieval import answerable
-from bioembed.evaluation.truth import truth_of
+from bioembed.evaluation.tasks.retrieval import answerable
+from bioembed.evaluation.trial import trial_of
 from bioembed.models.request import Request
 from bioembed.models.stored import model_folder, read_description, trained_clips
 
@@ -55,12 +55,13 @@ def check_enough(split: Split, data: Dataset, *, tuned: bool) -> None:
             "folder out as individual/label/clip.wav. `bioembed embed` needs none."
         )
     _check_part("test", split.test, split, data, "")
-    if tuned:
+    if tuned and split.held_apart:
         _check_part("val", split.val, split, data, " With --clustering paper, val is not needed.")
 
 
 def check_val_can_choose(split: Split, data: Dataset) -> None:
-    if not (split.val and answerable(truth_of(split.val, data)).any()):
+    val = trial_of(split.val, data, split)
+    if not (split.val and answerable(val.types, val.events).any()):
         raise InputError(
             f"An embedder's options leave a choice to the val clips, and {data.source} has no "
             "type that is heard twice there. Add val clips, or set the option to one value."
@@ -68,13 +69,18 @@ def check_val_can_choose(split: Split, data: Dataset) -> None:
 
 
 def saw_test_individuals(request: Request, split: Split, allowed: bool) -> bool:
-    """Whether a user's model learned from the test individuals, which is refused by default."""
-    if request.weights is None:
+    """Whether a user's model learned from what is held apart, which is refused by default."""
+    if request.weights is None or split.held_apart is None:
         return False
     folder = model_folder(request.weights)
     individuals, clips = set(read_description(folder).individuals), trained_clips(folder)
 
+    by_individual = split.has_unheard_individuals
+    unit = "individual" if by_individual else "clip"
+
     def seen(items: Sequence[Item]) -> list[str]:
+        if not by_individual:
+            return [item.clip.id for item in items if item.audio.key in clips]
         return individuals_of(
             [
                 item
@@ -84,14 +90,25 @@ def saw_test_individuals(request: Request, split: Split, allowed: bool) -> bool:
         )
 
     if (names := seen(split.test)) and not allowed:
+        flag = "the same --seed and --split-by" + f" {split.method}" * (not by_individual)
         raise InputError(
-            f"{folder} was trained on {counted(len(names), 'test individual')} "
+            f"{folder} was trained on {counted(len(names), f'test {unit}')} "
             f"({', '.join(names[:5])}{', ...' * (len(names) > 5)}), so its score would flatter it. "
-            "Train it with the same --seed and --split-by, or pass --allow-seen-individuals."
+            f"Train it with {flag}, or pass --allow-seen-individuals."
         )
     if seen(split.val):
-        log.warning("%s was trained on val individuals, so its tuning may not carry over.", folder)
+        log.warning("%s was trained on val %ss, so its tuning may not carry over.", folder, unit)
     return bool(names)
+
+
+def fitted_on_scored_clips(request: Request, split: Split) -> bool:
+    """With nothing held apart a learner hears the scored clips, as it hears a user's."""
+    if split.held_apart is not None or not request.spec.learns:
+        return False
+    if request.weights is None:
+        return True
+    clips = trained_clips(model_folder(request.weights))
+    return any(item.audio.key in clips for item in split.test)
 
 
 def _check_part(name: str, items: Sequence[Item], split: Split, data: Dataset, hint: str) -> None:
@@ -104,8 +121,15 @@ def _check_part(name: str, items: Sequence[Item], split: Split, data: Dataset, h
         if skipped
         else ""
     )
+    if split.held_apart is None:
+        raise InputError(
+            f"A benchmark needs at least {FEWEST_CLIPS} labelled clips of 2 types, and "
+            f"{data.source} has {counted(len(items), 'clip')} of {counted(len(types), 'type')}."
+            f"{cause} Add clips."
+        )
     raise InputError(
         f"The {name} split needs at least {FEWEST_CLIPS} labelled clips of 2 types, and that of "
         f"{data.source} has {counted(len(items), 'clip')} of {counted(len(types), 'type')}.{cause} "
-        f"Add clips or individuals, or move some to {name} in a 'split' column.{hint}"
+        f"Add clips or individuals, or move some to {name} in a 'split' column, or score "
+        f"every clip with --split-by none.{hint}"
     )

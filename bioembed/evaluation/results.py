@@ -9,18 +9,12 @@ from typing import Any, Literal
 from bioembed._util.files import read_versioned_json
 from bioembed.data.clips import Skipped
 from bioembed.errors import InputError, unknown_name
+from bioembed.evaluation.intervals import Estimate
+from bioembed.evaluation.task import Score, Task
+from bioembed.evaluation.tasks import TYPES
 
 _FORMAT = 1
 _WHAT = "a results.json that `bioembed bench` wrote"
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A score and its 95% interval, which is None where too few individuals allow one."""
-
-    value: float
-    low: float | None = None
-    high: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +22,8 @@ class Row:
     """One embedder's result. `versus_best` is its score minus that of `Results.best`.
 
     `by_seed` is filled in a baseline alone: the watched scores of each run that was accepted.
+    `left_out` holds the ranked scores without each unit in turn, by which any two rows pair.
+    `failures` says why a task has no scores, where other tasks have.
     """
 
     embedder: str
@@ -35,6 +31,8 @@ class Row:
     message: str = ""
     metrics: Mapping[str, Estimate] = field(default_factory=dict)
     versus_best: Mapping[str, Estimate] = field(default_factory=dict)
+    left_out: Mapping[str, list[float]] = field(default_factory=dict, repr=False)
+    failures: Mapping[str, str] = field(default_factory=dict)
     nmi_by_seed: list[float] = field(default_factory=list)
     by_seed: Mapping[str, list[float]] = field(default_factory=dict)
     clusters: float | None = None
@@ -50,17 +48,51 @@ class Row:
     changed_options: list[str] = field(default_factory=list)
     weights: Mapping[str, Any] = field(default_factory=dict)
     saw_test_individuals: bool = False
+    fitted_on_scored_clips: bool = False
     licence: str = ""
     citation: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
+class TaskRecord:
+    """What results keep of a task, so that they are read without its plugin.
+
+    `problem` says why the data did not suit it, and so why it has no scores.
+    """
+
+    summary: str
+    main: str
+    scores: Mapping[str, Score]
+    version: str
+    apart: str | None = None
+    notes: list[str] = field(default_factory=list)
+    problem: str = ""
+
+    @classmethod
+    def of(cls, task: Task) -> "TaskRecord":
+        return cls(**_known(vars(task), cls))
+
+    @property
+    def ranked(self) -> list[str]:
+        """The scores that a suite gives a table, the main one first."""
+        others = (key for key, score in self.scores.items() if score.ranked and key != self.main)
+        return [self.main, *others]
+
+
+def _first_tasks() -> dict[str, TaskRecord]:
+    """What was scored before results named their tasks."""
+    return {"types": TaskRecord.of(TYPES)}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Results:
-    """`results["lagcov"]` is that embedder's row. `best` names the row with the highest NMI."""
+    """`results["lagcov"]` is that embedder's row. `best` names the row with the highest `main`."""
 
     rows: tuple[Row, ...]
     best: str | None = None
     site_floor: Mapping[str, float] = field(default_factory=dict)
+    tasks: Mapping[str, TaskRecord] = field(default_factory=_first_tasks, repr=False)
+    background: Mapping[str, Any] = field(default_factory=dict, repr=False)
     data: Mapping[str, Any] = field(default_factory=dict, repr=False)
     split: Mapping[str, Any] = field(default_factory=dict, repr=False)
     protocol: Mapping[str, Any] = field(default_factory=dict, repr=False)
@@ -72,6 +104,23 @@ class Results:
             if row.embedder == embedder:
                 return row
         raise unknown_name("embedder", embedder, (row.embedder for row in self.rows))
+
+    @property
+    def main(self) -> str:
+        """The key of the first task's main score."""
+        return next(task.main for task in self.tasks.values() if not task.problem)
+
+    @property
+    def scores(self) -> dict[str, Score]:
+        """Every task's scores by their keys."""
+        return {key: score for task in self.tasks.values() for key, score in task.scores.items()}
+
+    @property
+    def held_apart(self) -> str | None:
+        """The column whose values learners and tuning never shared with the test clips."""
+        first = "site" if self.split.get("method") == "site" else "individual"
+        column: str | None = self.split.get("held_apart", first)
+        return column
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `results.json`."""
@@ -87,13 +136,23 @@ def results_file(path: str | os.PathLike[str]) -> Path:
 def load_results(path: str | os.PathLike[str]) -> Results:
     """Read a `results.json`, or the folder that holds one."""
     source = results_file(path)
-    content = read_versioned_json(source, _WHAT, _FORMAT)
+    return results_from(read_versioned_json(source, _WHAT, _FORMAT), source)
+
+
+def results_from(content: dict[str, Any], source: Path) -> Results:
     try:
         rows = tuple(_row(entry) for entry in content["results"])
         skipped = tuple(Skipped(**entry) for entry in content.get("skipped", ()))
+        tasks = {name: _task(entry) for name, entry in content.get("tasks", {}).items()}
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{source} is incomplete ({error}). Give the path of {_WHAT}.") from error
-    return Results(**_known({**content, "rows": rows, "skipped": skipped}, Results))
+    parts = {"rows": rows, "skipped": skipped, "tasks": tasks or _first_tasks()}
+    return Results(**_known({**content, **parts}, Results))
+
+
+def _task(entry: dict[str, Any]) -> TaskRecord:
+    scores = {key: Score(**_known(each, Score)) for key, each in entry["scores"].items()}
+    return TaskRecord(**_known({**entry, "scores": scores}, TaskRecord))
 
 
 def _row(entry: dict[str, Any]) -> Row:

@@ -1,22 +1,30 @@
 """From an embedder's vectors, or its failure, to its row of the results."""
 
+import logging
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from bioembed._util.arrays import Array
 from bioembed.clustering.density import Space
 from bioembed.clustering.labels import NOISE
 from bioembed.core.options import build_options, options_as_dict
 from bioembed.embedding.batch import TimedVectors
-from bioembed.errors import UnavailableError, describe_error
+from bioembed.errors import BioembedError, UnavailableError, describe_error
 from bioembed.evaluation.intervals import Resampled, estimate, paired_difference
-from bioembed.evaluation.metrics import LOWEST, agreement_of_each
+from bioembed.evaluation.plan import Plan
 from bioembed.evaluation.results import Row
-from bioembed.evaluation.scoring import Protocol, best_candidate, score, tune
-from bioembed.evaluation.truth import Truth
+from bioembed.evaluation.scoring import best_candidate, oracle, tune
+from bioembed.evaluation.sorting import clusterings
+from bioembed.evaluation.task import Task, resolved
+from bioembed.evaluation.tasks.types import nmi_by_seed
+from bioembed.evaluation.trial import Trial
 from bioembed.models.model import Model
 from bioembed.models.request import Request
+
+log = logging.getLogger("bioembed")
 
 
 @dataclass(frozen=True)
@@ -28,34 +36,84 @@ class Outcome:
     space: Space | None = None
 
 
-def scored_outcome(
-    model: Model, vectors: TimedVectors, val: Truth, test: Truth, protocol: Protocol
-) -> Outcome:
-    """`vectors` holds the val clips and then the test clips."""
-    rows, count = vectors.rows, len(val.types)
-    chosen, candidates = None, {}
+def scored_outcome(model: Model, vectors: TimedVectors, plan: Plan) -> Outcome:
+    """`vectors` holds the val clips and then the test clips. A task fails alone, unless all do."""
+    rows, count = vectors.rows, len(plan.val.clips)
+    row = replace(_bare_row(model.request), **model.describe())
     if model.candidates:
         blocks = np.split(rows, len(model.candidates), axis=1)
-        index, precisions = best_candidate([block[:count] for block in blocks], val)
-        rows, chosen = blocks[index], model.candidates[index]
+        index, precisions = best_candidate([block[:count] for block in blocks], plan.val)
         candidates = dict(zip(model.candidates, precisions, strict=True))
-    tuned = tune(rows[:count], val, protocol) if protocol.mode == "tuned" else None
-    scored = score(rows[count:], test, protocol, tuned)
+        rows, row = (
+            blocks[index],
+            replace(row, chosen=model.candidates[index], candidates=candidates),
+        )
+    val, test = rows[:count], rows[count:]
+    test.flags.writeable = False  # tasks take turns with it
+    sorting: Trial | None = None
+    scores: dict[str, Resampled] = {}
+    errors: dict[str, Exception] = {}
+    for name, (task, trial) in plan.tasks.items():
+        try:
+            if task.needs_clusters:
+                if sorting is None:
+                    sorting, row = _sorted(val, test, plan, row)
+                trial = replace(trial, clusterings=sorting.clusterings)
+            scores |= _scores(name, task, test, trial)
+        except Exception as error:
+            log.debug("The traceback:", exc_info=True)
+            errors[name] = error
+    if not scores:
+        raise next(iter(errors.values()))
+    lowest = {
+        key: each.lowest for task, _ in plan.tasks.values() for key, each in task.scores.items()
+    }
+    ranked = [key for record in plan.records.values() for key in record.ranked if key in scores]
     row = replace(
-        _bare_row(model.request),
-        metrics={
-            name: estimate(each, LOWEST.get(name, 0.0)) for name, each in scored.scores.items()
+        row,
+        metrics={key: estimate(each, lowest[key]) for key, each in scores.items()},
+        left_out={
+            key: scores[key].left_out.round(6).tolist()
+            for key in ranked
+            if np.isfinite(scores[key].left_out).all()
         },
-        nmi_by_seed=agreement_of_each("nmi", test.types, scored.runs),
-        clusters=float(np.mean([len(np.unique(run[run != NOISE])) for run in scored.runs])),
+        failures={name: describe_error(error) for name, error in errors.items()},
         dimensions=rows.shape[1],
         clips_per_second=vectors.clips_per_second,
-        hdbscan=scored.clusterer.describe().get("hdbscan", {}),
-        chosen=chosen,
-        candidates=candidates,
-        **model.describe(),
     )
-    return Outcome(row, scored.scores, Space(row.embedder, rows[count:], scored.runs[0]))
+    # With no clusters to show, the report's map and gallery go by the labels.
+    groups = sorting.clusterings[0] if sorting else plan.test.types
+    return Outcome(row, scores, Space(row.embedder, test, groups))
+
+
+def _sorted(val: Array, test: Array, plan: Plan, row: Row) -> tuple[Trial, Row]:
+    """The test clips with their clusters, and the row with what it tells of them."""
+    protocol = plan.protocol
+    if protocol.mode == "tuned":
+        clusterer = tune(val, plan.val, protocol)
+    else:
+        clusterer = protocol.clusterer or oracle(test, plan.test, protocol)
+    trial = replace(plan.test, clusterings=clusterings(test, clusterer, protocol.seeds()))
+    return trial, replace(
+        row,
+        nmi_by_seed=nmi_by_seed(trial),
+        clusters=float(np.mean([len(np.unique(run[run != NOISE])) for run in trial.clusterings])),
+        hdbscan=clusterer.describe().get("hdbscan", {}),
+    )
+
+
+def _scores(name: str, task: Task, vectors: Array, trial: Trial) -> dict[str, Resampled]:
+    """A score that is undefined on these clips is left out."""
+    found = resolved(task.score)(vectors, trial)
+    if not all(key in task.scores and isinstance(found[key], Resampled) for key in found):
+        raise BioembedError(
+            f"The task {name} must return what `trial.resample` gives, under the keys that it "
+            f"declares ({', '.join(task.scores)})."
+        )
+    defined = {key: each for key, each in found.items() if math.isfinite(each.value)}
+    if task.main not in defined:
+        raise BioembedError(f"The task {name} gave no {task.scores[task.main].label}.")
+    return defined
 
 
 def failed_outcome(request: Request | str, error: Exception) -> Outcome:
@@ -66,19 +124,21 @@ def failed_outcome(request: Request | str, error: Exception) -> Outcome:
     return Outcome(replace(row, status="failed", message=describe_error(error)))
 
 
-def compared_with_best(outcomes: Sequence[Outcome]) -> tuple[tuple[Row, ...], str | None]:
-    """The rows with their paired differences, and the name of the one with the highest NMI."""
-    scored = [outcome for outcome in outcomes if outcome.scores]
+def compared_with_best(
+    outcomes: Sequence[Outcome], main: str
+) -> tuple[tuple[Row, ...], str | None]:
+    """The rows with their paired differences, and the name of the one with the highest `main`."""
+    scored = [outcome for outcome in outcomes if main in outcome.scores]
     if not scored:
         return tuple(outcome.row for outcome in outcomes), None
-    best = max(scored, key=lambda outcome: outcome.scores["nmi"].value)
+    best = max(scored, key=lambda outcome: outcome.scores[main].value)
     rows = tuple(
         replace(
             outcome.row,
             versus_best={
                 name: paired_difference(each, best.scores[name])
                 for name, each in outcome.scores.items()
-                if outcome is not best
+                if outcome is not best and name in best.scores
             },
         )
         for outcome in outcomes

@@ -1,38 +1,45 @@
-"""A baseline is a `results.json` that may also hold each watched score under several seeds."""
+"""A baseline is a run, of one set or a suite, that may hold its scores under several seeds."""
 
 import math
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean, stdev
 
 from scipy.special import stdtrit
 
-from bioembed._util.files import require_writable, write_json
+from bioembed._util.files import read_versioned_json, require_writable, write_json
 from bioembed.errors import InputError, unknown_name
-from bioembed.evaluation.results import Results, Row, load_results, results_file
+from bioembed.evaluation.results import Results, Row, results_file, results_from
+from bioembed.evaluation.suite import SuiteResults, suite_from
+from bioembed.evaluation.task import Score
 from bioembed.regression.likeness import require_alike
 
-Run = Results | str | os.PathLike[str]
+Run = Results | SuiteResults | str | os.PathLike[str]
 
-WATCHED = {"nmi": "NMI", "ami": "AMI", "mean_average_precision": "mAP"}
+_WHAT = "a results.json or suite.json that `bioembed bench` wrote"
 _CONFIDENCE = 0.999
 _DEVIATIONS = 4
 _MOST_DEVIATIONS = 8
 _FEWEST_SEEDS = 3
-# A few seeds can happen to agree, so no tolerance is smaller than these. docs/results.md has
-# the variation that they come from.
-_LEAST = {"nmi": 0.03, "ami": 0.04, "mean_average_precision": 0.005}
-_LEAST_IF_TRAINED = {"nmi": 0.05, "ami": 0.06, "mean_average_precision": 0.05}
 
 
-def metric_named(name: str) -> str:
-    """A watched score's key, from itself or its short name."""
-    keys = {short.lower(): metric for metric, short in WATCHED.items()}
-    if name not in WATCHED and name.lower() not in keys:
-        raise unknown_name("score", name, keys)
+def watched(results: Results) -> dict[str, Score]:
+    """The scores that have a tolerance."""
+    return {key: score for key, score in results.scores.items() if score.tolerance is not None}
+
+
+def metric_named(name: str, labels: Mapping[str, str]) -> str:
+    """A watched score's key, from itself or its label. `labels` holds those of all, by key."""
+    keys = {label.lower(): key for key, label in labels.items() if " " not in label}
+    if name not in labels and name.lower() not in keys:
+        raise unknown_name("score", name, [*keys, *labels.keys() - keys.values()])
     return keys.get(name.lower(), name)
+
+
+def labels_of(runs: Iterable[Results]) -> dict[str, str]:
+    return {key: score.label for results in runs for key, score in watched(results).items()}
 
 
 @dataclass(frozen=True)
@@ -44,15 +51,14 @@ class Expected:
     source: str
 
 
-def expected(row: Row, metric: str) -> Expected:
+def expected(row: Row, metric: str, score: Score) -> Expected:
     values = row.by_seed.get(metric) or [row.metrics[metric].value]
-    uses_umap = metric != "mean_average_precision"
-    least = (_LEAST_IF_TRAINED if "model" in row.weights else _LEAST)[metric]
+    least = round((score.tolerance or 0) + score.training_adds * ("model" in row.weights), 6)
     if (runs := len(values)) >= _FEWEST_SEEDS:
         # Few runs can understate their spread by far, which Student's t allows for.
         deviations = min(max(float(stdtrit(runs - 1, _CONFIDENCE)), _DEVIATIONS), _MOST_DEVIATIONS)
         drop, source = deviations * stdev(values) * math.sqrt(1 + 1 / runs), f"{runs} runs"
-    elif uses_umap and (seeds := len(row.nmi_by_seed)) >= _FEWEST_SEEDS:
+    elif score.of_clusters and (seeds := len(row.nmi_by_seed)) >= _FEWEST_SEEDS:
         # Both runs are means over this many UMAP seeds. AMI moves with NMI.
         drop, source = _DEVIATIONS * stdev(row.nmi_by_seed) * math.sqrt(2 / seeds), "UMAP seeds"
     else:
@@ -61,38 +67,79 @@ def expected(row: Row, metric: str) -> Expected:
     return Expected(fmean(values), tolerance, "minimum" if tolerance == least else source)
 
 
-def read_run(run: Run) -> tuple[Results, str]:
+def run_file(path: str | os.PathLike[str]) -> Path:
+    """The file itself, or the one that a folder of results holds."""
+    return Path(path, "suite.json") if Path(path, "suite.json").is_file() else results_file(path)
+
+
+def read_run(run: Run) -> tuple[Results | SuiteResults, str]:
     """The results, and the words for them in a message."""
-    return (run, "the given results") if isinstance(run, Results) else (load_results(run), str(run))
+    if isinstance(run, Results | SuiteResults):
+        return run, "the given results"
+    source = run_file(run)
+    content = read_versioned_json(source, _WHAT, 1)
+    return (suite_from if "sets" in content else results_from)(content, source), str(run)
+
+
+def unlike_kinds(suite_name: str, single_name: str) -> InputError:
+    return InputError(
+        f"{suite_name} is a suite, and {single_name} is one set. Give two suites, or the folder "
+        "of that set inside the suite's."
+    )
 
 
 def accept_baseline(baseline: str | os.PathLike[str], runs: Sequence[Run]) -> Path:
     """Write a baseline from runs that differ only in their seeds. Three or more set tolerances."""
-    target = results_file(baseline)
+    target = run_file(baseline)
     if not runs:
         raise InputError("A baseline needs a run. Give at least one results.json.")
     if target.exists():
-        load_results(target)  # anything else must not be overwritten
+        read_run(target)  # anything else must not be overwritten
     read = [read_run(run) for run in runs]
-    first, first_name = read[0]
-    for results, name in read:
+    singles = [(run, name) for run, name in read if isinstance(run, Results)]
+    suites = [(run, name) for run, name in read if isinstance(run, SuiteResults)]
+    if singles and suites:
+        raise unlike_kinds(suites[0][1], singles[0][1])
+    accepted = _merged(singles) if singles else _merged_suites(suites)
+    if suites and Path(baseline).is_dir() and not target.exists():
+        target = Path(baseline, "suite.json")
+    require_writable(target.parent)
+    write_json(target, accepted.to_dict())
+    return target
+
+
+def _merged_suites(runs: Sequence[tuple[SuiteResults, str]]) -> SuiteResults:
+    first = runs[0][0]
+    for suite, name in runs:
+        if suite.sets.keys() != first.sets.keys():
+            raise InputError(f"{name} has other sets than the first run. Change only --seed.")
+        for missing in (each for each in suite.sets if each not in suite.finished):
+            raise InputError(f"In {name}, {missing} was not scored. Accept a run without that.")
+    sets = {
+        key: replace(each, results=_merged([(run[key], f"{key} of {name}") for run, name in runs]))
+        for key, each in first.sets.items()
+    }
+    return replace(first, sets=sets)
+
+
+def _merged(runs: Sequence[tuple[Results, str]]) -> Results:
+    first, first_name = runs[0]
+    for results, name in runs:
         require_alike(first, results, first_name, name)
         _check_fit(results, name, first)
-    if len({results.run.get("seed") for results, _ in read}) < len(read):
+    if len({results.run.get("seed") for results, _ in runs}) < len(runs):
         raise InputError("Some of these runs have the same --seed. Give each a seed of its own.")
-    content = first.to_dict()
-    for row in content["results"]:
-        scores = [results[row["embedder"]].metrics for results, _ in read]
-        watched = (metric for metric in WATCHED if all(metric in each for each in scores))
-        row["by_seed"] = {metric: [each[metric].value for each in scores] for metric in watched}
-    require_writable(target.parent)
-    write_json(target, content)
-    return target
+    rows = []
+    for row in first.rows:
+        scores = [results[row.embedder].metrics for results, _ in runs]
+        keys = (key for key in watched(first) if all(key in each for each in scores))
+        rows.append(replace(row, by_seed={key: [s[key].value for s in scores] for key in keys}))
+    return replace(first, rows=tuple(rows))
 
 
 def _check_fit(results: Results, name: str, first: Results) -> None:
     for row in results.rows:
-        if problem := unfit(row):
+        if problem := unfit(row, results):
             raise InputError(f"In {name}, {row.embedder} {problem}. Accept a run without that.")
     if _options(results) != _options(first):
         raise InputError(
@@ -104,11 +151,13 @@ def _options(results: Results) -> Mapping[str, object]:
     return {row.embedder: row.options for row in results.rows}
 
 
-def unfit(row: Row) -> str | None:
+def unfit(row: Row, results: Results) -> str | None:
     """Why a row can be neither a baseline nor a pass."""
     if row.status != "ok":
         verb = "is unavailable" if row.status == "unavailable" else "failed"
         return f"{verb} ({row.message.rstrip('.')})" if row.message else verb
+    for task, why in row.failures.items():
+        return f"failed at {task} ({why.rstrip('.')})"
     if row.saw_test_individuals:
         return "was trained on test individuals"
-    return None if "nmi" in row.metrics else "has no NMI"
+    return None if results.main in row.metrics else f"has no {results.scores[results.main].label}"

@@ -1,4 +1,4 @@
-"""A JSON Lines file with one line for each run, and its commit."""
+"""A JSON Lines file with one line for each run of each set, and its commit."""
 
 import json
 import os
@@ -10,7 +10,10 @@ from filelock import FileLock
 
 from bioembed._util.files import cache_folder, check_format, digest, require_writable, write_text
 from bioembed.errors import InputError
-from bioembed.regression.baseline import WATCHED, Run, read_run
+from bioembed.evaluation.results import Results
+from bioembed.evaluation.suite import SuiteResults
+from bioembed.evaluation.tasks import TYPES
+from bioembed.regression.baseline import Run, labels_of, read_run
 from bioembed.regression.likeness import setting_of
 
 Entry = dict[str, Any]
@@ -18,32 +21,73 @@ Entry = dict[str, Any]
 _FORMAT = 1
 _WHAT = "a history that `bioembed history add` wrote"
 _KEYS = {"commit": str, "data": str, "simulated": bool, "setting": str, "scores": dict}
+_FIRST_KEYS = (*_KEYS, "finished", "seed")
 
 
 def append_history(
     history: str | os.PathLike[str], run: Run, *, commit: str | None = None
 ) -> Entry:
-    """Add a run, at the working folder's git commit unless another is named."""
+    """Add a run, at the working folder's git commit unless another is named.
+
+    A suite adds a line for each set, and then one for their means. The last line is returned.
+    """
     path, (results, _) = Path(history), read_run(run)
-    entry = {
-        "format": _FORMAT,
-        "commit": commit or _head(),
+    stamp = {"format": _FORMAT, "commit": commit or _head()}
+    lines = [_of_one_set(results)] if isinstance(results, Results) else _of_a_suite(results)
+    added = [stamp | line for line in lines]
+    require_writable(path.parent)
+    with FileLock(cache_folder("locks") / f"{digest(str(path.resolve()))}.lock"):
+        entries = read_history(path) if path.exists() else []
+        # A CI job that is run again adds nothing, though an earlier release wrote fewer keys.
+        known = [[entry.get(key) for key in _FIRST_KEYS] for entry in entries]
+        if new := [entry for entry in added if [entry[key] for key in _FIRST_KEYS] not in known]:
+            write_text(path, "".join(json.dumps(each) + "\n" for each in [*entries, *new]))
+    return added[-1]
+
+
+def _of_one_set(results: Results) -> Entry:
+    labels = labels_of([results])
+    return {
         "finished": results.run.get("finished"),
         "seed": results.run.get("seed"),
         "data": results.data.get("source", ""),
         "simulated": bool(results.data.get("simulated")),
         "setting": digest(setting_of(results)),
         "scores": {
-            row.embedder: {name: row.metrics[name].value for name in WATCHED if name in row.metrics}
+            row.embedder: {key: row.metrics[key].value for key in labels if key in row.metrics}
             for row in results.rows
         },
+        "main": results.main,
+        "labels": labels,
     }
-    require_writable(path.parent)
-    with FileLock(cache_folder("locks") / f"{digest(str(path.resolve()))}.lock"):
-        entries = read_history(path) if path.exists() else []
-        if entry not in entries:  # a CI job that is run again adds nothing
-            write_text(path, "".join(json.dumps(each) + "\n" for each in [*entries, entry]))
-    return entry
+
+
+def _of_a_suite(suite: SuiteResults) -> list[Entry]:
+    lines = [_of_one_set(results) | {"data": name} for name, results in suite.finished.items()]
+    if len(lines) < max(len(suite.sets), 2):  # a mean of some of the sets would pass for a change
+        return lines
+    labels = labels_of(suite.finished.values())
+    means: dict[str, dict[str, float]] = {}
+    for key, standings in suite.standings.items():
+        for line in standings.lines:
+            if key in labels and line.mean is not None:
+                means.setdefault(line.embedder, {})[key] = line.mean
+    summary = {
+        "data": f"{suite.name}: the mean of its sets",
+        "simulated": all(line["simulated"] for line in lines),
+        "setting": digest(sorted(line["setting"] for line in lines)),
+        "scores": means,
+        "main": lines[0]["main"],
+        "labels": labels,
+    }
+    return [*lines, lines[-1] | summary]
+
+
+def scores_in(entries: list[Entry]) -> tuple[str, dict[str, str]]:
+    """The key of the latest main score, and the labels of all. The first lines name neither."""
+    first = {key: score.label for key, score in TYPES.scores.items() if score.tolerance}
+    labels = {key: label for entry in entries for key, label in entry.get("labels", first).items()}
+    return entries[-1].get("main", TYPES.main), labels
 
 
 def read_history(path: Path) -> list[Entry]:

@@ -7,18 +7,24 @@ from bioembed.errors import InputError
 from bioembed.evaluation.results import Results
 
 _SEEDS = ("umap_seeds", "val_umap_seeds")
+# How intervals are made moves no score. The digests in histories were taken with these words.
+_INTERVAL = "95%, jackknife over test individuals"
 
 
 def require_alike(first: Results, second: Results, first_name: str, second_name: str) -> None:
-    """Seeds may differ. The data, its split and the protocol may not."""
+    """Seeds may differ. The data, its split and the protocol may not.
+
+    A task counts only if both runs have it.
+    """
     ours, theirs = setting_of(first), setting_of(second)
     differences = [
         _difference(name, ours.get(name), theirs.get(name))
         for name in {**ours, **theirs}
         if ours.get(name) != theirs.get(name)
+        if not name.startswith("task: ") or name[6:] in first.tasks.keys() & second.tasks.keys()
     ]
     if differences:
-        drawn = first.split.get("method") != "given"
+        drawn = first.split.get("method") not in ("given", "none")
         if drawn and first.run.get("seed") != second.run.get("seed"):
             differences.append("--seed, which draws the split unless the data has a split column")
         raise InputError(
@@ -37,6 +43,15 @@ def setting_of(results: Results) -> dict[str, Any]:
     facts = ("individuals", "clips", "types", *(() if made_here else ("digest",)))
     parts = {part: split.get(part) or {} for part in ("train", "val", "test")}
     protocol = {key: value for key, value in results.protocol.items() if key not in _SEEDS}
+    protocol["interval"] = _INTERVAL
+    if protocol.get("clustering") == "default":
+        protocol.pop("clusterer", None)  # it is what such a run watches, so it may change
+    # `types` as it first was is left unsaid, as it is in the first results.
+    tasks = {
+        f"task: {name}": {"version": task.version, "apart": task.apart}
+        for name, task in results.tasks.items()
+        if (name, task.version, task.apart) != ("types", "1", None)
+    }
     return {
         "data: simulated": data.get("simulated"),
         "data: simulator": f"{name} {data['version']}" if made_here else None,
@@ -45,6 +60,7 @@ def setting_of(results: Results) -> dict[str, Any]:
         "data: scope of labels": data.get("labels"),
         **{f"split: {part} {fact}": parts[part].get(fact) for part in parts for fact in facts},
         **{f"protocol: {key}": value for key, value in protocol.items()},
+        **tasks,
     }
 
 

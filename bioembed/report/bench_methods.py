@@ -5,6 +5,7 @@ from typing import Any
 
 from bioembed._util.text import counted
 from bioembed.evaluation.results import Results
+from bioembed.report.bench_tables import held_apart_words, units_words
 from bioembed.report.methods import METHODS, data_sentence, distinct_citations, settings_text
 
 _PROTOCOL = (
@@ -12,7 +13,7 @@ _PROTOCOL = (
     "Disentangled Representation Learning, arXiv:2412.20146"
 )
 _CHOICES = {
-    "tuned": "chosen from one grid on the val individuals",
+    "tuned": "chosen from one grid on the val clips",
     "paper": "fixed in advance",
     "oracle": "chosen on the test labels, which makes the scores optimistic",
 }
@@ -20,12 +21,9 @@ _CHOICES = {
 
 def bench_methods(results: Results) -> tuple[str, list[str]]:
     """The paragraph, and the works that it rests on."""
-    data, split, protocol = results.data, results.split, results.protocol
+    data, protocol = results.data, results.protocol
     rows = [row for row in results.rows if row.status == "ok"]
-    parts = ", ".join(
-        f"{len(split[part]['individuals'])} {part} ({counted(split[part]['clips'], 'clip')})"
-        for part in ("train", "val", "test")
-    )
+    tasks = (f"{name} ({task.summary})" for name, task in results.tasks.items() if not task.problem)
     each = (
         f"{row.embedder} ({row.dimensions:,} dimensions{settings_text(row.options, '; ')}"
         f"{settings_text(row.hdbscan, '; HDBSCAN with ')})"
@@ -33,18 +31,42 @@ def bench_methods(results: Results) -> tuple[str, list[str]]:
     )
     text = (
         f"{data_sentence(data['source'], data['simulated'], data['species'])} "
-        f"The individuals were divided into {parts}. "
-        "Embedders that learn saw training clips alone, without labels, unless "
-        "they are marked as optimistic. The test clips' vectors were "
-        f"{_sorting(protocol)}. Scores are means over "
-        f"{len(protocol['umap_seeds'])} seeds, with noise as one cluster, and their 95% "
-        "intervals are from a jackknife over the test individuals. "
+        f"{_division(results)} {_clustering(protocol)}The tasks were: {'; '.join(tasks)}. "
+        f"The 95% intervals are from a jackknife over the test's {units_words(results)}. "
         f"The embedders were: {'; '.join(each) or 'none that ran'}. "
         f"This was bioembed {results.run['packages'].get('bioembed', '')} with seed "
         f"{results.run['seed']}."
     )
     return text, distinct_citations(
         [data["citation"], _PROTOCOL, *METHODS, *(r.citation for r in rows)]
+    )
+
+
+def _division(results: Results) -> str:
+    split = results.split
+    if results.held_apart is None:
+        return (
+            f"Nothing was held apart: all {counted(split['test']['clips'], 'clip')} were scored, "
+            "and embedders that learn were fitted on them, without labels."
+        )
+    parts = ", ".join(
+        f"{part} ({counted(split[part]['clips'], 'clip')}"
+        + (f" of {counted(len(names), 'individual')})" if names else ")")
+        for part in ("train", "val", "test")
+        for names in [split[part]["individuals"]]
+    )
+    return (
+        f"The {held_apart_words(results)} were divided into {parts}. Embedders that learn saw "
+        "training clips alone, without labels, unless they are marked as optimistic."
+    )
+
+
+def _clustering(protocol: Mapping[str, Any]) -> str:
+    if protocol["clustering"] == "none":
+        return ""
+    return (
+        f"The test clips' vectors were {_sorting(protocol)}. Scores of clusters are means over "
+        f"{len(protocol['umap_seeds'])} seeds, with noise as one cluster. "
     )
 
 

@@ -16,22 +16,37 @@ from bioembed.report.maps import MOST_FOR_TSNE, map_of, sample_of
 
 
 def write_bench_report(
-    results: Results, spaces: Sequence[Space], test: Sequence[Item], data: Dataset, folder: Path
+    results: Results,
+    spaces: Sequence[Space],
+    test: Sequence[Item],
+    data: Dataset,
+    folder: Path,
+    key: str,
 ) -> None:
-    spaces = sorted(spaces, key=lambda space: -results[space.name].metrics["nmi"].value)
+    """`key` goes into the page, so that a rerun knows whether it is still the right one."""
+    main = results.main
+    spaces = [space for space in spaces if main in results[space.name].metrics]
+    spaces.sort(key=lambda space: -results[space.name].metrics[main].value)
+    groups = (
+        "No task made clusters, so the groups below are the labels."
+        if results.protocol["clustering"] == "none"
+        else "The clusters below are those of the first seed."
+    )
     if spaces:
         _write_comparison(results, spaces, test, data, folder)
     page = Page(
         title="bioembed bench",
         lead=heading(results),
         tables=tables(results),
-        notes=[*notes(results), "The clusters below are those of the first UMAP seed."],
+        notes=[*notes(results), groups],
         items=test,
         data=data,
         spaces=spaces,
         skipped=results.skipped,
         methods=bench_methods(results),
         seed=results.run["seed"],
+        key=key,
+        compare_with_labels=results.protocol["clustering"] != "none",
     )
     write_page(page, folder / "report.html")
 
@@ -39,7 +54,8 @@ def write_bench_report(
 def _write_comparison(
     results: Results, spaces: Sequence[Space], test: Sequence[Item], data: Dataset, folder: Path
 ) -> None:
-    seed = results.run["seed"]
+    seed, main = results.run["seed"], results.main
+    label = results.scores[main].label
     sample = sample_of(len(test), MOST_FOR_TSNE, seed)
     types, names = types_of([test[index] for index in sample], data)
     panels = {}
@@ -47,14 +63,14 @@ def _write_comparison(
         for space in spaces:
             row = results[space.name]
             method, points = map_of(space.vectors[sample], seed)
-            title = f"{short_text(row_name(row))}: NMI {row.metrics['nmi'].value:.3f}"
+            title = f"{short_text(row_name(row))}: {label} {row.metrics[main].value:.3f}"
             panels[title if method == "t-SNE" else f"{title} ({method})"] = points
             advance()
     clips = counted(len(test), "SIMULATED test clip" if data.simulated else "test clip")
     caption = (
         f"t-SNE of {f'{len(sample):,} of ' * (len(sample) < len(test))}{clips}. Colour and shape "
         f"show {counted(len(names), 'type')}."
-    ) + " NMI is optimistic." * results.protocol["optimistic"]
+    ) + " Scores of clusters are optimistic." * results.protocol["optimistic"]
     figure = comparison_figure(panels, types, names, caption)
     for suffix in ("png", "svg"):
         save_figure(figure, folder / f"tsne.{suffix}")

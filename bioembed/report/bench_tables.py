@@ -2,16 +2,13 @@
 
 from bioembed._util.text import counted
 from bioembed.core.species import SCOPE_WORDS
-from bioembed.evaluation.results import Estimate, Results, Row
+from bioembed.evaluation.intervals import Estimate
+from bioembed.evaluation.results import Results, Row, TaskRecord
 from bioembed.report.tables import TextTable, data_line
 
-_SPLITS = {
-    "given": "the data's own split",
-    "individual": "split by individual",
-    "site": "split by site",
-}
-_MODES = {
-    "tuned": "tuned on the val individuals",
+_BESIDE_THE_MAIN = 2
+MODES = {
+    "tuned": "tuned on the val clips",
     "paper": "the paper's fixed settings",
     "oracle": "oracle, chosen on the test labels and so OPTIMISTIC",
     "default": "the default of `cluster`",
@@ -20,72 +17,113 @@ _MODES = {
 
 
 def heading(results: Results) -> list[str]:
-    data, test = results.data, results.split["test"]
-    return [
+    data, test, mode = results.data, results.split["test"], results.protocol["clustering"]
+    owners = len(test["individuals"])
+    counts = [counted(test["clips"], "clip"), counted(test["types"], "type")]
+    counts += [counted(owners, "individual")] * bool(owners)
+    untuned = ", since there are no val clips" * (mode == "paper" and not results.held_apart)
+    lines = [
         data_line(data["source"], data["simulated"], data["species"]["name"]),
-        f"Test: {counted(test['clips'], 'clip')}, {counted(test['types'], 'type')}, "
-        f"{counted(len(test['individuals']), 'individual')} ({_SPLITS[results.split['method']]}). "
-        f"Labels are taken as {SCOPE_WORDS[data['labels']]}.",
-        f"Clustering: {_MODES[results.protocol['clustering']]}.",
+        f"Test: {', '.join(counts)}. Labels are taken as {SCOPE_WORDS[data['labels']]}.",
+        f"Held apart: {held_apart_words(results)}. Intervals resample {units_words(results)}.",
     ]
+    return [*lines, f"Clustering: {MODES[mode]}{untuned}."] if mode in MODES else lines
+
+
+def held_apart_words(results: Results) -> str:
+    column = results.held_apart
+    given = " (the data's own split)" * (results.split["method"] == "given")
+    return f"{_plural(column)}{given}" if column else "nothing"
+
+
+def units_words(results: Results) -> str:
+    count, unit = _units(results)
+    return f"{count:,} {unit if count == 1 else _plural(unit)}"
+
+
+def _units(results: Results) -> tuple[int, str]:
+    test = results.split["test"]
+    return test.get("units", len(test["individuals"])), results.split.get("unit", "individual")
+
+
+def _plural(column: str) -> str:
+    known = column in ("individual", "site", "recording", "event", "clip", "date")
+    return f"{column}s" if known else f"values of '{column}'"
 
 
 def tables(results: Results) -> list[TextTable]:
-    """Two tables, each narrow enough for a terminal. The best embedder comes first."""
-    scored = sorted(
-        (row for row in results.rows if row.status == "ok"),
-        key=lambda row: -row.metrics["nmi"].value,
-    )
-    others = [row for row in results.rows if row.status != "ok"]
-    optimistic = " (optimistic)" if results.protocol["optimistic"] else ""
-    within = ["nmi_within_individual"] * any("nmi_within_individual" in r.metrics for r in scored)
-    headline = TextTable(
-        f"Agreement of clusters with types{optimistic}",
-        ["embedder", "NMI (95% interval)", "against the best", "AMI", "ARI"],
+    """A table for each task, and one of details. Each is narrow enough for a terminal."""
+    tasks = {name: task for name, task in results.tasks.items() if not task.problem}
+    found = [_task_table(results, task) for task in tasks.values()]
+    if not (scored := _best_first(results, results.main)):
+        return found
+    columns = [
+        (task.scores[key].label, key)
+        for task in tasks.values()
+        for key in _others(task)[_BESIDE_THE_MAIN:]
+        if any(key in row.metrics for row in scored)
+    ]
+    types, clustered = results.split["test"]["types"], results.protocol["clustering"] in MODES
+    header = [*["clusters"] * clustered, *(label for label, _ in columns), "dims", "clips/s"]
+    lines = [
         [
-            [
-                row_name(row),
-                interval_text(row.metrics["nmi"], ""),
-                "best"
-                if row.embedder == results.best
-                else interval_text(row.versus_best["nmi"], "+"),
-                *_values(row, "ami", "ari"),
-            ]
-            for row in scored
+            row_name(row),
+            *["-" if row.clusters is None else f"{row.clusters:.0f}/{types}"] * clustered,
+            *_values(row, *(key for _, key in columns)),
+            f"{row.dimensions:,}",
+            speed_text(row),
         ]
-        + [[row_name(row), row.status, "", "", ""] for row in others],
-    )
-    details = TextTable(
-        f"Details{optimistic}",
+        for row in scored
+    ]
+    optimistic = " (optimistic)" * results.protocol["optimistic"]
+    return [*found, TextTable(f"Details{optimistic}", ["embedder", *header], lines)]
+
+
+def _task_table(results: Results, task: TaskRecord) -> TextTable:
+    main, beside = task.main, _others(task)[:_BESIDE_THE_MAIN]
+    scored = _best_first(results, main)
+    lines = [
         [
-            "embedder",
-            "clusters",
-            "noise",
-            *["own NMI"] * len(within),
-            "NN",
-            "mAP",
-            "dims",
-            "clips/s",
-        ],
-        [
-            [
-                row_name(row),
-                f"{row.clusters:.0f}/{results.split['test']['types']}",
-                f"{row.metrics['noise'].value:.0%}",
-                *_values(row, *within, "nearest_neighbour", "mean_average_precision"),
-                f"{row.dimensions:,}",
-                speed_text(row),
-            ]
-            for row in scored
-        ],
-    )
-    return [headline, details] if scored else [headline]
+            row_name(row),
+            interval_text(row.metrics[main], ""),
+            _against_the_best(results, row, main),
+            *_values(row, *beside),
+        ]
+        for row in scored
+    ]
+    for row in (row for row in results.rows if main not in row.metrics):
+        lines.append([row_name(row), status_word(row), "", *[""] * len(beside)])
+    against = "against the best" if main == results.main else f"against {results.best}"
+    header = [f"{task.scores[main].label} (95% interval)", against]
+    header += [task.scores[key].label for key in beside]
+    optimistic = results.protocol["optimistic"] and task.scores[main].of_clusters
+    title = (task.summary or task.scores[main].label) + " (optimistic)" * optimistic
+    return TextTable(title, ["embedder", *header], lines)
+
+
+def _others(task: TaskRecord) -> list[str]:
+    return [key for key in task.scores if key != task.main]
+
+
+def _best_first(results: Results, key: str) -> list[Row]:
+    scored = (row for row in results.rows if key in row.metrics)
+    return sorted(scored, key=lambda row: -row.metrics[key].value)
+
+
+def _against_the_best(results: Results, row: Row, key: str) -> str:
+    if key in row.versus_best:
+        return interval_text(row.versus_best[key], "+")
+    return "best" if row.embedder == results.best and key == results.main else ""
+
+
+def status_word(row: Row) -> str:
+    """For a row that lacks a task's scores."""
+    return "failed" if row.status == "ok" else row.status
 
 
 def notes(results: Results) -> list[str]:
     lines = []
-    test = results.split["test"]
-    if results.best is not None:
+    if results.best is not None and "types" in results.tasks:
         lines.append(
             "clusters: found/true types. NN and mAP: nearest neighbour and mean average precision, "
             "without UMAP. clips/s: without decoding."
@@ -93,37 +131,76 @@ def notes(results: Results) -> list[str]:
     if any("nmi_within_individual" in row.metrics for row in results.rows):
         lines.append("own NMI: within each individual that has several types.")
     if floor := results.site_floor:
-        lines.append(f"The site alone gives NMI {floor['nmi']:.3f} and AMI {floor['ami']:.3f}.")
-    if lonely := test["queries_without_answer"]:
-        lines.append(
-            f"NN and mAP leave out {counted(lonely, 'clip')} with no match in another event."
-        )
-    if len(test["individuals"]) < 10:
-        lines.append(
-            f"With {counted(len(test['individuals']), 'test individual')}, intervals are rough."
-        )
+        scores = (f"{key.upper()} {value:.3f}" for key, value in floor.items())
+        lines.append(f"The site alone gives {' and '.join(scores)}.")
+    lines += [note for task in results.tasks.values() for note in task.notes]
+    count, unit = _units(results)
+    if count < 10:
+        lines.append(f"With {counted(count, f'test {unit}')}, intervals are rough.")
     if results.skipped:
         lines.append(f"Skipped {counted(len(results.skipped), 'clip')}.")
     for row in results.rows:
-        if row.status != "ok":
-            lines.append(f"{row.embedder} ({row.status}): {row.message}")
         if row.changed_options:
             changes = ", ".join(f"{name}={row.options[name]}" for name in row.changed_options)
             lines.append(f"{row_name(row)} ran with {changes}.")
         if row.chosen:
-            lines.append(f"{row.embedder}: {row.chosen} was chosen on the val individuals.")
+            lines.append(f"{row.embedder}: {row.chosen} was chosen on the val clips.")
         if note := row.weights.get("note"):
             lines.append(f"{row.embedder}: {note}")
+    return [*lines, *_background_notes(results), *cautions(results)]
+
+
+def cautions(results: Results) -> list[str]:
+    """What is missing or may mislead. A suite repeats these."""
+    lines = [
+        f"The task {name} was not scored. {task.problem}"
+        for name, task in results.tasks.items()
+        if task.problem
+    ]
+    for row in results.rows:
+        if row.status != "ok":
+            lines.append(f"{row.embedder} ({row.status}): {row.message}")
+        lines += [f"{row.embedder} failed at {task}: {why}" for task, why in row.failures.items()]
         if row.saw_test_individuals:
-            lines.append(
-                f"* {row.embedder} was trained on test individuals: its score is OPTIMISTIC."
-            )
+            heard = "individuals" if results.held_apart in ("individual", "site") else "clips"
+            lines.append(f"* {row.embedder} was trained on test {heard}: its score is OPTIMISTIC.")
+        if row.fitted_on_scored_clips:
+            lines.append(f"† {row.embedder} was fitted on the scored clips, without their labels.")
+    if problem := results.background.get("problem"):
+        lines.append(f"The background was not checked: {problem}.")
+    verdicts = results.background.get("embedders", {})
+    if telling := [name for name, verdict in verdicts.items() if verdict.get("predicts")]:
+        lines.append(
+            f"WARNING: the sound beside the vocalizations predicts their labels for "
+            f"{', '.join(telling)}, so the score may be the site or the recorder."
+        )
     return lines
+
+
+def _background_notes(results: Results) -> list[str]:
+    verdicts = results.background.get("embedders")
+    if not results.background and results.data.get("intervals"):
+        return ["--background checks whether the sound beside these intervals tells their labels."]
+    if not verdicts:
+        return []
+    each = ", ".join(
+        f"{name} {v['accuracy']:.2f}" if "accuracy" in v else f"{name} failed ({v['problem']})"
+        for name, v in verdicts.items()
+    )
+    chance = [f" Chance is {v['chance']:.2f}." for v in verdicts.values() if "chance" in v]
+    return [
+        f"Background: the sound beside {counted(results.background['clips'], 'clip')} names this "
+        f"share of their types: {each}.{''.join(chance[:1])}"
+    ]
 
 
 def row_name(row: Row) -> str:
     name = f"{row.embedder} ({row.preset})" if row.preset else row.embedder
-    return f"{name}*" if row.saw_test_individuals else name
+    return name + row_marks(row)
+
+
+def row_marks(row: Row) -> str:
+    return "*" * row.saw_test_individuals + "†" * row.fitted_on_scored_clips
 
 
 def speed_text(row: Row) -> str:
@@ -131,7 +208,12 @@ def speed_text(row: Row) -> str:
 
 
 def _values(row: Row, *names: str) -> list[str]:
-    return [f"{row.metrics[name].value:z.3f}" if name in row.metrics else "-" for name in names]
+    return [
+        f"{row.metrics[name].value:{'.0%' if name == 'noise' else 'z.3f'}}"
+        if name in row.metrics
+        else "-"
+        for name in names
+    ]
 
 
 def interval_text(score: Estimate, sign: str) -> str:

@@ -3,24 +3,24 @@
 from xml.etree import ElementTree
 
 from bioembed._util.text import counted, markdown_text, terminal_text
-from bioembed.regression.baseline import WATCHED
 from bioembed.regression.compare import Change, Comparison
 from bioembed.report.tables import TextTable, markdown_table
 
 
 def verdict(comparison: Comparison) -> str:
     data = f"{comparison.data}{' (SIMULATED)' * comparison.simulated}"
-    failing = {*comparison.faults, *(c.embedder for c in comparison.changes if c.regressed)}
+    failing = {*comparison.faults, *(_whose(c) for c in comparison.changes if c.regressed)}
     if not failing:
         return f"Passed on {data}: no score fell by more than its tolerance."
-    return f"FAILED on {data}: {counted(len(failing), 'embedder')} ({', '.join(sorted(failing))})."
+    noun = "cell" if any(change.data for change in comparison.changes) else "embedder"
+    return f"FAILED on {data}: {counted(len(failing), noun)} ({', '.join(sorted(failing))})."
 
 
 def changes_table(comparison: Comparison) -> TextTable:
     lines = [
         [
-            change.embedder,
-            WATCHED[change.metric],
+            _whose(change),
+            change.label,
             f"{change.baseline:z.3f}",
             f"{change.value:z.3f}",
             f"{change.value - change.baseline:+z.3f}",
@@ -49,7 +49,7 @@ def as_markdown(comparison: Comparison) -> str:
 def as_junit(comparison: Comparison) -> str:
     """A test case for each score, and one for each embedder that has none."""
     cases = [
-        (change.embedder, WATCHED[change.metric], _sentence(change), change.regressed)
+        (_whose(change), change.label, _sentence(change), change.regressed)
         for change in comparison.changes
     ]
     cases += [(name, "runs", f"{name} {fault}", True) for name, fault in comparison.faults.items()]
@@ -67,6 +67,10 @@ def as_junit(comparison: Comparison) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
+def _whose(change: Change) -> str:
+    return f"{change.data}/{change.embedder}" if change.data else change.embedder
+
+
 def _outcome(change: Change) -> str:
     if change.regressed:
         return "REGRESSION"
@@ -75,6 +79,6 @@ def _outcome(change: Change) -> str:
 
 def _sentence(change: Change) -> str:
     return (
-        f"{WATCHED[change.metric]} went from {change.baseline:.3f} to {change.value:.3f}, "
+        f"{change.label} went from {change.baseline:.3f} to {change.value:.3f}, "
         f"and may fall by {change.tolerance:.3f}"
     )

@@ -12,32 +12,43 @@ from matplotlib.figure import Figure
 from bioembed._util.files import require_writable
 from bioembed._util.text import short_text
 from bioembed.errors import InputError, unknown_name
-from bioembed.regression.baseline import WATCHED, metric_named
-from bioembed.regression.history import Entry, read_history
+from bioembed.regression.baseline import metric_named
+from bioembed.regression.history import Entry, read_history, scores_in
 from bioembed.report.figures import plain_legend, save_figure
 from bioembed.report.style import COLOURS, SHAPES
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _MOST_TICKS = 25
-_MOST_PANELS = 8
+_MOST_PANELS = 18
 
 
 def plot_history(
-    history: str | os.PathLike[str], out: str | os.PathLike[str], *, metric: str = "nmi"
+    history: str | os.PathLike[str], out: str | os.PathLike[str], *, metric: str | None = None
 ) -> None:
-    """Draw `nmi`, `ami` or `map` over commits. Runs that cannot be compared get separate panels."""
-    target, name = Path(out), metric_named(metric)
+    """Draw a watched score over commits, by default the latest run's main one.
+
+    Runs that cannot be compared get separate panels, as does each set of a suite.
+    """
+    target = Path(out)
     if target.suffix.lower() not in _SUFFIXES:
         raise unknown_name(f"suffix for {target}", target.suffix, _SUFFIXES)
     entries = read_history(Path(history))
     if not entries:
         raise InputError(f"{history} holds no run. Add one with `bioembed history add`.")
-    settings = list(dict.fromkeys(entry["setting"] for entry in reversed(entries)))[:_MOST_PANELS]
+    main, labels = scores_in(entries)
+    name = metric_named(metric or main, labels)
+    having = [entry for entry in entries if any(name in each for each in entry["scores"].values())]
+    latest = (entry["setting"] for entry in reversed(having or entries))
+    settings = list(dict.fromkeys(latest))[:_MOST_PANELS]
     embedders = list(dict.fromkeys(embedder for entry in entries for embedder in entry["scores"]))
-    figure = Figure(figsize=(8.5, 3.4 * len(settings)), layout="constrained")
+    columns = 1 if len(settings) <= 3 else 2
+    rows = math.ceil(len(settings) / columns)
+    figure = Figure(figsize=(3 + 5.5 * columns, 3.4 * rows), layout="constrained")
     for number, setting in enumerate(reversed(settings), 1):
         runs = [entry for entry in entries if entry["setting"] == setting]
-        _draw(figure.add_subplot(len(settings), 1, number), runs, embedders, name)
+        axes = figure.add_subplot(rows, columns, number)
+        axes.set_ylabel(labels[name], parse_math=False)
+        _draw(axes, runs, embedders, name)
     require_writable(target.parent)
     save_figure(figure, target)
 
@@ -54,7 +65,7 @@ def _draw(axes: Axes, runs: Sequence[Entry], embedders: Sequence[str], metric: s
     commits = [re.sub(r"^([0-9a-f]{7})[0-9a-f]{33}", r"\1", runs[tick]["commit"]) for tick in ticks]
     labels = [short_text(commit, 16) for commit in commits]
     axes.set_xticks(ticks, labels, rotation=45, ha="right", size="small", parse_math=False)
-    axes.set(xlabel="commit", ylabel=WATCHED[metric])
+    axes.set(xlabel="commit")
     title = f"{short_text(runs[-1]['data'], 60)}{' (SIMULATED)' * runs[-1]['simulated']}"
     axes.set_title(title, parse_math=False)
     axes.grid(axis="y", alpha=0.3)

@@ -50,6 +50,7 @@ class Page:
     skipped: Sequence[Skipped]
     methods: Methods
     seed: int
+    key: str = ""
 
 
 def write_page(page: Page, path: Path) -> Methods:

@@ -1,4 +1,4 @@
-"""`bench`: split, fit, embed, cluster and score, alike for every embedder."""
+"""`bench`: split, fit, embed and score, alike for every embedder."""
 
 import logging
 import os
@@ -24,17 +24,19 @@ from bioembed.data.waveforms import decoding_once
 from bioembed.embedding.compute import VectorsByModel, compute_vectors
 from bioembed.errors import InputError, UnavailableError, unknown_name
 from bioembed.evaluation import provenance, requirements
-from bioembed.evaluation.metrics import site_floor
+from bioembed.evaluation.background import background_control
+from bioembed.evaluation.plan import Plan, make_plan
 from bioembed.evaluation.results import Results
 from bioembed.evaluation.rows import Outcome, compared_with_best, failed_outcome, scored_outcome
-from bioembed.evaluation.scoring import Mode, Protocol, protocol_for
-from bioembed.evaluation.truth import truth_of
+from bioembed.evaluation.scoring import Mode
+from bioembed.evaluation.task import Tasks, named_tasks
+from bioembed.evaluation.tasks.types import site_floor
 from bioembed.models.fit import Recipe, needs_training, trained_model
 from bioembed.models.model import Model
 from bioembed.models.request import Request, Settings, make_request
 from bioembed.models.stored import existing_model, model_folder, read_description
 from bioembed.models.training_set import training_set
-from bioembed.report.bench_files import write_results
+from bioembed.report.bench_files import report_key, write_results
 
 log = logging.getLogger("bioembed")
 
@@ -46,9 +48,12 @@ def bench(
     embedders: requirements.Embedders | None = None,
     *,
     options: Mapping[str, Settings] | None = None,
+    tasks: Tasks = "types",
     clustering: Mode | Clusterer = "tuned",
     split_by: SplitBy = "auto",
+    background: bool = False,
     allow_seen_individuals: bool = False,
+    name: str | None = None,
     out: str | os.PathLike[str] | None = None,
     report: bool = True,
     seed: int = 0,
@@ -57,69 +62,101 @@ def bench(
     precision: Precision = "auto",
     scheduler: str | None = None,
 ) -> Results:
-    """Score embedders on held-out individuals, and write the tables to `out` if it is given.
+    """Score embedders on one data set, and write the tables to `out` if it is given.
 
     data: without it, the simulated great tits.
     embedders: names, or a mapping from the names of rows to names or `EmbedderSpec`s.
     options: by embedder, as in `{"spectrogram": {"frames": 16}}`.
+    tasks: names, or a mapping from names to `Task`s. The first one's main score ranks the rows.
     clustering: UMAP with HDBSCAN (`tuned`, `paper` or `oracle`), the `default` one of `cluster`,
         or any `Clusterer`.
+    split_by: the column to hold apart, or `none`. `auto` is the first task's choice, else the
+        data's own split, else individuals, recordings or nothing, whichever there are enough of.
+    background: whether to check also if the sound beside each clip tells its type.
+    name: what the results call the data set.
     report: whether `out` also gets the HTML report and the t-SNE figure.
 
     Bad input raises `InputError`. An embedder that fails or is unavailable gets a row that says so.
     """
     started = time.monotonic()
-    if clustering not in get_args(Mode) and not isinstance(clustering, Clusterer):
-        raise unknown_name("clustering", str(clustering), get_args(Mode))
     check_seed(seed)
     resources = Resources(device, jobs, precision, scheduler)
-    named = requirements.named_embedders(DEFAULT_EMBEDDERS if embedders is None else embedders)
-    outcomes: Outcomes = {}
-    # A first pass, so that a misspelt name or option does not wait for the files to open.
-    requests = _requests(named, options or {}, None, precision, outcomes)
-    requirements.check_all_used((options or {}).keys() - named.keys(), requests)
+    asked = named_tasks(tasks)
+    named, outcomes = check_choices(embedders, options or {}, clustering, precision)
     if out is not None:
         require_writable(Path(out))
 
     dataset = as_dataset(data)
     requests = _requests(named, options or {}, dataset.spec, precision, outcomes)
-    split = requirements.labelled_only(split_data(dataset, by=split_by, seed=seed))
-    requirements.check_enough(split, dataset, tuned=clustering == "tuned")
+    by = next(iter(asked.values())).split_by if split_by == "auto" else split_by
+    split = requirements.labelled_only(split_data(dataset, by=by, seed=seed))
+    make_plan(asked, dataset, split, clustering, seed)  # what it refuses need not wait for training
     requests = _with_readable_models(requests, outcomes)
-    seen = {
-        request.name: requirements.saw_test_individuals(request, split, allow_seen_individuals)
+    heard = {
+        request.name: (
+            requirements.saw_test_individuals(request, split, allow_seen_individuals),
+            requirements.fitted_on_scored_clips(request, split),
+        )
         for request in requests
     }
     models, split = _load_and_train(requests, dataset, split, outcomes, seed, resources)
     computed = compute_vectors(models, [*split.val, *split.test], resources)
     split = _without_unusable(split, computed)
-    requirements.check_enough(split, dataset, tuned=clustering == "tuned")
-    skipped = (*dataset.skipped, *split.skipped)
+    plan = make_plan(asked, dataset, split, clustering, seed)
+    skipped = tuple(dict.fromkeys((*dataset.skipped, *split.skipped)))
     warn_of_skipped(skipped, "the results" if out is None else str(Path(out, "skipped.csv")))
 
-    protocol = protocol_for(clustering, dataset.species, seed)
-    _score(models, computed, split, dataset, protocol, outcomes)
-    rows, best = compared_with_best([outcomes[name] for name in named])
+    _score(models, computed, plan, outcomes)
+    rows, best = compared_with_best([outcomes[each] for each in named], plan.main)
+    by_name = {row.embedder: row for row in rows}
+    for each, (seen, fitted) in heard.items():
+        by_name[each] = replace(
+            by_name[each], saw_test_individuals=seen, fitted_on_scored_clips=fitted
+        )
+    control = {}
+    if background:
+        scored = [model for model in models if by_name[model.request.name].status == "ok"]
+        control = background_control(scored, by_name, split.test, plan.test, dataset, resources)
+    parts = provenance.describe_split(split, dataset)
     results = Results(
-        rows=tuple(
-            replace(row, saw_test_individuals=seen.get(row.embedder, False)) for row in rows
-        ),
+        rows=tuple(by_name.values()),
         best=best,
-        site_floor=site_floor(truth_of(split.test, dataset)),
-        data=provenance.describe_data(dataset),
-        split=provenance.describe_split(split, dataset),
-        protocol=protocol.describe(),
+        site_floor=site_floor(plan.test) if plan.protocol.mode != "none" else {},
+        tasks=plan.records,
+        background=control,
+        data=provenance.describe_data(dataset, name),
+        split=parts,
+        protocol={**plan.protocol.describe(), "interval": provenance.interval_words(parts)},
         run=provenance.describe_run(seed, resources, time.monotonic() - started),
         skipped=skipped,
     )
     if out is not None:
-        write_results(results, Path(out))
-        if report:
+        key = report_key(results, split.test) if report else None
+        if not write_results(results, Path(out), key) and key:
             from bioembed.report.bench_page import write_bench_report  # it imports matplotlib
 
-            spaces = [space for name in named if (space := outcomes[name].space)]
-            write_bench_report(results, spaces, split.test, dataset, Path(out))
+            spaces = [space for each in named if (space := outcomes[each].space)]
+            write_bench_report(results, spaces, split.test, dataset, Path(out), key)
     return results
+
+
+def check_choices(
+    embedders: requirements.Embedders | None,
+    options: Mapping[str, Settings],
+    clustering: str | Clusterer,
+    precision: Precision,
+) -> tuple[dict[str, str | EmbedderSpec], Outcomes]:
+    """The rows to make, and those whose plugins do not load.
+
+    A misspelt name or option is refused here, so that it does not wait for the files to open.
+    """
+    if clustering not in get_args(Mode) and not isinstance(clustering, Clusterer):
+        raise unknown_name("clustering", str(clustering), get_args(Mode))
+    named = requirements.named_embedders(DEFAULT_EMBEDDERS if embedders is None else embedders)
+    outcomes: Outcomes = {}
+    requests = _requests(named, options, None, precision, outcomes)
+    requirements.check_all_used(options.keys() - named.keys(), requests)
+    return named, outcomes
 
 
 def _requests(
@@ -162,8 +199,11 @@ def _load_and_train(
             with _alone(request, outcomes, stop_on=InputError):
                 models.append(existing_model(request, data.species, resources.device))
     warn_of_band(data, {model.request.name: model.embedder.sample_rate for model in models})
-    if any(model.candidates for model in models):
-        requirements.check_val_can_choose(split, data)
+    for model in [model for model in models if model.candidates]:
+        # With nothing held apart there is no val to repair, so the others go on.
+        with _alone(model.request, outcomes, stop_on=InputError if split.held_apart else ()):
+            requirements.check_val_can_choose(split, data)
+    models = [model for model in models if model.request.name not in outcomes]
     learners = list(filter(needs_training, requests))
     with decoding_once() if learners else nullcontext():
         usable, unusable = screen(split.train, resources.threads)
@@ -175,22 +215,16 @@ def _load_and_train(
 
 
 def _score(
-    models: Sequence[Model],
-    computed: VectorsByModel,
-    split: Split,
-    data: Dataset,
-    protocol: Protocol,
-    outcomes: Outcomes,
+    models: Sequence[Model], computed: VectorsByModel, plan: Plan, outcomes: Outcomes
 ) -> None:
-    val, test = truth_of(split.val, data), truth_of(split.test, data)
-    with progress("Clustering and scoring", len(models)) as advance:
+    with progress("Scoring", len(models)) as advance:
         for model in models:
             name = model.request.name
             advance(0, name)
             with _alone(model.request, outcomes):
                 if isinstance(vectors := computed.by_model[name], Exception):
                     raise vectors
-                outcomes[name] = scored_outcome(model, vectors, val, test, protocol)
+                outcomes[name] = scored_outcome(model, vectors, plan)
             advance()
 
 

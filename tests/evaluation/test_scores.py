@@ -10,8 +10,7 @@ from sklearn.metrics import adjusted_mutual_info_score, average_precision_score
 from bioembed.evaluation.ami import adjusted_mutual_information
 from bioembed.evaluation.intervals import estimate, paired_difference, resample
 from bioembed.evaluation.metrics import clustering_scores
-from bioembed.evaluation.retrieval import answerable, retrieval_scores
-from bioembed.evaluation.truth import Truth
+from bioembed.evaluation.tasks.retrieval import answerable, retrieve
 from bioembed.evaluation.tuning import GRID, central_setting
 from interval_coverage import Scenario, coverage
 
@@ -32,7 +31,7 @@ def test_nmi_counts_noise_as_one_cluster_and_averages_over_seeds():
     types = np.repeat(np.arange(7), 10)
     birds = types // 2  # the last has one type, and so no score of its own
     runs = [np.where(rng.random(70) < 0.3, -1, types // n) for n in (1, 3)]
-    scores = clustering_scores(runs, Truth(types, birds, np.arange(70), None))
+    scores = clustering_scores(runs, types, birds, birds)
     assert scores["nmi"].value == pytest.approx(np.mean([nmi(types, run) for run in runs]))
     assert scores["noise"].value == pytest.approx(np.mean(np.array(runs) == -1))
     within = [nmi(types[birds == b], run[birds == b]) for run in runs for b in range(3)]
@@ -53,19 +52,15 @@ def test_retrieval_agrees_with_scikit_learn_and_skips_the_same_event(seed):
         if right.any():
             nearest.append(right[similarity.argmax()])
             precisions.append(average_precision_score(right, similarity))
-    truth = Truth(types, types, events, None)
-    scores = retrieval_scores(vectors, truth)
-    assert answerable(truth).sum() == len(nearest)
-    assert scores["nearest_neighbour"].value == pytest.approx(np.mean(nearest))
-    assert scores["mean_average_precision"].value == pytest.approx(np.mean(precisions))
+    scores = retrieve(vectors, types, events, types)
+    assert answerable(types, events).sum() == len(nearest)
+    assert [each.value for each in scores] == pytest.approx([np.mean(nearest), np.mean(precisions)])
 
 
 def test_tied_vectors_score_chance_whatever_their_order():
     types = np.repeat([0, 1], 10)
-    scores = retrieval_scores(
-        np.ones((20, 3), np.float32), Truth(types, types, np.arange(20), None)
-    )
-    assert [score.value for score in scores.values()] == pytest.approx([9 / 19, 9 / 19])
+    scores = retrieve(np.ones((20, 3), np.float32), types, np.arange(20), types)
+    assert [score.value for score in scores] == pytest.approx([9 / 19, 9 / 19])
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(-1, 4)), min_size=1, max_size=60))

@@ -173,7 +173,8 @@ def test_unusable_clips_are_skipped_counted_and_listed(cli, choir, tmp_path):
 )
 def test_data_that_cannot_be_scored_says_what_is_needed(cli, choir, tmp_path, change, needed):
     manifest = write_manifest(tmp_path / "m.csv", change(rows_of(choir)))
-    assert needed in cli("bench", "--data", manifest, "--embedders", "random", status=2).stderr
+    flags = ["--embedders=random", *["--split-by=individual"] * ("individual" in needed)]
+    assert needed in cli("bench", "--data", manifest, *flags, status=2).stderr
 
 
 def test_results_from_a_later_format_are_refused_clearly(tmp_path):

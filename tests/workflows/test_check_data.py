@@ -62,7 +62,10 @@ def test_an_individual_in_two_splits_names_the_row(cli, choir, command):
 
 @pytest.mark.parametrize(
     ("kept", "needed"),
-    [(slice(48), "at least 3 individuals"), (slice(None, None, 24), "labelled clips of 2 types")],
+    [
+        (slice(18), "at least 20 labelled clips"),
+        (slice(None, None, 24), "labelled clips of 2 types"),
+    ],
 )
 def test_too_little_data_says_what_is_needed(cli, check, choir, kept, needed):
     rows = [{**row, "split": ""} for row in rows_of(choir)[kept]]

@@ -18,7 +18,7 @@ FIRST = Path(__file__).parents[1] / "stored" / "format-1"
 def test_results_open_and_serve_as_a_baseline():
     stored, now = read_json(FIRST / "results.json"), bioembed.load_results(FIRST).to_dict()
     assert stored["results"][0].items() <= now["results"][0].items()
-    assert {**stored, "results": None} == {**now, "results": None}
+    assert {**stored, "results": None}.items() <= {**now, "results": None}.items()
     assert bioembed.compare(FIRST, FIRST).passed
 
 

@@ -17,6 +17,7 @@ from bioembed.core.spectrogram import log_mel
 from bioembed.data.clips import DatasetSpec
 from bioembed.data.registry import find_dataset
 from bioembed.errors import unknown_name
+from bioembed.evaluation.task import Task
 from bioembed.workflows.conformance.checks import CHECKS, Fault, NotApplicable
 from bioembed.workflows.conformance.runner import Checker, CheckResult, attempt
 from bioembed.workflows.conformance.subject import Subject
@@ -24,6 +25,7 @@ from bioembed.workflows.conformance.subject import Subject
 _KINDS = {
     registry.SPECIES: Species,
     registry.DATASETS: DatasetSpec,
+    registry.TASKS: Task,
     registry.COMMANDS: click.Command,
     registry.EMBEDDERS: EmbedderSpec,
 }

@@ -1,0 +1,64 @@
+"""What will be asked of every embedder in a run. It is settled before any is loaded."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from bioembed.clustering.protocol import Clusterer
+from bioembed.data.clips import Dataset
+from bioembed.data.splits import Split
+from bioembed.errors import InputError, describe_error
+from bioembed.evaluation.requirements import check_enough
+from bioembed.evaluation.results import TaskRecord
+from bioembed.evaluation.scoring import Protocol, protocol_for
+from bioembed.evaluation.task import Task, resolved
+from bioembed.evaluation.trial import Trial, trial_of
+
+log = logging.getLogger("bioembed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """`tasks` are those that the data suits, each with its own view of the test clips."""
+
+    protocol: Protocol
+    val: Trial
+    test: Trial
+    tasks: Mapping[str, tuple[Task, Trial]]
+    records: Mapping[str, TaskRecord]
+
+    @property
+    def main(self) -> str:
+        return next(task.main for task, _ in self.tasks.values())
+
+
+def make_plan(
+    tasks: Mapping[str, Task], data: Dataset, split: Split, clustering: str | Clusterer, seed: int
+) -> Plan:
+    """A task that the data does not suit is recorded as such, unless that leaves none."""
+    if not any(task.needs_clusters for task in tasks.values()):
+        clustering = "none"
+    elif clustering == "tuned" and split.held_apart is None:
+        clustering = "paper"  # there are no val clips to tune on
+    check_enough(split, data, tuned=clustering == "tuned")
+    test = trial_of(split.test, data, split, seed)
+    suited, records = {}, {}
+    for name, task in tasks.items():
+        try:
+            trial = test.holding_apart(task.apart)
+            notes = list(resolved(task.check)(trial) or ()) if task.check else []
+        except Exception as error:  # a plugin's check may raise anything
+            log.debug("The traceback:", exc_info=True)
+            records[name] = replace(TaskRecord.of(task), problem=describe_error(error))
+        else:
+            suited[name], records[name] = (task, trial), replace(TaskRecord.of(task), notes=notes)
+    if not suited:
+        name, record = next(iter(records.items()))
+        raise InputError(f"{data.source} does not suit the task {name}. {record.problem}")
+    return Plan(
+        protocol=protocol_for(clustering, data.species, seed),
+        val=trial_of(split.val, data, split, seed),
+        test=test,
+        tasks=suited,
+        records=records,
+    )

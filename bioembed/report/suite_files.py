@@ -1,0 +1,93 @@
+"""A suite as JSON, CSV and Markdown files, and as a heat map that leads to each set's page."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, StrictUndefined
+
+from bioembed._util.files import write_json, write_text
+from bioembed._util.text import terminal_text
+from bioembed.errors import InputError
+from bioembed.evaluation.results import load_results
+from bioembed.evaluation.standings import Standings
+from bioembed.evaluation.suite import SuiteResults
+from bioembed.report.bench_files import FIGURES, markdown, record_of, remove_report, write_records
+from bioembed.report.bench_tables import interval_text
+from bioembed.report.suite_tables import heading, notes, sets_table, wide_table
+
+
+@dataclass(frozen=True)
+class _Cell:
+    """`heat` runs from 0 to 1. `best` marks the highest score on a set."""
+
+    text: str
+    link: str = ""
+    heat: float | None = None
+    best: bool = False
+    hint: str = ""
+
+
+def write_suite(suite: SuiteResults, folder: Path, *, report: bool) -> None:
+    remove_report(folder, "bench", *FIGURES)
+    write_json(folder / "suite.json", suite.to_dict())
+    with suppress(InputError):  # an earlier run on one set would pass for this one
+        load_results(folder / "results.json")
+        for name in ("results.json", "skipped.csv"):
+            (folder / name).unlink(missing_ok=True)
+    write_records(folder / "results.csv", list(_records(suite)))
+    grids = [sets_table(suite), *(wide_table(suite, *each) for each in suite.standings.items())]
+    write_text(folder / "results.md", markdown(heading(suite), grids, notes(suite)))
+    if report:
+        write_text(folder / "report.html", _page(suite))
+
+
+def _records(suite: SuiteResults) -> Iterator[dict[str, object]]:
+    for name, each in suite.sets.items():
+        if each.results is None:
+            yield {"dataset": name, "embedder": None, "status": "failed", "message": each.problem}
+        else:
+            yield from ({"dataset": name} | record_of(r, each.results) for r in each.results.rows)
+
+
+def _page(suite: SuiteResults) -> str:
+    home = files("bioembed.report") / "page"
+    jinja = Environment(autoescape=True, undefined=StrictUndefined)
+    jinja.filters["plain"] = terminal_text
+    sets = sets_table(suite)
+    lines = [
+        [_Cell(line[0], _link(name) if each.results else ""), *map(_Cell, line[1:])]
+        for line, (name, each) in zip(sets.lines, suite.sets.items(), strict=True)
+    ]
+    return jinja.from_string((home / "suite.html").read_text("utf-8")).render(
+        lead=heading(suite),
+        maps=[_heat_map(suite, *each) for each in suite.standings.items()],
+        sets=(sets.title, [*map(_Cell, sets.header)], lines),
+        about={name: each.about for name, each in suite.sets.items() if each.about},
+        notes=notes(suite),
+        css=(home / "report.css").read_text("utf-8"),
+    )
+
+
+def _heat_map(
+    suite: SuiteResults, key: str, standings: Standings
+) -> tuple[str, list[_Cell], list[list[_Cell]]]:
+    table = wide_table(suite, key, standings)
+    header = [*map(_Cell, table.header)]
+    held_apart, *lines = ([*map(_Cell, line)] for line in table.lines)
+    for column, name in enumerate(standings.sets, 1):
+        header[column] = _Cell(header[column].text, _link(name))
+        highest = max(line.values[name] for line in standings.lines if name in line.values)
+        for cells, line in zip(lines, standings.lines, strict=True):
+            if (value := line.values.get(name)) is not None:
+                hint = interval_text(suite[name][line.embedder].metrics[key], "")
+                text = cells[column].text
+                cells[column] = _Cell(text, _link(name), max(value, 0), value == highest, hint)
+    return table.title, header, [held_apart, *lines]
+
+
+def _link(name: str) -> str:
+    return f"{quote(name)}/report.html"
