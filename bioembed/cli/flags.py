@@ -16,7 +16,7 @@ from bioembed.errors import InputError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-_DATA_HELP = "A manifest, a folder, Raven or Audacity tables, or a data set's NAME or NAME:PATH."
+_DATA_HELP = "A manifest, a folder, another tool's tables, or a data set's NAME or NAME:PATH."
 _TYPED = click.core.ParameterSource.COMMANDLINE
 
 
@@ -55,6 +55,20 @@ _READING: dict[str, Decorator] = {
         help="The column that holds path, individual, label, onset_s... Repeatable.",
     ),
     "sheet": click.option("--sheet", metavar="NAME", help="The sheet of an xlsx manifest."),
+    "encoding": click.option(
+        "--encoding",
+        metavar="NAME",
+        help="The tables' text encoding, such as cp1250.  [default: Unicode or Windows-1252]",
+    ),
+    "min_confidence": click.option(
+        "--min-confidence",
+        type=float,
+        metavar="X",
+        help="Leave out the rows to which a detector gave less.",
+    ),
+    "own_bands": click.option(
+        "--own-bands", is_flag=True, help="Hear each selection only between its own frequencies."
+    ),
     "audio": click.option(
         "--audio", metavar="DIR", help="Where a table's recordings are.  [default: its folder]"
     ),

@@ -15,18 +15,26 @@ from bioembed.core.defaults import DEFAULT_DATA
 from bioembed.core.species import LabelScope, Species
 from bioembed.core.species_file import as_species
 from bioembed.data.clips import Clip, Dataset, DatasetSpec, Item, Skipped
+from bioembed.data.doubts import warn_of_doubts
+from bioembed.data.merging import merged
 from bioembed.data.named import chosen_options, read_named
 from bioembed.data.opening import open_clips
-from bioembed.data.readers.detect import Entries, Reading, read_path
+from bioembed.data.readers.annotations import Entries, Reading
+from bioembed.data.readers.detect import read_path
 from bioembed.data.readers.formats import Format
 from bioembed.data.readers.pattern import apply_pattern, compile_pattern
 from bioembed.data.readers.project import project_species
 from bioembed.data.readers.table import check_fields
+from bioembed.data.readers.text import check_encoding
 from bioembed.data.registry import find_dataset
 from bioembed.data.screening import screen
+from bioembed.data.selecting import confident, in_own_bands
 from bioembed.errors import InputError, unknown_name
 
 log = logging.getLogger("bioembed")
+
+# Their rows are not gathered from several tables, so none of them repeats another.
+_ONE_SOURCE = ("manifest", "clusters", "project", "pykanto", "folder", "clips", "data set")
 
 Source = str | os.PathLike[str] | Iterable[Clip]
 
@@ -55,6 +63,9 @@ def load_data(
     channel: int | None = None,
     data_options: Mapping[str, str] | None = None,
     strict: bool = False,
+    encoding: str | None = None,
+    min_confidence: float | None = None,
+    own_bands: bool = False,
 ) -> Dataset:
     """Read a table, a folder, an audio file, a data set's `NAME` or `NAME:PATH`, or clips.
 
@@ -66,6 +77,9 @@ def load_data(
     channel: the one to take from files that have several, counted from 1.
     data_options: a registered data set's own, as in `{"lengths": "paper"}`.
     strict: decode every clip now, and raise `InputError` where one would be skipped as unusable.
+    encoding: that of the tables, as in `"cp1250"`, if it is neither Unicode nor Windows-1252.
+    min_confidence: leave out the rows to which a detector gave less.
+    own_bands: hear each clip only between the low and high frequency that its table gives.
     """
     if labels is not None and labels not in get_args(LabelScope):
         raise unknown_name("label scope", labels, get_args(LabelScope))
@@ -73,9 +87,9 @@ def load_data(
         raise InputError(f"The channel is {channel}. Channels count from 1.")
     profile = None if species is None else as_species(species)
     matcher = None if pattern is None else compile_pattern(pattern)
-    reading = _reading(format, columns or {}, sheet, audio, by_layout=pattern is None)
+    reading = _reading(format, columns or {}, sheet, audio, encoding, by_layout=pattern is None)
     found = _read_source(source, reading, data_options or {})
-    rows = found.rows
+    rows = _selected(found, min_confidence, own_bands)
     if matcher:
         rows = [apply_pattern(matcher, row) if isinstance(row, Clip) else row for row in rows]
     items, skipped = open_clips(rows, channel)
@@ -84,6 +98,7 @@ def load_data(
         _refuse(skipped or screen(items, trust_cache=False)[1])
     if not items:
         raise nothing_usable(found.name, skipped)
+    warn_of_doubts(items)
     if profile is None and found.format == "project":
         profile = project_species(Path(found.name).expanduser())
     profile = profile or registry.find_species(found.spec.species if found.spec else "generic")
@@ -98,6 +113,9 @@ def load_data(
         "pattern": pattern,
         "channel": channel,
         "data_options": found.options,
+        "encoding": encoding,
+        "min_confidence": min_confidence,
+        "own_bands": own_bands,
     }
     dataset = Dataset(
         source=found.name,
@@ -124,7 +142,7 @@ def as_dataset(data: Data | None) -> Dataset:
 def nothing_usable(source: str, skipped: Sequence[Skipped]) -> InputError:
     if not skipped:
         return InputError(
-            f"{source} holds no clips. Give WAV, FLAC, Ogg, MP3 or AIFF files, or a table with "
+            f"{source} holds no clips. Give audio files, such as WAV, FLAC or MP3, or a table with "
             "a row for each clip."
         )
     return InputError(
@@ -159,16 +177,26 @@ def _reading(
     columns: Mapping[str, str],
     sheet: str | None,
     audio: str | os.PathLike[str] | None,
+    encoding: str | None,
     *,
     by_layout: bool,
 ) -> Reading:
     if format not in get_args(Format):
         raise unknown_name("format", format, get_args(Format))
     check_fields(columns)
+    if encoding is not None:
+        check_encoding(encoding)
     root = None if audio is None else Path(audio).expanduser()
     if root is not None and not root.exists():
         raise InputError(f"--audio {root} does not exist. Give the folder of the recordings.")
-    return Reading(format=format, columns=columns, sheet=sheet, audio=root, by_layout=by_layout)
+    return Reading(
+        format=format,
+        columns=columns,
+        sheet=sheet,
+        encoding=encoding,
+        audio=root,
+        by_layout=by_layout,
+    )
 
 
 def _read_source(source: Source, reading: Reading, options: Mapping[str, str]) -> _Found:
@@ -203,6 +231,13 @@ def _read_registered(source: str, reading: Reading, given: Mapping[str, str]) ->
     loaded = read_named(name, spec, copy, options)
     rows = read_path(loaded, reading)[1] if isinstance(loaded, Path) else loaded
     return _Found(source, "data set", rows, spec, options)
+
+
+def _selected(found: _Found, min_confidence: float | None, own_bands: bool) -> Entries:
+    rows = found.rows if min_confidence is None else confident(found.rows, min_confidence)
+    if found.format not in _ONE_SOURCE:
+        rows = merged(rows)
+    return in_own_bands(rows) if own_bands else rows
 
 
 def _kept(items: list[Item], found: _Found) -> list[Item]:

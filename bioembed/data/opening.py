@@ -8,10 +8,11 @@ from pathlib import Path
 from bioembed._util.progress import progress
 from bioembed._util.text import counted, some_of
 from bioembed._util.threads import ahead
-from bioembed.data.audio import UnusableAudio, locate, read_header
+from bioembed.data.audio import OVERSHOOT_S, UnusableAudio, locate, read_header
 from bioembed.data.channels import warn_anew
 from bioembed.data.clips import Clip, Item, Skipped
 from bioembed.data.decoding.header import Header
+from bioembed.data.selecting import is_detection
 from bioembed.errors import InputError
 
 log = logging.getLogger("bioembed")
@@ -30,7 +31,7 @@ def open_clips(
     if channel not in (None, 1) and opened and all(h.channels == 1 for h in opened.values()):
         raise InputError(f"Every file is mono, so there is no channel {channel}. Drop --channel.")
     _tell_of_files({path / (member or ""): header for (path, member), header in opened.items()})
-    items, skipped = [], []
+    items, skipped, overhanging = [], [], []
     for row in rows:
         if isinstance(row, Skipped):
             skipped.append(row)
@@ -38,7 +39,15 @@ def open_clips(
             skipped.append(Skipped(row.id, header))
         else:
             clip = _on_channel(row, channel, header)
+            if _overhangs(clip, header):
+                overhanging.append(clip.origin or clip.id)
+                clip = replace(clip, offset_s=round(header.frames / header.sample_rate, 7))
             items.append(Item(clip, locate(clip, header)))
+    if overhanging:
+        log.warning(
+            "A detector's window runs past the end of its recording, and is cut there, in %s: %s.",
+            *(counted(len(overhanging), "row"), some_of(overhanging, 3)),
+        )
     _tell_of_averaging(items, opened)
     return items, skipped
 
@@ -51,6 +60,12 @@ def headers_of(wanted: Iterable[_File]) -> dict[_File, Header | str]:
             headers[file] = header
             advance()
     return headers
+
+
+def _overhangs(clip: Clip, header: Header) -> bool:
+    length_s = header.frames / header.sample_rate
+    across = (clip.onset_s or 0) < length_s < (clip.offset_s or 0) - OVERSHOOT_S
+    return across and is_detection(clip)
 
 
 def _on_channel(clip: Clip, channel: int | None, header: Header) -> Clip:

@@ -44,6 +44,8 @@ def write_manifest(
     for field, heading in (*((f, f) for f in (*TEXT_FIELDS, "channel")), ("member", "zip_member")):
         if any(getattr(clip, field) for clip in clips):
             columns[heading] = [getattr(clip, field) for clip in clips]
+    if any(clip.band_hz for clip in clips):
+        columns["band_hz"] = [c.band_hz and "{:.10g} to {:.10g}".format(*c.band_hz) for c in clips]
     # A column that would be read as one of ours is renamed.
     reserved = {*map(key, [*columns, *(last or ())]), *chain(*HEADINGS.values())}
     for name in dict.fromkeys(name for clip in clips for name in clip.extra):

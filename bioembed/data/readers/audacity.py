@@ -8,8 +8,10 @@ from bioembed.data.readers.grid import clean, read_text
 from bioembed.data.readers.numbers import Numbers
 from bioembed.errors import InputError
 
-_TIME = r'"?-?[\d.,]*\d(?:[eE][+-]?\d+)?"?'
+_TIME = r'"?-?[\d.,:]*\d(?:[eE][+-]?\d+)?"?'
 _LABEL = re.compile(rf"\s*{_TIME} *\t *{_TIME} *(\t.*)?")
+# Detectors add their confidence as a fourth column.
+_SCORED = re.compile(r'([^\t]*)\t"?(-?[\d.,]*\d(?:[eE][+-]?\d+)?)"?')
 
 
 def is_audacity(start: str) -> bool:
@@ -22,25 +24,31 @@ def is_audacity(start: str) -> bool:
     return False
 
 
-def read_audacity(path: Path) -> list[Clip | Skipped]:
+def read_audacity(path: Path, encoding: str | None = None) -> list[Clip | Skipped]:
     """The clips get the label file's own path, to be matched with audio by name."""
-    rows = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    rows: list[tuple[str, list[str], dict[str, str]]] = []
+    for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
         cells = [_unquoted(clean(cell)) for cell in line.strip().split("\t", 2)]
-        # A row that starts with a backslash gives the frequencies of the label above it.
-        if any(cells) and not cells[0].startswith(("\\", "#")):
-            rows.append((f"{path}, line {number}", [*cells, "", ""][:3]))
-    numbers = Numbers(time for _, cells in rows for time in cells[:2])
-    return [_clip(path, where, cells, numbers) for where, cells in rows]
+        if cells[0].startswith("\\") and rows:  # the frequencies of the label above
+            rows[-1][2].update(zip(("Low Freq (Hz)", "High Freq (Hz)"), cells[1:], strict=False))
+        elif any(cells) and not cells[0].startswith(("\\", "#")):
+            extra = {}
+            if scored := _SCORED.fullmatch(cells[-1] if len(cells) == 3 else ""):
+                cells[2], extra["Confidence"] = _unquoted(clean(scored[1])), scored[2]
+            rows.append((f"{path}, line {number}", [*cells, "", ""][:3], extra))
+    numbers = Numbers(time for _, cells, _ in rows for time in cells[:2])
+    return [_clip(path, *row, numbers) for row in rows]
 
 
-def _clip(path: Path, where: str, cells: list[str], numbers: Numbers) -> Clip | Skipped:
+def _clip(
+    path: Path, where: str, cells: list[str], extra: dict[str, str], numbers: Numbers
+) -> Clip | Skipped:
     if not re.search(r"\d", cells[0]) or not (cells[1] or cells[0][0].isdigit()):
         return Skipped(where, "not a label: it does not begin with a time")
     times = []
     for name, text in zip(("start", "end"), cells, strict=False):
         try:
-            times.append(numbers.read(text))
+            times.append(numbers.seconds(text))
         except ValueError as problem:
             raise InputError(
                 f"{where}: the {name} is '{text}', {problem}. "
@@ -49,7 +57,10 @@ def _clip(path: Path, where: str, cells: list[str], numbers: Numbers) -> Clip | 
     onset_s, offset_s = times
     if onset_s == offset_s:
         return Skipped(where, f"a point label at {onset_s:g} s, which has no length")
-    return Clip(path=path, onset_s=onset_s, offset_s=offset_s, label=cells[2] or None, origin=where)
+    label = cells[2] or None
+    return Clip(
+        path=path, onset_s=onset_s, offset_s=offset_s, label=label, extra=extra, origin=where
+    )
 
 
 def _unquoted(cell: str) -> str:

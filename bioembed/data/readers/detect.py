@@ -1,18 +1,24 @@
 """Tell which reader a file or folder needs, and run it."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from bioembed._util.text import counted
-from bioembed.data.clips import Clip, Skipped
+from bioembed.data.clips import Clip
 from bioembed.data.project_file import project_folder
-from bioembed.data.readers.audacity import is_audacity, read_audacity
-from bioembed.data.readers.folder import is_audio, read_folder, visible_files
-from bioembed.data.readers.formats import Format
-from bioembed.data.readers.grid import encoding_of
-from bioembed.data.readers.manifest import is_from_cluster, read_manifest
+from bioembed.data.readers.annotations import Entries, Reading, read_annotations
+from bioembed.data.readers.folder import (
+    holds_audio,
+    is_audio,
+    misnamed_audio,
+    read_folder,
+    visible_files,
+)
 from bioembed.data.readers.matching import find_audio
 from bioembed.data.readers.project import (
     as_exported,
@@ -22,27 +28,16 @@ from bioembed.data.readers.project import (
     read_project,
 )
 from bioembed.data.readers.pykanto import is_pykanto, read_pykanto
-from bioembed.data.readers.raven import is_raven, read_raven
-from bioembed.data.readers.table import key, read_table
+from bioembed.data.readers.survey import survey, warn_of_unmarked, warn_of_unread
 from bioembed.errors import InputError
 
 log = logging.getLogger("bioembed")
 
-Entries = Sequence[Clip | Skipped]
-
 _MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
+_MOST_REPEATS = 3
+# These tables name their own files, and folders there are sites or nights as often as animals.
+_LISTS = ("manifest", "clusters", "warbler", "kaleidoscope")
 _NOBODY = frozenset({"audio", "data", "recordings", "sounds", "wav", "wavs", "flac"})
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """How the user wants files read. Without `by_layout`, folder names say nothing of a clip."""
-
-    format: Format = "auto"
-    columns: Mapping[str, str] = field(default_factory=dict)
-    sheet: str | None = None
-    audio: Path | None = None
-    by_layout: bool = True
 
 
 def read_path(path: Path, reading: Reading) -> tuple[str, Entries]:
@@ -59,7 +54,7 @@ def read_path(path: Path, reading: Reading) -> tuple[str, Entries]:
 
 def read_as_written(table: Path) -> Entries:
     """A table's rows, with no search for their audio."""
-    return _read_table(table, Reading())[1]
+    return read_annotations(table, Reading())[1]
 
 
 def _read_any(path: Path, reading: Reading) -> tuple[str, Entries]:
@@ -67,79 +62,84 @@ def _read_any(path: Path, reading: Reading) -> tuple[str, Entries]:
         return _read_folder(path, reading)
     if reading.format in ("folder", "pykanto"):
         raise InputError(f"--format {reading.format} needs a folder, and {path} is a file.")
-    if is_audio(path):
+    if is_audio(path) or holds_audio(path):
         return "audio file", [Clip(path=path, name=path.name)]
-    kind, rows = _read_table(path, reading)
+    kind, rows = read_annotations(path, reading)
     return kind, _with_audio(rows, kind, path.parent, reading)
-
-
-def _read_table(path: Path, reading: Reading) -> tuple[str, Entries]:
-    automatic = reading.format == "auto"
-    if reading.format == "audacity" or (automatic and _kind_of(path) == "audacity"):
-        return "audacity", read_audacity(path)
-    table = read_table(path, reading.columns, reading.sheet)
-    if reading.format == "raven" or (automatic and is_raven(table)):
-        return "raven", read_raven(table, reading.columns)
-    kind = "clusters" if is_from_cluster(table, reading.columns) else "manifest"
-    return kind, read_manifest(table, reading.columns)
 
 
 def _read_folder(folder: Path, reading: Reading) -> tuple[str, Entries]:
     automatic = reading.format == "auto"
-    if automatic or reading.format == "manifest":
-        for manifest in filter(Path.is_file, (folder / name for name in _MANIFESTS)):
-            log.info("Reading %s", manifest)
-            return read_path(manifest, reading)
-        if not automatic:
-            raise InputError(f"{folder} has no manifest.csv. Give the path of the manifest.")
+    if (automatic or reading.format == "manifest") and (manifest := _manifest_in(folder)):
+        return _read_with_manifest(manifest, reading)
+    if reading.format == "manifest":
+        raise InputError(f"{folder} has no manifest.csv. Give the path of the manifest.")
     if reading.format == "pykanto" or (automatic and is_pykanto(folder)):
         return "pykanto", read_pykanto(folder)
-    if reading.format != "folder" and (annotated := _read_annotations(folder, reading)):
-        return annotated
-    if reading.format in ("raven", "audacity"):
-        raise InputError(f"{folder} has no .txt files from {reading.format}. Check --format.")
+    files = visible_files(folder)
+    if reading.format != "folder":
+        found = survey(files, reading.audio or folder, reading)
+        warn_of_unread(found.unread)
+        if found.tables:
+            return _read_tables(found.tables, folder, files, reading)
+        if not automatic:
+            raise InputError(f"{folder} has no files from {reading.format}. Check --format.")
     if reading.columns:
         raise InputError(f"--column needs a table, and {folder} has none. Give the table's path.")
-    return "folder", read_folder(folder, by_layout=reading.by_layout)
+    clips = read_folder(folder, files, by_layout=reading.by_layout)
+    return "folder", [*clips, *misnamed_audio(files, folder)]
 
 
-def _read_annotations(folder: Path, reading: Reading) -> tuple[str, Entries] | None:
-    files = visible_files(folder)
-    kinds = {path: _kind_of(path) for path in files if path.suffix.lower() == ".txt"}
-    tables = [path for path, kind in kinds.items() if kind and reading.format in ("auto", kind)]
-    if not tables:
-        return None
-    kind = " and ".join(sorted({kinds[path] or "" for path in tables}))
-    if (kind, reading.format) == ("audacity", "auto") and any(map(is_audio, files)):
-        # Any two columns of numbers look like labels, a log of temperatures too.
-        probes = _with_audio([Clip(path=path) for path in tables], kind, folder, reading)
-        if not any(isinstance(probe, Clip) for probe in probes):
-            log.warning("Ignoring %s: it looks like labels, but no audio has its name.", tables[0])
-            return None
-    written = [row for path in tables for row in _read_table(path, reading)[1]]
-    rows = _with_audio(written, kind, folder, reading)
-    used = {row.path for row in rows if isinstance(row, Clip)}
-    unused = [path for path in files if is_audio(path) and path not in used]
-    if unused:
-        log.warning(
-            "Left out %s that no table marks, such as %s. --format folder reads whole files.",
-            *(counted(len(unused), "recording"), unused[0]),
-        )
+def _manifest_in(folder: Path) -> Path | None:
+    """In any letter case."""
+    try:
+        names = sorted(os.listdir(folder), reverse=True)
+    except OSError as error:
+        raise InputError(f"Cannot list {folder}: {error.strerror}. Check the folder.") from error
+    fitting = (folder / name for wanted in _MANIFESTS for name in names if name.lower() == wanted)
+    return next(filter(Path.is_file, fitting), None)
+
+
+def _read_with_manifest(manifest: Path, reading: Reading) -> tuple[str, Entries]:
+    log.info("Reading %s", manifest)
+    kind, rows = read_path(manifest, reading)
+    if reading.format == "auto":
+        files = [path for path in visible_files(manifest.parent) if path != manifest]
+        found = survey(files, reading.audio or manifest.parent, reading)
+        warn_of_unread(sorted([*found.tables, *found.unread]))
+        warn_of_unmarked(files, rows)
     return kind, rows
 
 
-def _kind_of(path: Path) -> str | None:
-    """Whether a file starts like a Raven table or a label track. Notes are neither."""
+def _read_tables(
+    tables: Mapping[Path, str], folder: Path, files: Sequence[Path], reading: Reading
+) -> tuple[str, Entries]:
+    with _without_repeats():
+        written = [row for path in tables for row in read_annotations(path, reading)[1]]
+    kind = " and ".join(sorted(set(tables.values())))
+    rows = _with_audio(written, kind, folder, reading)
+    warn_of_unmarked(files, rows)
+    return kind, rows
+
+
+@contextmanager
+def _without_repeats() -> Iterator[None]:
+    """A thousand like tables would each say the same."""
+    said: dict[object, set[str]] = defaultdict(set)
+
+    def is_new(record: logging.LogRecord) -> bool:
+        like, text = said[record.msg], record.getMessage()
+        new = text not in like
+        like.add(text)
+        return new and len(like) <= _MOST_REPEATS
+
+    log.addFilter(is_new)
     try:
-        with path.open("rb") as stream:
-            content = stream.read(8192)
-    except OSError:
-        return None
-    start = content.decode(encoding_of(content), errors="ignore")
-    if is_audacity(start):
-        return "audacity"
-    headers = (key(line) for line in start.splitlines() if line.count("\t") or line.count(",") > 2)
-    return "raven" if any("begintimes" in line and "endtimes" in line for line in headers) else None
+        yield
+    finally:
+        log.removeFilter(is_new)
+    if more := sum(max(len(like) - _MOST_REPEATS, 0) for like in said.values()):
+        log.warning("Further tables give %s like those above.", counted(more, "message"))
 
 
 def _with_audio(rows: Entries, kind: str, folder: Path, reading: Reading) -> Entries:
@@ -147,7 +147,7 @@ def _with_audio(rows: Entries, kind: str, folder: Path, reading: Reading) -> Ent
     rows = following_moves(rows, folder, reading.audio)
     rows = find_audio(rows, root, told=reading.audio is not None)
     named = any(isinstance(row, Clip) and row.individual for row in rows)
-    if kind in ("manifest", "clusters") or named or not reading.by_layout:
+    if kind in _LISTS or named or not reading.by_layout:
         return rows
     return [_with_individual(row, root) if isinstance(row, Clip) else row for row in rows]
 

@@ -2,4 +2,15 @@
 
 from typing import Literal
 
-Format = Literal["auto", "manifest", "raven", "audacity", "pykanto", "folder"]
+Format = Literal[
+    "auto",
+    "manifest",
+    "raven",
+    "audacity",
+    "birdnet",
+    "kaleidoscope",
+    "warbler",
+    "textgrid",
+    "pykanto",
+    "folder",
+]

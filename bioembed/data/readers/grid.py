@@ -1,6 +1,5 @@
 """Text files and workbooks as rows of text cells, however they were saved."""
 
-import codecs
 import csv
 import io
 import logging
@@ -18,6 +17,7 @@ from zipfile import BadZipFile, ZipFile
 
 from bioembed._util.limits import MOST_TABLE_BYTES
 from bioembed._util.text import size_text
+from bioembed.data.readers.text import text_of
 from bioembed.errors import InputError
 
 log = logging.getLogger("bioembed")
@@ -30,10 +30,7 @@ NumberedLine = tuple[int, list[str]]
 Score = Callable[[list[str]], tuple[int, ...]]
 
 _DELIMITERS = ",\t;|"
-_BYTE_ORDER_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
+_START = 16_384
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a")) | {0xA0: " ", 0x202F: " "}
 # Spreadsheets and our own tables guard text with ="007" and '=text.
 _GUARDED = re.compile(r"""="(.*)"|'([=+\-@].*)""", re.DOTALL)
@@ -41,49 +38,66 @@ _GUARDED = re.compile(r"""="(.*)"|'([=+\-@].*)""", re.DOTALL)
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows that hold anything, with their numbers. `place` and a number name a row."""
+    """The rows that hold anything, with their numbers. `place` and a number name a row.
+
+    `quoted` says that the file begins with a quoted cell, as R's tables do.
+    """
 
     place: str
     rows: list[NumberedLine]
     delimiter: str = ""
     sheet: str = ""
+    quoted: bool = False
 
 
-def read_grids(path: Path, score: Score) -> list[Grid]:
+def read_grids(path: Path, score: Score, encoding: str | None = None) -> list[Grid]:
     """Each visible sheet, or a text file split at the delimiter that gives the best header."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return _sheets(path)
-    text = read_text(path)
-
-    def best_header(delimiter: str) -> tuple[int, ...]:
-        lines = islice(filter(str.strip, io.StringIO(text[:200_000])), 4 * HEADER_WITHIN)
-        return max((score(_cleaned(_cells_of(line, delimiter))) for line in lines), default=())
-
+    text = read_text(path, encoding)
     try:
-        delimiter = max(_DELIMITERS, key=best_header)
+        delimiter, _ = best_header(text, score)
         rows = [(line, _cleaned(cells)) for line, cells in _records(text, delimiter, path)]
     except csv.Error as error:
         raise InputError(f"Cannot read {path}: {error}. Save it as CSV or xlsx.") from error
-    return [Grid(f"{path}, line", [row for row in rows if any(row[1])], delimiter)]
+    filled = [row for row in rows if any(row[1])]
+    return [Grid(f"{path}, line", filled, delimiter, quoted=text.startswith('"'))]
 
 
-def read_text(path: Path) -> str:
-    """With every kind of line end as a newline."""
+def best_header(text: str, score: Score) -> tuple[str, list[str]]:
+    """The delimiter that gives an early line the best score, and that line's cells."""
+    lines = list(islice(filter(str.strip, io.StringIO(text[:200_000])), 4 * HEADER_WITHIN))
+
+    def best(delimiter: str) -> tuple[str, list[str]]:
+        parting = [line for line in lines if delimiter in line] + lines[:HEADER_WITHIN]
+        rows = (_cleaned(_cells_of(line[:100_000], delimiter)) for line in parting)
+        return delimiter, max(rows, key=score, default=[])
+
+    usual = max(map(best, _DELIMITERS), key=lambda found: score(found[1]))
+    # R parts cells with spaces. So does a title, so they must give several more known headings.
+    if score(usual[1])[0] < 2 <= score((spaced := best(" "))[1])[0] - score(usual[1])[0]:
+        return spaced
+    return usual
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
     try:
         _check_size(path, path.stat().st_size)
-        content = path.read_bytes()
+        return text_of(path.read_bytes(), path, encoding)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from error
-    encoding = encoding_of(content)
+
+
+def start_of(path: Path) -> str:
+    """The ASCII letters of a file's first lines, which is enough to tell what kind it is."""
     try:
-        text = content.decode(encoding)
-    except UnicodeError:
-        encoding, text = "cp1252", content.decode("cp1252", errors="replace")
-    if "\0" in text or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{path} is not a table that can be read. Save it as CSV or xlsx.")
-    if encoding == "cp1252":
-        log.warning("%s is not UTF-8, so it is read as Windows-1252. Check any accents.", path)
-    return re.sub(r"\r+\n|\r", "\n", text)
+        if not path.is_file():  # a pipe could be read only once
+            return ""
+        with path.open("rb") as stream:
+            content = stream.read(_START)
+    except OSError:
+        return ""
+    return re.sub(r"\r+\n|\r", "\n", content.replace(b"\0", b"").decode(errors="ignore"))
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -92,17 +106,6 @@ def _check_size(path: Path, size: int) -> None:
             f"{path} holds {size_text(size)}, and the limit for a table is "
             f"{size_text(MOST_TABLE_BYTES)}. Drop the columns that are not needed, or split it."
         )
-
-
-def encoding_of(content: bytes) -> str:
-    for marks, encoding in _BYTE_ORDER_MARKS:
-        if content.startswith(marks):
-            return encoding
-    start = content[:400]
-    for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
-        if high_bytes.count(0) > 0.7 * len(high_bytes):
-            return encoding
-    return "utf-8-sig"
 
 
 def clean(cell: str) -> str:
@@ -122,25 +125,47 @@ def _cells_of(line: str, delimiter: str) -> list[str]:
 
 
 def _records(text: str, delimiter: str, path: Path) -> list[NumberedLine]:
-    """A stray quote must not swallow the rows below it."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        rows = [(reader.line_num, cells) for cells in reader]
-    except csv.Error:
-        return list(_line_by_line(text, delimiter, path))
-    if any("\n" in cell and "\t" in cell for _, cells in rows for cell in cells):
-        return list(_line_by_line(text, delimiter, path))
-    return rows
+    """A cell may span lines, but a stray quote must not swallow the rows below it."""
 
+    def parse(**dialect: Any) -> Iterator[NumberedLine]:
+        lines = io.StringIO(text + "\n")
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
+        first_line = 1
+        for cells in reader:
+            yield first_line, cells
+            first_line = reader.line_num + 1
 
-def _line_by_line(text: str, delimiter: str, path: Path) -> Iterator[NumberedLine]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.count('"') % 2 == 0:
-            yield number, _cells_of(line, delimiter)
-        elif delimiter == "\t":  # Raven writes quotes as they were typed
-            yield number, line.split("\t")
+    # Raven writes quotes as they were typed, and no cell of several lines.
+    if "Begin Time (s)\t" not in text[:_START]:
+        with suppress(csv.Error):
+            rows = list(parse(strict=True))
+            _warn_of_swallowed(rows, delimiter, path)
+            return rows
+    rows, line = [], 1
+    with suppress(csv.Error):  # an open quote makes a cell of any size
+        for line, cells in parse():
+            if any("\n" in cell for cell in cells):
+                break
+            rows.append((line, cells))
+            line += 1
         else:
-            raise InputError(f'{path}, line {number} has an unpaired quote ("). Pair or delete it.')
+            return rows
+    if delimiter == "\t":
+        return list(parse(quoting=csv.QUOTE_NONE))
+    if '"' not in text:
+        raise csv.Error(f"line {line} is too long")
+    raise InputError(f'{path}, line {line} has an unpaired quote ("). Pair or delete it.')
+
+
+def _warn_of_swallowed(rows: list[NumberedLine], delimiter: str, path: Path) -> None:
+    for line, cells in rows:
+        if any("\n" in cell and cell.count(delimiter) >= max(len(cells) - 1, 2) for cell in cells):
+            log.warning(
+                '%s, line %d: a quoted cell runs over what look like further rows. If a quote (") '
+                "is stray, delete it.",
+                *(path, line),
+            )
+            return
 
 
 def _sheets(path: Path) -> list[Grid]:
@@ -172,6 +197,8 @@ def _shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
+    if isinstance(value, time) and cell.number_format.lower() in ("h:mm", "hh:mm"):
+        return f"{value:%H:%M}"  # typed as 01:30, which a spreadsheet takes for hours
     if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:
         # The number 7 in the format 000 is what the user sees as 007.
         padded = re.fullmatch("0+", cell.number_format)

@@ -18,7 +18,12 @@ log = logging.getLogger("bioembed")
 # What Raven, Audacity and people add to a recording's name. A bare number is never dropped: it
 # tells one recording from the next.
 _TABLE_ENDING = re.compile(
-    r"(\.table\.\d+|\.[a-z][a-z0-9_ -]*|[_ -]+(labels?|annotations?|selections?|raven|audacity))$"
+    r"(\.table\.\d+|\.[a-z][a-z0-9_ -]*"
+    r"|[_ -]+(labels?|annotations?|selections?|detections?|results?|raven|audacity|birdnet))$"
+)
+_NO_NAMESAKE = (
+    "no audio has the table's name; --audio says where it is, or --column path=HEADING which "
+    "column names it"
 )
 
 
@@ -59,6 +64,15 @@ def _is_elsewhere(name: str, root: Path) -> bool:
     return os.path.isabs(name) and not Path(name).is_relative_to(os.path.abspath(root))
 
 
+def have_recordings(tables: Sequence[Path], root: Path, files: Sequence[Path] | None) -> set[Path]:
+    """The tables that bear the name of a recording. `files` are those below `root`, if known."""
+    if not tables or root.is_file():
+        return set(tables)
+    files = audio_files(root) if files is None else files
+    names = {_folded(name) for file in files for name in (file.name, file.stem)}
+    return {table for table in tables if not names.isdisjoint(_names(table, False))}
+
+
 def _placed(clip: Clip, place: Path | str, folder: Path) -> Clip | Skipped:
     if isinstance(place, str):
         return Skipped(clip.id if clip.name else clip.origin, place)
@@ -95,9 +109,7 @@ def _search(
             found[path] = f"its audio could be {best[0]} or {best[1]}; --audio narrows the search"
     for path, name in lost.items():
         if path not in found or fits[path] < best_fit[found[path]]:
-            found[path] = (
-                "file not found" if name else "no audio has the table's name; --audio says where"
-            )
+            found[path] = "file not found" if name else _NO_NAMESAKE
     return found
 
 

@@ -9,6 +9,7 @@ _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _UNIT = re.compile(r"(?<=\d) ?(s|secs?|seconds?)$")
 _GROUPING = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
+_CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
 
@@ -30,6 +31,13 @@ class Numbers:
         # With no clear number, the only mark in use is decimal, unless it also parts the cells.
         decimal = clear or (seen - {delimiter} if len(seen) == 1 else set())
         self._doubtful = set(".,") - decimal if len(decimal) == 1 else set(".,")
+
+    def seconds(self, text: str) -> float:
+        """As `read`, or from `MM:SS` or `H:MM:SS`."""
+        if clock := _CLOCK.fullmatch(_bare(text)):
+            hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+            return round(3600 * hours + 60 * minutes + seconds, 9)
+        return self.read(text)
 
     def read(self, text: str) -> float:
         """The ValueError says what is wrong."""

@@ -1,13 +1,17 @@
 """Clips from a Raven selection table."""
 
+import logging
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from bioembed.data.clips import Clip, Skipped
-from bioembed.data.readers.table import HEADINGS, TEXT_FIELDS, InputTable, Record, records
+from bioembed.data.readers.table import HEADINGS, TEXT_FIELDS, InputTable, Record, key, records
+from bioembed.data.readers.unused import file_columns
 from bioembed.errors import InputError
+
+log = logging.getLogger("bioembed")
 
 _HEADINGS = {
     **{field: HEADINGS[field] for field in (*TEXT_FIELDS, "channel")},
@@ -21,12 +25,13 @@ _HEADINGS = {
     "end_path": ("endpath",),
     "selection": ("selection",),
     "view": ("view",),
+    # Rraven joins the tables of several recordings, and notes here which each row is from.
+    "selec_file": (),
 }
 
 
-def is_raven(table: InputTable) -> bool:
-    keys = set(table.keys)
-    if keys.isdisjoint(_HEADINGS["onset_s"]) or "path" in keys:
+def is_raven(keys: Set[str]) -> bool:
+    if keys.isdisjoint(_HEADINGS["onset_s"]):
         return False
     own = {"selection", "beginpath", "beginfile"}
     return bool(keys & own) or ("begintimes" in keys and keys.isdisjoint(HEADINGS["path"]))
@@ -40,10 +45,13 @@ def read_raven(table: InputTable, chosen: Mapping[str, str]) -> list[Clip | Skip
             f"{table.path} lacks 'Begin Time (s)' or 'End Time (s)'. Export both from Raven, or "
             "name their columns with --column onset_s=HEADING --column offset_s=HEADING."
         )
+    if columns.keys().isdisjoint(("path", "begin_file")) and "path" not in chosen:
+        _find_files(table, columns)
     if "onset_s" in chosen:
         columns.pop("file_offset_s", None)
     rows = list(records(table, columns))
-    several_files = len(set(filter(None, map(_file, rows)))) > 1
+    sources = {(row.text("selec_file"), _file(row)) for row in rows if _file(row)}
+    several_files = len(sources) > len({source for source, _ in sources})
     if several_files and "file_offset_s" not in columns and "onset_s" not in chosen:
         raise InputError(
             f"{table.path} spans several files and has no 'File Offset (s)', and Raven counts "
@@ -55,12 +63,25 @@ def read_raven(table: InputTable, chosen: Mapping[str, str]) -> list[Clip | Skip
     return [_clip(row, channels[_selection(row)] > 1) for row in selections]
 
 
+def _find_files(table: InputTable, columns: dict[str, int]) -> None:
+    """Raven knows no other column of files, but R and people add one."""
+    named = [name for name in file_columns(table, columns) if key(name) in HEADINGS["path"]]
+    if named:
+        columns["path"] = table.header.index(named[0])
+    elif others := file_columns(table, columns):
+        log.warning(
+            "%s: '%s' names audio files and is not used. --column path=HEADING reads it.",
+            *(table.path, others[0]),
+        )
+
+
 def _file(row: Record) -> str:
     return (row.text("path") or row.text("begin_file") or "").replace("\\", "/")
 
 
 def _selection(row: Record) -> tuple[object, ...]:
-    return _file(row), row.text("selection"), row.seconds("onset_s"), row.seconds("offset_s")
+    source = _file(row) or row.text("selec_file")
+    return source, row.text("selection"), row.seconds("onset_s"), row.seconds("offset_s")
 
 
 def _one_row_each(rows: list[Record]) -> list[Record]:
@@ -92,5 +113,6 @@ def _clip(row: Record, on_several_channels: bool) -> Clip | Skipped:
     facts = row.facts()
     if on_several_channels and not facts["event"]:
         facts["event"] = f"{row.table.path.name} {row.text('selection') or onset_s}"
-    path = row.table.path.parent / name if name else row.table.path
+    source = PureWindowsPath(row.text("selec_file") or "").name or row.table.path.name
+    path = row.table.path.parent / (name or source)
     return Clip(path=path, name=name, onset_s=onset_s, offset_s=offset_s, **facts)

@@ -1,13 +1,24 @@
 """Find a table's header, and which column holds what."""
 
+import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from bioembed.data.readers.grid import HEADER_WITHIN, Grid, read_grids
+from bioembed.data.readers.folder import AUDIO_SUFFIXES
+from bioembed.data.readers.grid import (
+    HEADER_WITHIN,
+    WORKBOOK_SUFFIXES,
+    Grid,
+    NumberedLine,
+    best_header,
+    read_grids,
+    start_of,
+)
 from bioembed.data.readers.numbers import Numbers, is_missing
 from bioembed.errors import InputError, unknown_name
 
@@ -41,9 +52,18 @@ HEADINGS: Headings = {
     "event": ("event", "eventid"),
     "site": ("site", "siteid"),
 }
+# These count only where no heading above does. Praat's tables have them.
+LESSER_HEADINGS: Headings = {
+    "onset_s": ("tmin", "xmin", "tstart"),
+    "offset_s": ("tmax", "xmax", "tend"),
+    "duration_s": ("dur", "durs", "lengths"),
+}
 TEXT_FIELDS = ("individual", "label", "split", "event", "site")
+_AUDIO = tuple(AUDIO_SUFFIXES)
+_SMALL_WORKBOOK = 1 << 20
 
 
+@lru_cache(maxsize=4096)
 def key(heading: str) -> str:
     """A heading without its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", heading.casefold())
@@ -62,8 +82,13 @@ class InputTable:
     def keys(self) -> list[str]:
         return [key(heading) for heading in self.header]
 
-    def columns(self, headings: Headings, chosen: Mapping[str, str]) -> dict[str, int]:
-        """Where each field is. The user's choice wins, then the field's own name."""
+    def columns(
+        self, headings: Headings, chosen: Mapping[str, str], lesser: Headings | None = None
+    ) -> dict[str, int]:
+        """Where each field is. The user's choice wins, then the field's own name.
+
+        Of the `lesser` headings, the first that is there stands in for a field with no column.
+        """
         found = {field: self._chosen(field, name) for field, name in chosen.items() if name}
         for field in (field for field in headings if field not in chosen):
             free = [index for index in range(len(self.header)) if index not in found.values()]
@@ -71,6 +96,11 @@ class InputTable:
             fitting = own or [index for index in free if self.keys[index] in headings[field]]
             if fitting:
                 found[field] = self._only(field, fitting)
+        for field, names in (lesser or {}).items():
+            there = [self.keys.index(name) for name in names if name in self.keys]
+            free = [index for index in there if index not in found.values()]
+            if free and field not in found and field not in chosen:
+                found[field] = free[0]
         return found
 
     def _chosen(self, field: str, name: str) -> int:
@@ -111,7 +141,9 @@ class Record:
 
     def seconds(self, field: str) -> float | None:
         number = self._number(field)
-        if number is not None and self.table.keys[self.columns[field]].endswith("ms"):
+        if number is None or ":" in self.cells[self.columns[field]]:
+            return number
+        if self.table.keys[self.columns[field]].endswith("ms"):
             return round(number / 1000, 9)
         return number
 
@@ -139,7 +171,7 @@ class Record:
         if is_missing(text := self.text(field) or ""):
             return None
         try:
-            return self.numbers.read(text)
+            return self.numbers.seconds(text) if field.endswith("_s") else self.numbers.read(text)
         except ValueError as problem:
             raise InputError(
                 f"{self.where}: {self.table.header[self.columns[field]]} is '{text}', {problem}. "
@@ -158,21 +190,23 @@ def check_fields(chosen: Mapping[str, str]) -> None:
         raise unknown_name("field for --column", field, HEADINGS)
 
 
-def read_table(path: Path, chosen: Mapping[str, str], sheet: str | None = None) -> InputTable:
+def read_table(
+    path: Path, chosen: Mapping[str, str], sheet: str | None = None, encoding: str | None = None
+) -> InputTable:
     """The header is the early row with the most headings that are known or that the user named."""
-    fields = {name: field for field, names in HEADINGS.items() for name in names}
-    fields |= {key(name): field for field, name in chosen.items() if name}
+    fields = _known_headings(chosen)
     score = partial(_score, fields)
-    grid = _one_sheet(path, read_grids(path, score), sheet, fields)
+    grid = _one_sheet(path, read_grids(path, score, encoding), sheet, fields)
     if not grid.rows:
         raise InputError(f"{path} is empty. It needs a header, and a row for each clip.")
     top = max(range(len(grid.rows[:HEADER_WITHIN])), key=lambda index: score(grid.rows[index][1]))
     header = grid.rows[top][1]
+    body = [row for row in grid.rows[top + 1 :] if row[1] != header and not _is_comment(row[1])]
+    if _has_row_names([fields.get(key(name)) for name in header], body, grid.quoted):
+        header = ["", *header]
     rows = []
-    for number, cells in grid.rows[top + 1 :]:
+    for number, cells in body:
         where = f"{grid.place} {number}"
-        if cells == header or _is_comment(cells):
-            continue
         if any(cells[len(header) :]):
             raise InputError(
                 f"{where} has more cells than the header. Give every column a heading, and put "
@@ -180,6 +214,41 @@ def read_table(path: Path, chosen: Mapping[str, str], sheet: str | None = None) 
             )
         rows.append((where, (cells + [""] * len(header))[: len(header)]))
     return InputTable(path, header, rows, grid.delimiter)
+
+
+def peek_keys(path: Path, chosen: Mapping[str, str]) -> set[str]:
+    """The headings of a file that may be no table at all, from its start alone."""
+    score = partial(_score, _known_headings(chosen))
+    with suppress(InputError, OSError, csv.Error):
+        if path.suffix.lower() not in WORKBOOK_SUFFIXES:
+            return set(map(key, best_header(start_of(path), score)[1])) - {""}
+        if path.stat().st_size < _SMALL_WORKBOOK:
+            rows = [row for grid in read_grids(path, score) for _, row in grid.rows[:HEADER_WITHIN]]
+            return set(map(key, max(rows, key=score, default=[]))) - {""}
+    return set()
+
+
+def _known_headings(chosen: Mapping[str, str]) -> dict[str, str]:
+    """The field that each stands for."""
+    every = (*LESSER_HEADINGS.items(), *HEADINGS.items(), ("path", ("infile",)))
+    fields = {name: field for field, names in every for name in names}
+    return fields | {key(name): field for field, name in chosen.items() if name}
+
+
+def _has_row_names(fields: list[str | None], body: list[NumberedLine], quoted: bool) -> bool:
+    """R's `write.table` begins each row with its name, and gives that column no heading."""
+    rows = [cells for _, cells in body]
+    names = {cells[0] for cells in rows}
+    if not rows or len(names) < len(rows) or any(len(row) != len(fields) + 1 for row in rows):
+        return False
+    if "path" in fields:
+        before, after = (
+            all(row[fields.index("path") + shift].lower().endswith(_AUDIO) for row in rows)
+            for shift in (0, 1)
+        )
+        if before != after:
+            return after
+    return quoted and all(map(str.isdigit, names)) and any(row[-1] for row in rows)
 
 
 def _score(fields: Mapping[str, str], cells: list[str]) -> tuple[int, int]:
