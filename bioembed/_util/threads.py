@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 R = TypeVar("R")
 
+MOST_SAMPLES_IN_FLIGHT = 128_000_000  # half a gigabyte of decoded audio
 _MOST_SIDE_BY_SIDE = 8  # each holds a network's activations
 
 
@@ -25,17 +26,36 @@ def default_threads() -> int:
     return min(len(usable) or os.cpu_count() or 1, 8)
 
 
-def ahead(work: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R, None, None]:
-    """`map(work, items)`, with threads a few items ahead, so that Ctrl-C waits for few."""
+def ahead(
+    work: Callable[[T], R],
+    items: Iterable[T],
+    threads: int,
+    share: Callable[[T], float] | None = None,
+) -> Generator[R, None, None]:
+    """`map(work, items)`, with threads a few items ahead, so that Ctrl-C waits for few.
+
+    `share` gives the part of the memory allowed that an item takes. The items under way and the
+    one being used never take more than all of it, unless one does so alone.
+    """
     pool = ThreadPoolExecutor(threads)
     running: deque[Future[R]] = deque()
+    shares: deque[float] = deque()
+
+    def oldest() -> R:
+        shares.popleft()
+        return running.popleft().result()
+
     try:
         for item in items:
+            needed = share(item) if share else 0
+            while running and sum(shares) + needed > 1:
+                yield oldest()
             running.append(pool.submit(work, item))
+            shares.append(needed)
             if len(running) > threads:
-                yield running.popleft().result()
+                yield oldest()
         while running:
-            yield running.popleft().result()
+            yield oldest()
     finally:
         pool.shutdown(cancel_futures=True)
 

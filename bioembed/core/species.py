@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
+from bioembed._util.limits import MOST_SAMPLE_RATE
 from bioembed.errors import InputError
 
 LabelScope = Literal["per-individual", "shared"]
@@ -23,6 +24,9 @@ _LEAST = {
     "song_gap_s": 0,
     "min_song_s": 0,
 }
+# A spectrogram's memory grows with each of these, and with the frames that overlap at one time.
+_MOST = {"sample_rate": MOST_SAMPLE_RATE, "n_fft": 65_536, "n_mels": 512, "time_expansion": 100}
+_MOST_OVERLAP = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +62,12 @@ class Species:
     min_song_s: float = 0.1
 
     def __post_init__(self) -> None:
+        for field, most in _MOST.items():
+            if getattr(self, field) > most:
+                raise InputError(
+                    f"Species '{self.name}': {field} is {getattr(self, field):,}, and the limit "
+                    f"is {most:,}. Lower it."
+                )
         if self.sample_rate and not 0 <= self.fmin_hz < self.fmax_hz <= self.sample_rate / 2:
             raise InputError(
                 f"Species '{self.name}': the band {self.fmin_hz:g} to {self.fmax_hz:g} Hz must "
@@ -66,6 +76,11 @@ class Species:
         if not 0 < self.hop <= self.n_fft or self.n_mels < 8:
             raise InputError(
                 f"Species '{self.name}': hop must be from 1 to n_fft, and n_mels at least 8."
+            )
+        if self.hop < self.n_fft // _MOST_OVERLAP:
+            raise InputError(
+                f"Species '{self.name}': hop is {self.hop:,}, and with an n_fft of {self.n_fft:,} "
+                f"it must be {self.n_fft // _MOST_OVERLAP:,} or more. Raise it, or lower n_fft."
             )
         for field, least in _LEAST.items():
             if not getattr(self, field) >= least:

@@ -8,7 +8,7 @@ import numpy as np
 from bioembed._util.files import digest
 from bioembed._util.progress import progress
 from bioembed._util.sources import code_of
-from bioembed._util.threads import ahead
+from bioembed._util.threads import MOST_SAMPLES_IN_FLIGHT, ahead
 from bioembed._util.vector_cache import VectorCache
 from bioembed.data.audio import UnusableAudio
 from bioembed.data.clips import Audio, Item, Skipped
@@ -27,7 +27,7 @@ def screen(
         new = [audio for key, audio in audios.items() if key not in known]
         problems = {}
         with progress("Checking clips", len(new)) as advance:
-            for audio, problem in zip(new, ahead(_problem, new, threads), strict=True):
+            for audio, problem in zip(new, ahead(_problem, new, threads, _share), strict=True):
                 if problem:
                     problems[audio.key] = problem
                 advance()
@@ -44,6 +44,10 @@ def without_problems(
         [item for item in items if item.audio.key not in problems],
         [Skipped(i.clip.id, problems[i.audio.key]) for i in items if i.audio.key in problems],
     )
+
+
+def _share(audio: Audio) -> float:
+    return (audio.stop - audio.start) / MOST_SAMPLES_IN_FLIGHT
 
 
 def _problem(audio: Audio) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 
 from bioembed._util.arrays import Array
 from bioembed._util.files import cache_folder, require_room
 from bioembed._util.progress import progress
-from bioembed._util.threads import ahead
+from bioembed._util.threads import MOST_SAMPLES_IN_FLIGHT, ahead
 from bioembed._util.vector_cache import VectorCache
 from bioembed.core.resources import Resources
 from bioembed.data.clips import Audio, Item, Skipped
@@ -87,10 +88,16 @@ def _fill_caches(
 def _run_here(
     batches: Iterable[Batch], models: Mapping[str, Model], threads: int
 ) -> Generator[Batch, None, None]:
-    """Threads decode a bounded number of batches ahead of the embedders."""
-    with closing(ahead(lambda batch: decoded(batch, models), batches, threads)) as ready:
-        for batch in ready:
-            yield embedded(batch, models)
+    """Threads decode a bounded amount of audio ahead of the embedders."""
+    rates = sum(model.embedder.sample_rate for model in models.values())
+
+    def share(batch: Batch) -> float:
+        samples = sum(audio.duration_s * (audio.sample_rate + rates) for audio in batch.audios)
+        return samples / MOST_SAMPLES_IN_FLIGHT
+
+    with closing(ahead(lambda batch: decoded(batch, models), batches, threads, share)) as ready:
+        # No variable may hold a batch's waveforms while the next is decoded.
+        yield from map(partial(embedded, models=models), ready)
 
 
 def _in_groups(audios: Sequence[Audio]) -> Iterator[list[Audio]]:

@@ -46,7 +46,8 @@ def read_manifest(
     times = {"duration_s": LESSER_HEADINGS["duration_s"]} if listed else LESSER_HEADINGS
     columns = table.columns(headings, chosen, {**times, **praat, **(lesser or {})})
     _settle_times(table, columns, chosen)
-    if "path" not in columns and ("onset_s" not in columns or file_columns(table, columns)):
+    timed = "onset_s" in columns or "duration_s" in columns
+    if "path" not in columns and (not timed or file_columns(table, columns)):
         likely = [*map(repr, file_columns(table, columns)), "HEADING"][0]
         raise InputError(
             f"{table.path} has no 'path' column among: {', '.join(filter(None, table.header))}. "
@@ -83,7 +84,7 @@ def _settle_times(table: InputTable, columns: dict[str, int], chosen: Mapping[st
         if field not in chosen and len(_TIMES & columns.keys()) < 2:
             raise InputError(
                 f"{clock[0]}: {heading} is '{cell}', which could be a time of day. If it is, pass "
-                f"--column {field}=. If it is one in the file, pass --column {field}={heading!r}."
+                f"--column {field}=. If it is a time in the file, --column {field}={heading!r}."
             )
         if field == "onset_s" and cell.count(":") == 1:
             log.info("Times with one colon are read as minutes and seconds into the file.")
