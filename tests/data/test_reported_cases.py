@@ -38,8 +38,8 @@ def test_audio_has_its_true_length(case, caplog, name, source, seconds, songs, w
     assert lengths == pytest.approx(seconds, abs=0.001)
     warnings = [record.message for record in caplog.records if record.levelname == "WARNING"]
     assert [warning in message for message in warnings] == [True] * bool(warning)
-    if songs:
-        assert len(bioembed.segment(data).clips) == songs
+    if songs:  # the MP3 also opens with 0.3 s of loud noise
+        assert len(bioembed.segment(data, min_duration_s=0.5).clips) == songs
 
 
 def test_an_mp3_interval_has_no_dropout(case):
