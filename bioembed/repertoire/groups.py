@@ -1,5 +1,6 @@
 """Songs in groups that are compared pair by pair: types, individuals or sites."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,6 +32,6 @@ def groups_of(level: str, names: Sequence[str | None], types: Labels) -> Groups:
     return Groups(level, tuple(kept), of_song, len(sizes) - len(kept))
 
 
-def in_order(name: str) -> tuple[int, str]:
-    """A key that sorts names that are numbers as numbers, and before the others."""
-    return len(name) if name.isdecimal() else 1000, name
+def in_order(name: str) -> tuple[str, str]:
+    """A key that puts `type 2` before `Type 10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold()), name

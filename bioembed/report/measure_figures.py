@@ -129,7 +129,8 @@ def distance_figure(
         axes.plot(*np.array(means).T, "s-", color=COLOURS[5], markersize=3, label=label)
         figure.legend(loc="outside lower center", frameon=False)
     axes.set(xlabel=f"Distance between {level}s ({unit})", ylabel=MEASURES[measure], xlim=0)
-    axes.set_title(f"Mantel r = {test.r:.2f}, p = {test.p:.2g}, n = {test.places}", size="medium")
+    result = f"r = {test.r:.2f}, p = {test.p:.2g}, n = {test.places}"
+    axes.set_title(f"Mantel test of 1 \N{MINUS SIGN} {measure}\n{result}", size="medium")
     return figure
 
 

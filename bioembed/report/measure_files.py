@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from bioembed._util.files import read_versioned_json, write_text
 from bioembed._util.output import Output
@@ -95,7 +96,7 @@ def write_measurements(
             for stem, _, draw in drawings:
                 figure = draw()
                 if survey.found.about["simulated"]:
-                    figure.text(0.002, 0.002, "SIMULATED data", size=6, va="bottom")
+                    _mark_simulated(figure)
                 for kind in ("png", "svg"):
                     save_figure(figure, scratch / f"{stem}.{kind}", dpi=300)
                 advance()
@@ -116,6 +117,13 @@ def write_measurements(
         methods=methods[0],
         bout_gap_s=survey.bouts.gap_s,
     )
+
+
+def _mark_simulated(figure: Figure) -> None:
+    strip = 0.12 / figure.get_figheight()
+    if isinstance(layout := figure.get_layout_engine(), ConstrainedLayoutEngine):
+        layout.set(rect=(0, strip, 1, 1 - strip))
+    figure.text(0.002, 0.002, "SIMULATED data", size=6, va="bottom")
 
 
 def _output(folder: Path, names: list[str]) -> Output:

@@ -63,7 +63,7 @@ def plate_figure(
     figure = Figure(figsize=(PAGE_INCHES, height))
     # The grid is fixed, because finding a layout would take longer than the drawing.
     edges = {"left": 0.08, "right": 0.98, "bottom": _EDGE_INCHES / height, "top": 1 - 0.2 / height}
-    grid = figure.add_gridspec(rows, _COLUMNS, wspace=0.08, hspace=0.3, **edges)
+    grid = figure.add_gridspec(rows, _COLUMNS, wspace=0.16, hspace=0.3, **edges)
     filled = {place: clip for place, clip in enumerate(page) if clip is not None}
     for place, clip in filled.items():
         axes = figure.add_subplot(grid[place])

@@ -14,7 +14,7 @@ from bioembed.repertoire.acoustics import spectrogram_of, window_of
 
 MOST_RANGE_DB = 50
 _LEAST_RANGE_DB = 20
-_COLUMNS = 500
+_COLUMNS, _MOST_COLUMNS = 500, 4000
 _LEAST_FOR_KILOHERTZ = 2000
 
 
@@ -32,7 +32,7 @@ def draw_spectrogram(axes: Axes, audio: Audio, species: Species, seconds: float)
     rate = audio.sample_rate
     count = max(round(seconds * rate), 1)
     window = window_of(species, rate)
-    hop = max(min(count // _COLUMNS, window), 1)
+    hop = max(min(count // _COLUMNS, window), count // _MOST_COLUMNS, 1)
     try:
         waveform = decode(replace(audio, stop=min(audio.stop, audio.start + count)))
         padded = np.pad(waveform, window // 2)
