@@ -176,8 +176,11 @@ def _own_points(songs: Songs, notes: list[str]) -> Points | None:
 
 def _test_against_distance(survey: Survey, level: str, seed: int) -> None:
     distance = survey.distance[level]
-    if unplaced := int(np.isnan(distance.diagonal()).sum()):
-        survey.notes.append(f"Left {counted(unplaced, level)} with no place out of the distances.")
+    if unplaced := np.flatnonzero(np.isnan(distance.diagonal())).tolist():
+        survey.notes.append(
+            f"Left {counted(len(unplaced), level)} with no place out of the distances, the first "
+            f"being {survey.sharing[level].groups.names[unplaced[0]]}."
+        )
     for measure in ["sharing"] * survey.comparable + ["similarity"] * (level in survey.similarity):
         if test := mantel(1 - survey.likeness(level, measure), distance, seed):
             survey.mantels[level, measure] = test
