@@ -14,6 +14,16 @@ from bioembed.report.methods import Methods, data_sentence, distinct_citations, 
 METHODS_FILES = ("methods.txt", "methods.bib")
 # What a clusterer's account may name, with the library that does it and the work to cite.
 _NAMED = (("UMAP", "umap-learn", citations.UMAP), ("HDBSCAN", "hdbscan", citations.HDBSCAN))
+_SEGMENT_SETTINGS = {
+    "embedder": "the embedder {}",
+    "min_score": "a score of at least {:g}",
+    "threshold_db": "a threshold of {:g} dB above the background",
+    "gap_s": "pauses of up to {:g} s",
+    "min_duration_s": "a length of at least {:g} s",
+    "max_duration_s": "a length of at most {:g} s",
+    "bout_gap_s": "pauses of up to {:g} s in a bout",
+    "min_bout_s": "bouts of at least {:g} s",
+}
 _EDITS = {
     "rename": "renaming",
     "merge": "merge",
@@ -69,23 +79,23 @@ def _data(about: Mapping[str, Any]) -> str:
 def _segmentation(record: Mapping[str, Any] | None) -> str:
     if record is None:
         return ""
-    if "species" not in record:
-        return "The clips were found by `bioembed segment`, whose settings were not kept with them."
-    species, unit = record["species"], record.get("unit", "song")
-    threshold, longest = record.get("threshold_db"), species["max_duration_s"]
-    text = f"{unit.capitalize()}s were found by `bioembed segment` (version {record['bioembed']})"
-    if threshold is not None:
-        text += f" as sound that stood {threshold:g} dB above the background"
-    text += f" between {species['fmin_hz']:,.0f} and {species['fmax_hz']:,.0f} Hz"
-    if unit == "song":
-        text += (
-            f", with pauses of up to {species['song_gap_s']:g} s, and lasted at least "
-            f"{species['min_song_s']:g} s{f' and at most {longest:g} s' if longest else ''}"
-        )
-    told = ("format", "bioembed", "data", "species", "unit", "threshold_db", "edited")
-    others = {name: value for name, value in record.items() if name not in (*told, "home")}
+    if not record:
+        return "The clips were found by bioembed's segment, whose settings were not kept with them."
+    settings = record["settings"]
+    low, high = settings["band_hz"]
+    sought = f"{settings['unit'].capitalize()}s"
+    if "examples" in settings:
+        sought = f"Sounds like {counted(settings['examples'], 'example')}"
+    used = [
+        f"{words.format(settings[name])}{' (measured)' * (name in settings.get('measured', ()))}"
+        for name, words in _SEGMENT_SETTINGS.items()
+        if settings.get(name) is not None
+    ]
     edited = " Their list was then edited by hand." * record["edited"]
-    return f"{text}{settings_text(others, ' (', ')')}.{edited}"
+    return (
+        f"{sought} were found by bioembed's segment (version {record['bioembed']}) between "
+        f"{low:,.0f} and {high:,.0f} Hz, with {listed(used)}.{edited}"
+    )
 
 
 def _embedding(found: Clusters) -> str:

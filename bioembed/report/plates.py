@@ -69,7 +69,7 @@ def plate_figure(
         axes = figure.add_subplot(grid[place])
         draw_spectrogram(axes, items[clip].audio, species, seconds)
         name, singer = found.names[found.clusters[clip]], found.clips[clip].individual
-        title = short_text(name, 18)
+        title = f"Type {name}" if name.isdecimal() else short_text(name, 18)
         if singer and len(found.repertoires) > 1:
             title += f"  ({short_text(singer, 12)})"
         axes.set_title(title, loc="left", size=7, y=1, pad=2, parse_math=False)

@@ -10,6 +10,7 @@ from typing import Any
 from bioembed._util.files import read_versioned_json
 from bioembed._util.output import Output
 from bioembed.data.clips import Dataset
+from bioembed.data.readers.project import SEGMENTS_RECORD, is_project, project_about
 from bioembed.errors import InputError
 
 # Each library by the module that shows it to be in use.
@@ -23,7 +24,6 @@ _LIBRARIES = {
     "transformers": "transformers",
     "ai_edge_litert": "ai-edge-litert",
 }
-_SEGMENTS = "segments.json"
 
 
 def run_record(data: Dataset) -> dict[str, Any]:
@@ -46,9 +46,23 @@ def _segmentation(data: Dataset) -> dict[str, Any] | None:
     source = Path(data.source)
     folder = source.parent if source.name == "manifest.csv" else source
     with suppress(InputError):
-        record = read_versioned_json(folder / _SEGMENTS, "a folder of segment", sys.maxsize)
-        edited = Output(folder, _SEGMENTS, record["format"], ("manifest.csv",)).edited()
-        # Lists and tables there are for finding files again, and are not settings.
-        settings = {name: v for name, v in record.items() if not isinstance(v, list | dict)}
-        return {**settings, "species": record["species"], "edited": bool(edited)}
+        if is_project(source):
+            return project_about(source).get("segmentation")
+        record = read_versioned_json(folder / SEGMENTS_RECORD, "a folder of segment", sys.maxsize)
+        edited = Output(folder, SEGMENTS_RECORD, record["format"], ("manifest.csv",)).edited()
+        settings = record.get("settings") or _first_settings(record)
+        return {"bioembed": record["bioembed"], "settings": settings, "edited": bool(edited)}
     return {} if any("prominence_db" in clip.extra for clip in data.clips) else None
+
+
+def _first_settings(record: dict[str, Any]) -> dict[str, Any]:
+    """The first release kept them in the species."""
+    species = record["species"]
+    return {
+        "unit": "song",
+        "band_hz": [species["fmin_hz"], species["fmax_hz"]],
+        "threshold_db": record["threshold_db"],
+        "gap_s": species["song_gap_s"],
+        "min_duration_s": species["min_song_s"],
+        "max_duration_s": species["max_duration_s"],
+    }
