@@ -89,12 +89,12 @@ def _segmentation(record: Mapping[str, Any] | None) -> str:
     used = [
         f"{words.format(settings[name])}{' (measured)' * (name in settings.get('measured', ()))}"
         for name, words in _SEGMENT_SETTINGS.items()
-        if settings.get(name) is not None
+        if settings.get(name)
     ]
     edited = " Their list was then edited by hand." * record["edited"]
     return (
         f"{sought} were found by bioembed's segment (version {record['bioembed']}) between "
-        f"{low:,.0f} and {high:,.0f} Hz, with {listed(used)}.{edited}"
+        f"{low:,.0f} and {high:,.0f} Hz, with {listed(used or ['no limits'])}.{edited}"
     )
 
 
@@ -113,7 +113,7 @@ def _sorting(found: Clusters) -> Methods:
     if about["kept_labels"]:
         return "The types are the labels that came with the data; nothing was clustered.", []
     whose = "each individual" if about["per_individual"] else "all individuals together"
-    start = f"With no labels, the clips of {whose} were"
+    start = f"With no labels, the clips{f' of {whose}' * (len(found.repertoires) > 1)} were"
     clusterer = dict(about.get("clusterer") or {"name": "default", "merge": about["merge"]})
     name, method = clusterer.pop("name", "unnamed"), clusterer.pop("method", "")
     if name == "default" and not method:
