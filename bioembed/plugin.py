@@ -20,17 +20,20 @@ from bioembed.core.precision import choose_precision
 from bioembed.data.clips import RemoteFile
 
 if TYPE_CHECKING:
+    from bioembed.clustering.sharpening import Sharpening
     from bioembed.core.spectrogram import log_mel, mel_filters
     from bioembed.data.download import download, remote_size, retried
 else:
     _HOMES = {
         "data.download": ["download", "remote_size", "retried"],
+        "clustering.sharpening": ["Sharpening"],
         "core.spectrogram": ["log_mel", "mel_filters"],
     }
     __getattr__, *_ = lazy_loader.attach("bioembed", submod_attrs=_HOMES)
 
 __all__ = [
     "RemoteFile",
+    "Sharpening",
     "atomic_path",
     "cache_folder",
     "cache_root",

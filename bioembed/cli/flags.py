@@ -32,7 +32,8 @@ _READING: dict[str, Decorator] = {
     "species": click.option(
         "--species",
         metavar="NAME|FILE",
-        help="A species profile's name or TOML file.  [default: the data set's, or generic]",
+        help="A species profile's name or TOML file, or auto to measure one from the clips.  "
+        "[default: the data set's, else auto for cluster and generic for the rest]",
     ),
     "labels": click.option(
         "--labels",

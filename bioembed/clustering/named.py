@@ -7,15 +7,14 @@ from bioembed.clustering.default import DefaultClusterer
 from bioembed.clustering.density import PAPER, UmapHdbscan
 from bioembed.clustering.labels import NOISE
 from bioembed.clustering.protocol import Clusterer, Grouping, Hints
-from bioembed.core.species import Species
 from bioembed.errors import BioembedError, InputError, unknown_name
 
 NAMES = ("default", "paper")
 
 
-def as_clusterer(clustering: str | Clusterer, species: Species, merge: float = 1.0) -> Clusterer:
+def as_clusterer(clustering: str | Clusterer, merge: float = 1.0) -> Clusterer:
     if clustering == "default":
-        return DefaultClusterer(species, merge)
+        return DefaultClusterer(merge)
     if clustering != "paper" and not isinstance(clustering, Clusterer):
         raise unknown_name("clustering", str(clustering), NAMES)
     if merge != 1:

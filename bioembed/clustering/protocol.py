@@ -14,14 +14,17 @@ from bioembed.clustering.labels import Labels
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Hints:
-    """What a user knows of the clips without labelling them, as a number for each clip.
+    """What a user knows of the clips without labelling them. The first two number the clips.
 
     apart: clips with different numbers must not share a cluster, as with `--per-individual`.
     events: clips with one number are one vocalization, heard on several microphones.
+    calibrated: the embedder has been fitted to these clips, and its cosines can be taken as they
+        are. Where all of them are high, there is one type.
     """
 
     apart: Labels | None = None
     events: Labels | None = None
+    calibrated: bool = False
 
     def parts(self, count: int) -> list[Labels]:
         """The places of the clips that are sorted together, out of `count` clips."""

@@ -118,6 +118,10 @@ class EmbedderSpec:
     readiness: tells from the options, with no heavy import or connection, what loading needs.
     roles: which of the options the host acts on.
     suits_bfloat16: tells from the options whether the precision `auto` may become bfloat16.
+    fits_every_clip: for a learner that describes the clips at hand. `embed` and `cluster` then fit
+        it on all of them, and not on the training individuals alone.
+    other_embedders: tells from the options which other embedders it runs. Their code then enters
+        its cache keys too.
     """
 
     load: str | Callable[[Context], Embedder]
@@ -134,3 +138,5 @@ class EmbedderSpec:
     readiness: Callable[[Any], Readiness] | None = None
     roles: OptionRoles = OptionRoles()
     suits_bfloat16: Callable[[Any], bool] | None = None
+    fits_every_clip: bool = False
+    other_embedders: Callable[[Any], Sequence[str]] | None = None

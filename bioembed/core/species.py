@@ -117,3 +117,6 @@ class Species:
 
 
 GENERIC = Species(name="generic", summary="Any animal: follows the recordings' commonest rate")
+AUTO = Species(
+    name="auto", summary="Any animal: band and window are measured from the clips", embedder="blend"
+)

@@ -1,15 +1,16 @@
 """A species profile from a TOML file, for users who have no package."""
 
+import json
 import os
 import tomllib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from bioembed._util.files import check_format
+from bioembed._util.files import check_format, digest, require_writable, write_text
 from bioembed.core import registry
 from bioembed.core.options import convert
-from bioembed.core.species import Species
+from bioembed.core.species import HEARD, Species
 from bioembed.errors import InputError, unknown_name
 
 FORMAT = 1
@@ -42,6 +43,24 @@ def read_species(path: Path) -> Species:
         return _species(path.stem, written)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def save_species(species: Species, path: Path) -> bool:
+    """Write a measured profile, unless that would replace a file that someone has edited."""
+    if path.exists():
+        first, _, rest = path.read_text("utf-8", "replace").partition("\n")
+        if first != _heading(rest):
+            return False
+    settings = {name: getattr(species, name) for name in (*HEARD, "embedder")}
+    lines = (f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
+    text = f"format = {FORMAT}\n{''.join(lines)}"
+    require_writable(path.parent)
+    write_text(path, f"{_heading(text)}\n{text}")
+    return True
+
+
+def _heading(text: str) -> str:
+    return f"# Measured by `--species auto` ({digest(text)[:8]}). n_fft and hop are in samples."
 
 
 def _species(name: str, written: dict[str, Any]) -> Species:

@@ -1,4 +1,5 @@
-"""Warn when a sound lies mostly above what a species profile or an embedder listens to."""
+"""Warn when a sound lies mostly above what a species profile or an embedder listens to,
+and when a file cannot hold the profile's band."""
 
 import logging
 from collections import defaultdict
@@ -25,6 +26,7 @@ _FFT = 2048
 def warn_of_band(data: Dataset, rates: Mapping[str, int] | None = None) -> None:
     """`rates` are the embedders' sample rates. A sample keeps this quick on a cached run."""
     species = data.species
+    _warn_of_low_rates(data)
     ceilings = {f"species '{species.name}'": species.fmax_hz}
     # An embedder that hears the species' whole band would only repeat the warning.
     ceilings |= {
@@ -49,6 +51,21 @@ def warn_of_band(data: Dataset, rates: Mapping[str, int] | None = None) -> None:
             "such as %s. %s",
             *(name, ceilings[name] / 1000, len(ids), counted(len(sample), "clip"), ids[0], remedy),
         )
+
+
+def _warn_of_low_rates(data: Dataset) -> None:
+    species = data.species
+    narrow = [item for item in data.items if item.audio.sample_rate / 2 < species.fmax_hz]
+    if not narrow:
+        return
+    mixed = len({item.audio.sample_rate for item in data.items}) > 1
+    log.warning(
+        "%s cannot hold the band of species '%s' (up to %g kHz), such as %s at %s Hz. %s"
+        "--species auto uses only the band that all of them hold.",
+        *(counted(len(narrow), "clip"), species.name, species.fmax_hz / 1000, narrow[0].clip.id),
+        f"{narrow[0].audio.sample_rate:,}",
+        "Clips may then be told apart by their sample rate. " * mixed,
+    )
 
 
 def _spread(items: Sequence[Item]) -> list[Item]:

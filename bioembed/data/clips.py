@@ -139,6 +139,7 @@ class Dataset:
     """What `load_data` understood: the clips that open, in input order, and those that do not.
 
     `reading` holds the format found and the arguments of `load_data` that shaped it.
+    `species_choice` says whether the species was named, left to the default, or measured.
     """
 
     source: str
@@ -148,6 +149,7 @@ class Dataset:
     labels: LabelScope
     spec: DatasetSpec | None = None
     reading: Mapping[str, object] = field(default_factory=dict)
+    species_choice: Literal["named", "default", "measured"] = "named"
 
     @property
     def clips(self) -> tuple[Clip, ...]:

@@ -12,13 +12,14 @@ from typing import Any, get_args
 from bioembed._util.text import counted
 from bioembed.core import registry
 from bioembed.core.defaults import DEFAULT_DATA
-from bioembed.core.species import LabelScope, Species
+from bioembed.core.species import AUTO, LabelScope, Species
 from bioembed.core.species_file import as_species
 from bioembed.data.clips import Clip, Dataset, DatasetSpec, Item, Skipped
 from bioembed.data.doubts import warn_of_doubts
 from bioembed.data.merging import merged
 from bioembed.data.named import chosen_options, read_named
 from bioembed.data.opening import open_clips
+from bioembed.data.profile import measured
 from bioembed.data.readers.annotations import Entries, Reading
 from bioembed.data.readers.detect import read_path
 from bioembed.data.readers.formats import Format
@@ -69,7 +70,8 @@ def load_data(
 ) -> Dataset:
     """Read a table, a folder, an audio file, a data set's `NAME` or `NAME:PATH`, or clips.
 
-    species: a name, a TOML file or a profile. It defaults to the data set's, else `generic`.
+    species: a name, a TOML file or a profile; `auto` measures one from the clips. It defaults to
+        the data set's, else `generic`, in place of which `cluster` measures one.
     labels: defaults to the species' scope, or to `shared` for the numbers in a `clusters.csv`.
     columns: a table's heading for each field, as in `{"path": "Take"}`. `""` means no column.
     audio: the folder in which a table's audio is found by name, or its one recording.
@@ -101,6 +103,7 @@ def load_data(
     warn_of_doubts(items)
     if profile is None and found.format == "project":
         profile = project_species(Path(found.name).expanduser())
+    unnamed = profile is None and (found.spec is None or found.spec.species == "generic")
     profile = profile or registry.find_species(found.spec.species if found.spec else "generic")
     commonest_rate = max(
         Counter(item.audio.sample_rate for item in items).items(), key=lambda pair: pair[::-1]
@@ -125,7 +128,10 @@ def load_data(
         labels=labels or ("shared" if found.format in ("clusters", "project") else profile.labels),
         spec=found.spec,
         reading={name: value for name, value in given.items() if value},
+        species_choice="default" if unnamed else "named",
     )
+    if profile.name == AUTO.name and not profile.sample_rate:
+        dataset = measured(dataset, dataset.items)
     if dataset.simulated:
         log.info("These songs are simulated. They say little about real recordings.")
     return dataset

@@ -104,7 +104,8 @@ def _on_worker(run: str, plans: Mapping[str, _Plan], device: str, batch: Batch) 
 
 
 def _load(plan: _Plan, device: str) -> Model:
-    request = replace(plan.request, code=plan.request.code and code_digest(plan.request.spec))
+    request = plan.request
+    request = replace(request, code=request.code and code_digest(request.spec, request.options))
     if plan.folder is None:
         model = build_model(request, plan.species, device)
     else:

@@ -56,7 +56,7 @@ def make_plan(
         name, record = next(iter(records.items()))
         raise InputError(f"{data.source} does not suit the task {name}. {record.problem}")
     return Plan(
-        protocol=protocol_for(clustering, data.species, seed),
+        protocol=protocol_for(clustering, seed),
         val=trial_of(split.val, data, split, seed),
         test=test,
         tasks=suited,

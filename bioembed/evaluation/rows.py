@@ -36,10 +36,13 @@ class Outcome:
     space: Space | None = None
 
 
-def scored_outcome(model: Model, vectors: TimedVectors, plan: Plan) -> Outcome:
-    """`vectors` holds the val clips and then the test clips. A task fails alone, unless all do."""
+def scored_outcome(model: Model, vectors: TimedVectors, plan: Plan, fitted: bool) -> Outcome:
+    """`vectors` holds the val clips and then the test clips. A task fails alone, unless all do.
+
+    `fitted` says that the model learned from these very clips.
+    """
     rows, count = vectors.rows, len(plan.val.clips)
-    row = replace(_bare_row(model.request), **model.describe())
+    row = replace(_bare_row(model.request), fitted_on_scored_clips=fitted, **model.describe())
     if model.candidates:
         blocks = np.split(rows, len(model.candidates), axis=1)
         index, precisions = best_candidate([block[:count] for block in blocks], plan.val)
@@ -93,7 +96,9 @@ def _sorted(val: Array, test: Array, plan: Plan, row: Row) -> tuple[Trial, Row]:
         clusterer = tune(val, plan.val, protocol)
     else:
         clusterer = protocol.clusterer or oracle(test, plan.test, protocol)
-    trial = replace(plan.test, clusterings=clusterings(test, clusterer, protocol.seeds()))
+    calibrated = row.fitted_on_scored_clips and bool(row.weights.get("calibrated"))
+    found = clusterings(test, clusterer, protocol.seeds(), calibrated=calibrated)
+    trial = replace(plan.test, clusterings=found)
     return trial, replace(
         row,
         nmi_by_seed=nmi_by_seed(trial),

@@ -11,7 +11,6 @@ from bioembed.clustering.density import PAPER, UmapHdbscan
 from bioembed.clustering.named import as_clusterer
 from bioembed.clustering.projection import project
 from bioembed.clustering.protocol import Clusterer
-from bioembed.core.species import Species
 from bioembed.evaluation import tuning
 from bioembed.evaluation.tasks.retrieval import retrieve
 from bioembed.evaluation.trial import Trial
@@ -60,10 +59,10 @@ class Protocol:
         }
 
 
-def protocol_for(clustering: str | Clusterer, species: Species, seed: int) -> Protocol:
+def protocol_for(clustering: str | Clusterer, seed: int) -> Protocol:
     mode = clustering if isinstance(clustering, str) else "custom"
     chosen = mode in ("tuned", "oracle", "none")
-    return Protocol(mode, seed, None if chosen else as_clusterer(clustering, species))
+    return Protocol(mode, seed, None if chosen else as_clusterer(clustering))
 
 
 def tune(vectors: Array, val: Trial, protocol: Protocol) -> Clusterer:

@@ -55,22 +55,23 @@ def make_request(
     """`precision` goes to the option with that role, where there is one and it is not set."""
     if isinstance(embedder, str):
         spec = registry.find_embedder(embedder)
-        family, code = spec.model_of or embedder, code_digest(spec)
+        family = spec.model_of or embedder
     else:
-        spec, family, code = embedder, name, None
+        spec, family = embedder, name
     given = {**settings.get(spec.model_of or "", {}), **settings.get(name, {})}
     weights = given.pop(spec.roles.weights, None) if spec.learns else None
     suggested = dict(dataset.options.get(family, {}) if dataset else {})
     if precision != "auto" and spec.roles.precision:
         suggested[spec.roles.precision] = precision
+    options = build_options(name, spec, given, suggested)
     return Request(
         name=name,
         family=family,
         spec=spec,
         given=given,
-        options=build_options(name, spec, given, suggested),
+        options=options,
         weights=None if weights is None else Path(os.path.expanduser(str(weights))),
-        code=code,
+        code=code_digest(spec, options) if isinstance(embedder, str) else None,
     )
 
 
@@ -101,10 +102,12 @@ def with_precision_chosen(request: Request, device: str) -> Request:
     return replace(request, options=replace(request.options, **{role: chosen}))
 
 
-def code_digest(spec: EmbedderSpec) -> str:
+def code_digest(spec: EmbedderSpec, options: Any) -> str:
+    names = spec.other_embedders(options) if spec.other_embedders else ()
+    others = [(each.version, _plugin_code(each)) for each in map(registry.find_embedder, names)]
     host = [code_of(name) for name in _HOST_MODULES]
     decoders = [version(name) for name in ("soundfile", "soxr", "av")]
-    return digest(spec.version, _plugin_code(spec), host, decoders)
+    return digest(spec.version, _plugin_code(spec), host, decoders, *others)
 
 
 def heard_of(species: Species, request: Request) -> dict[str, Any]:

@@ -140,7 +140,7 @@ def load_trained(request: Request, folder: Path, species: Species | None, device
         raise InputError(
             f"{folder / DESCRIPTION} has a bad species ({error}). Train anew."
         ) from error
-    if species is not None and species.name not in ("generic", own.name):
+    if species is not None and species.name not in ("generic", "auto", own.name):
         log.warning("%s was trained on species '%s', and keeps its settings.", folder, own.name)
     model = build_model(replace(request, options=options), own, device)
     cast(Learner, model.embedder).load(folder)

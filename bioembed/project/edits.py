@@ -217,7 +217,7 @@ class ProjectEdits(ProjectView):
     def _clusterer(self, merge: float | None) -> Clusterer:
         """The project's own, or the default one in place of a user's, which cannot be stored."""
         name = "paper" if self.about["clustering"] == "paper" and merge is None else "default"
-        return as_clusterer(name, self.species, self.about["merge"] if merge is None else merge)
+        return as_clusterer(name, self.about["merge"] if merge is None else merge)
 
     def _clustered_rest(
         self, merge: float | None, clusterer: Clusterer | None
@@ -232,7 +232,7 @@ class ProjectEdits(ProjectView):
                 )
             clips = [item.clip for item in self._store.items(places.tolist())]
             unit, about = self._store.vectors()[places], self.about
-        hints = regrouping.hints_of(clips, about["per_individual"])
+        hints = regrouping.hints_of(clips, about["per_individual"], about["weights"])
         return places, sorted_by(clusterer or self._clusterer(merge), unit, about["seed"], hints)
 
     def _cut(self, state: State, merge: float) -> State:

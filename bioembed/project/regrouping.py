@@ -1,7 +1,7 @@
 """New groups for some of a project's clips."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -15,8 +15,12 @@ from bioembed.data.project_file import UNSORTED
 from bioembed.project.state import State, StoredType
 
 
-def hints_of(clips: Sequence[Clip], per_individual: bool) -> Hints:
+def hints_of(
+    clips: Sequence[Clip], per_individual: bool, weights: Mapping[str, object] | None = None
+) -> Hints:
+    """`weights` is the embedder's record. Without it, even slight differences are magnified."""
     return Hints(
+        calibrated=bool(weights and weights.get("calibrated")),
         apart=codes([clip.individual for clip in clips]) if per_individual else None,
         events=codes([(c.individual, c.event) if c.event else n for n, c in enumerate(clips)]),
     )

@@ -18,6 +18,7 @@ from bioembed.core.resources import Precision, Resources
 from bioembed.data.band import warn_of_band
 from bioembed.data.clips import Dataset, DatasetSpec
 from bioembed.data.load import Data, as_dataset, warn_of_skipped
+from bioembed.data.profile import SPECIES_FILE, announce_species, measured
 from bioembed.data.screening import screen
 from bioembed.data.splits import Split, SplitBy, check_seed, split_data
 from bioembed.data.waveforms import decoding_once
@@ -91,12 +92,12 @@ def bench(
     by = next(iter(asked.values())).split_by if split_by == "auto" else split_by
     split = requirements.labelled_only(split_data(dataset, by=by, seed=seed))
     make_plan(asked, dataset, split, clustering, seed)  # what it refuses need not wait for training
+    if dataset.species_choice == "measured":  # what is held out may shape nothing
+        dataset = measured(dataset, split.train or split.val or split.test)
+    announce_species(dataset, None if out is None else Path(out, SPECIES_FILE))
     requests = _with_readable_models(requests, outcomes)
-    heard = {
-        request.name: (
-            requirements.saw_test_individuals(request, split, allow_seen_individuals),
-            requirements.fitted_on_scored_clips(request, split),
-        )
+    seen = {
+        request.name: requirements.saw_test_individuals(request, split, allow_seen_individuals)
         for request in requests
     }
     models, split = _load_and_train(requests, dataset, split, outcomes, seed, resources)
@@ -106,13 +107,12 @@ def bench(
     skipped = tuple(dict.fromkeys((*dataset.skipped, *split.skipped)))
     warn_of_skipped(skipped, "the results" if out is None else str(Path(out, "skipped.csv")))
 
-    _score(models, computed, plan, outcomes)
+    _score(models, computed, split, plan, outcomes)
     rows, best = compared_with_best([outcomes[each] for each in named], plan.main)
-    by_name = {row.embedder: row for row in rows}
-    for each, (seen, fitted) in heard.items():
-        by_name[each] = replace(
-            by_name[each], saw_test_individuals=seen, fitted_on_scored_clips=fitted
-        )
+    by_name = {
+        row.embedder: replace(row, saw_test_individuals=seen.get(row.embedder, False))
+        for row in rows
+    }
     control = {}
     if background:
         scored = [model for model in models if by_name[model.request.name].status == "ok"]
@@ -215,7 +215,7 @@ def _load_and_train(
 
 
 def _score(
-    models: Sequence[Model], computed: VectorsByModel, plan: Plan, outcomes: Outcomes
+    models: Sequence[Model], computed: VectorsByModel, split: Split, plan: Plan, outcomes: Outcomes
 ) -> None:
     with progress("Scoring", len(models)) as advance:
         for model in models:
@@ -224,7 +224,8 @@ def _score(
             with _alone(model.request, outcomes):
                 if isinstance(vectors := computed.by_model[name], Exception):
                     raise vectors
-                outcomes[name] = scored_outcome(model, vectors, plan)
+                fitted = requirements.fitted_on_scored_clips(model.request, split)
+                outcomes[name] = scored_outcome(model, vectors, plan, fitted)
             advance()
 
 

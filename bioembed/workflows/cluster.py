@@ -1,6 +1,5 @@
 """`cluster`: embed clips and sort them into types, with no labels."""
 
-import logging
 import math
 import os
 from collections.abc import Sequence
@@ -10,17 +9,17 @@ from typing import Literal
 
 import numpy as np
 
-from bioembed._util.arrays import Array, unit_rows
-from bioembed._util.text import counted
+from bioembed._util.arrays import unit_rows
 from bioembed._util.version import __version__
 from bioembed.clustering.default import FEWEST_CLIPS
 from bioembed.clustering.labels import NOISE, Labels
-from bioembed.clustering.named import as_clusterer, sorted_by
-from bioembed.clustering.protocol import Clusterer, Grouping, Hints
+from bioembed.clustering.named import as_clusterer
+from bioembed.clustering.protocol import Clusterer, Grouping
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
 from bioembed.data.clips import Clip, Dataset
 from bioembed.data.load import Data, Deferred, as_dataset
+from bioembed.data.profile import SPECIES_FILE, announce_species, measured_unless_named
 from bioembed.data.project_file import project_folder
 from bioembed.data.readers.project import is_project
 from bioembed.errors import InputError
@@ -35,10 +34,7 @@ from bioembed.report.cluster_files import check_folder, write_clusters
 from bioembed.report.cluster_page import write_cluster_report
 from bioembed.workflows.embed import embed_dataset
 from bioembed.workflows.record import run_record
-
-log = logging.getLogger("bioembed")
-
-_FEW_CLIPS = 50
+from bioembed.workflows.sorting import described, grouping_of, long_enough
 
 
 def cluster(
@@ -60,7 +56,8 @@ def cluster(
 ) -> Clusters:
     """Sort clips into types, and make `out` a project with tables and a report if it is given.
 
-    embedder: defaults to the species' own.
+    data: if it names no species, one is measured from the clips, as with `species="auto"`.
+    embedder: defaults to the species' own, which for a measured one is `blend`.
     clustering: ours, UMAP with HDBSCAN as in the paper, or any `Clusterer`.
     per_individual: sort each individual's clips apart from the others'.
     merge: above 1 gives fewer clusters, below 1 more.
@@ -76,18 +73,21 @@ def cluster(
         check_folder(Path(out))
         check_replaceable(Path(out), keep_labels=keep_labels)
     dataset = as_dataset(data)
+    embedder = embedder or _embedder_meant(dataset, options)
+    dataset = long_enough(measured_unless_named(dataset))
     _check_enough(dataset.clips, dataset.source, per_individual, keep_labels)
-    clusterer = as_clusterer(clustering, dataset.species, merge)
+    clusterer = as_clusterer(clustering, merge)
+    announce_species(dataset, None if out is None else Path(out, SPECIES_FILE))
     items, made, model = embed_dataset(dataset, embedder, options, seed, resources)
+    items, made = described(items, made)
     clips = tuple(item.clip for item in items)
     _check_enough(clips, dataset.source, per_individual, keep_labels)
-    hints = hints_of(clips, per_individual)
+    hints = hints_of(clips, per_individual, made.about["weights"])
     if keep_labels:
         clusters, names = _labelled(clips, dataset)
         grouping = Grouping(clusters)
     else:
-        _check_sortable(made.vectors, hints, dataset.source)
-        grouping = sorted_by(clusterer, made.vectors, seed, hints)
+        grouping = grouping_of(items, made.vectors, dataset, clusterer, seed, hints)
         names = [str(number) for number in range(grouping.clusters.max() + 1)]
     about = {
         "bioembed": __version__,
@@ -125,6 +125,14 @@ def cluster(
     return found
 
 
+def _embedder_meant(data: Dataset, options: Settings | None) -> str | None:
+    """Options that fit the generic species' embedder name it, although `blend` is the default."""
+    if not options or data.species_choice != "default":
+        return None
+    usual = single_request(data.species.embedder, {}).options
+    return data.species.embedder if all(hasattr(usual, name) for name in options) else None
+
+
 def _check_not_the_data(data: Data, out: Path) -> None:
     source = data.source if isinstance(data, Dataset | Deferred) else data
     if not isinstance(source, str | os.PathLike):
@@ -158,19 +166,6 @@ def _check_enough(
         )
     if keep_labels and not any(clip.label for clip in clips):
         raise InputError(f"{source} has no labels to keep. Add some, or drop --keep-labels.")
-
-
-def _check_sortable(vectors: Array, hints: Hints, source: str) -> None:
-    if len(vectors) < _FEW_CLIPS:
-        log.warning("With only %s, rare types will be missed.", counted(len(vectors), "clip"))
-    if np.ptp(vectors, axis=0).max() <= 1e-6 * np.abs(vectors[0]).max():
-        raise InputError(
-            f"Every clip of {source} has the same vector. Check that the clips differ, "
-            "or try another embedder."
-        )
-    if too_few := sum(len(part) < FEWEST_CLIPS for part in hints.parts(len(vectors))):
-        who = counted(too_few, "individual")
-        log.warning("The clips of %s with fewer than %d are left as noise.", who, FEWEST_CLIPS)
 
 
 def _labelled(clips: Sequence[Clip], data: Dataset) -> tuple[Labels, list[str]]:

@@ -14,6 +14,7 @@ from bioembed.core.resources import Precision, Resources
 from bioembed.data.band import warn_of_band
 from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.data.load import Data, as_dataset, warn_of_skipped
+from bioembed.data.profile import SPECIES_FILE, announce_species, measured
 from bioembed.data.screening import screen
 from bioembed.data.splits import (
     SplitBy,
@@ -71,6 +72,9 @@ def train(
     with decoding_once():
         items, skipped = _training_items(dataset, on, split_by, seed, resources)
         warn_of_skipped([*dataset.skipped, *skipped])
+        if dataset.species_choice == "measured" and items:
+            dataset = measured(dataset, items)
+        announce_species(dataset, target.with_name(f"{target.name}.{SPECIES_FILE}"))
         warn_of_band(dataset)
         recipe = Recipe(request=request, clips=training_set(dataset, items), seed=seed)
         with trained_folder(recipe, device) as folder, atomic_path(target) as scratch:
@@ -83,8 +87,11 @@ def ready_model(request: Request, data: Dataset, seed: int, resources: Resources
     """Load any embedder. A learner without weights is trained on `data` first."""
     check_seed(seed)
     if needs_training(request):
-        log.info("%s has no weights set, so it learns from this data first.", request.name)
-        items, _ = _training_items(data, "train", "auto", seed, resources)
+        if not request.spec.fits_every_clip:
+            log.info("%s has no weights set, so it learns from this data first.", request.name)
+        items, _ = _training_items(
+            data, "all" if request.spec.fits_every_clip else "train", "auto", seed, resources
+        )
         recipe = Recipe(request=request, clips=training_set(data, items), seed=seed)
         return trained_model(recipe, resources.device)
     return existing_model(request, data.species, resources.device)

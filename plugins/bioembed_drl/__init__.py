@@ -6,6 +6,7 @@ from bioembed import EmbedderSpec
 from bioembed_drl.options import (
     DRL_PAPER,
     VAE_PAPER,
+    BaseOptions,
     CompactOptions,
     DrlOptions,
     VaeOptions,
@@ -40,4 +41,10 @@ VAE = replace(
     options=VaeOptions,
     presets={"quick": {}, "paper": VAE_PAPER},
     readout_options=("pooling",),
+)
+DRL_BASE = EmbedderSpec(
+    load="bioembed_drl.base.embedder:DrlBase",
+    summary="A DRL model for any animal, trained on generated sounds. It needs no download",
+    citation=DRL.citation,
+    options=BaseOptions,
 )

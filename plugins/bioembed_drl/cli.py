@@ -1,5 +1,6 @@
 """`bioembed drl`"""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from bioembed.commands import data_flags, split_flag
 
 @click.group()
 def drl() -> None:
-    """Look inside a trained drl model."""
+    """Look inside a trained drl model, or train drl-base again."""
 
 
 @drl.command()
@@ -36,3 +37,40 @@ def inspect(**arguments: Any) -> None:
     from bioembed_drl.analysis import inspect_model
 
     click.echo(inspect_model(**arguments))
+
+
+@drl.command()
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, dir_okay=False),
+    required=True,
+    metavar="FILE",
+    help="The .safetensors file to write.",
+)
+@click.option("--steps", type=click.IntRange(min=1), default=5500, show_default=True)
+@click.option(
+    "--encoders",
+    type=click.Choice(["both", "local"]),
+    default="both",
+    show_default=True,
+    help="local leaves out the global encoder and the decoder.",
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+def pretrain(out: Path, **recipe: Any) -> None:
+    """Train drl-base from nothing, on generated sounds. A killed run resumes."""
+    from bioembed.plugin import progress, require_writable
+    from bioembed_drl.base.pretraining import Pretraining, pretrain
+
+    require_writable(out.parent)
+    with progress("Training drl-base", recipe["steps"]) as advance:
+        done = 0
+
+        def report(step: int, terms: Mapping[str, float]) -> None:
+            nonlocal done
+            advance(step - done, " ".join(f"{name} {value:.3g}" for name, value in terms.items()))
+            done = step
+
+        pretrain(Pretraining(**recipe), out, report)
+    click.echo(
+        f"Wrote the weights. Use them with --set drl-base.weights={click.format_filename(out)}"
+    )

@@ -103,6 +103,13 @@ class CompactOptions(DrlOptions):
     units: int | None = None
 
 
+@dataclass(frozen=True)
+class BaseOptions:
+    """`weights` is a file that `bioembed drl pretrain` wrote, in place of the shipped one."""
+
+    weights: str | None = None
+
+
 _PAPER = {
     "size": "paper",
     "input": "published",

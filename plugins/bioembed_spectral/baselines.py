@@ -48,12 +48,14 @@ class MelStats(ClipByClip):
 class ResizedSpectrogram(ClipByClip):
     def describe(self, waveform: Array) -> Array:
         mel = log_mel(waveform, self.species)
-        bands, frames = mel.shape
-        picture = (
-            _resizer(bands, self.options.bands) @ mel @ _resizer(frames, self.options.frames).T
-        )
+        picture = resized(mel, self.options.bands, self.options.frames)
         centred: Array = (picture - picture.mean()).ravel()
         return centred
+
+
+def resized(picture: Array, rows: int, columns: int) -> Array:
+    result: Array = _resizer(len(picture), rows) @ picture @ _resizer(picture.shape[1], columns).T
+    return result
 
 
 def _resizer(size: int, wanted: int) -> Array:

@@ -7,15 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given
-from hypothesis import strategies as st
 from matplotlib.image import imread
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import bioembed
-from bioembed._util.arrays import unit_rows
-from bioembed.clustering.default import DefaultClusterer
-from bioembed.core.species import GENERIC
 from support import RATE, read_csv, rows_of, song, spec_of, write_manifest, write_song
 
 PITCHES = (2000, 3000, 4500)
@@ -32,37 +27,6 @@ def recordings(tmp_path):
         facts = {"path": f"./{bird}/dawn.wav", "individual": bird, "weather": "wet"}
         rows += [{**facts, "onset_s": n / 2, "offset_s": n / 2 + 0.5} for n in range(18)]
     return write_manifest(tmp_path / "songs.csv", rows)
-
-
-def blobs(sizes, seed=0, offset=0.0):
-    rng = np.random.default_rng(seed)
-    types = np.repeat(np.arange(len(sizes)), sizes)
-    vectors = rng.normal(size=(len(sizes), 64))[types] + rng.normal(0, 0.6, (len(types), 64))
-    return unit_rows((vectors + offset).astype(np.float32)), types
-
-
-def sort(unit, merge=1.0):
-    return DefaultClusterer(GENERIC, merge).sort(unit, 0, bioembed.Hints()).clusters
-
-
-@pytest.mark.parametrize("sizes", [[8] * 6, [30, 12, 6], [20] * 30, [900, 200, 25], [12] * 150])
-@pytest.mark.parametrize("offset", [0, 20], ids=["centred", "offset"])
-def test_one_set_of_settings_suits_few_clips_and_many_and_any_scale(sizes, offset):
-    unit, types = blobs(sizes, offset=offset)
-    assert nmi(types, sort(unit)) > 0.97
-
-
-@given(st.integers(0, 1000))
-def test_the_order_of_clips_and_their_copies_decide_nothing(seed):
-    unit, _ = blobs([14, 9, 7], seed)
-    order = np.random.default_rng(seed).permutation([*range(30), 3, 3, 3, 3, 3, 20])
-    assert nmi(sort(unit)[order], sort(unit[order])) == pytest.approx(1)
-
-
-def test_a_clip_like_no_other_is_noise_and_merge_sets_the_grain():
-    unit, _ = blobs([20, 20, 20, 1])
-    assert np.flatnonzero(sort(unit) == -1).tolist() == [60]
-    assert sort(unit, 0).max() > sort(unit).max() == 2 > sort(unit, 100).max()
 
 
 def test_cluster_writes_tables_clips_and_annotations(cli, recordings):

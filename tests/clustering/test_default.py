@@ -1,0 +1,77 @@
+"""The default clusterer, on vectors whose types are known."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import normalized_mutual_info_score as nmi
+
+from bioembed import Hints
+from bioembed._util.arrays import unit_rows
+from bioembed.clustering.default import DefaultClusterer
+
+
+def blobs(sizes, seed=0, offset=0.0, spread=0.6):
+    rng = np.random.default_rng(seed)
+    types = np.repeat(np.arange(len(sizes)), sizes)
+    vectors = rng.normal(size=(len(sizes), 64))[types] + rng.normal(0, spread, (len(types), 64))
+    return unit_rows((vectors + offset).astype(np.float32)), types
+
+
+def sort(unit, merge=1.0, seed=0, **hints):
+    return DefaultClusterer(merge, with_stability=False).sort(unit, seed, Hints(**hints)).clusters
+
+
+@pytest.mark.parametrize("sizes", [[3] * 3, [8] * 6, [30, 12, 6], [900, 200, 25], [6] * 150])
+@pytest.mark.parametrize("offset", [0, 20], ids=["centred", "offset"])
+def test_one_set_of_settings_suits_few_clips_and_many_and_any_scale(sizes, offset):
+    unit, types = blobs(sizes, offset=offset)
+    assert nmi(types, sort(unit)) > 0.97
+
+
+def test_rare_types_outlast_a_set_that_is_too_large_to_compare_whole():
+    unit, types = blobs([100] * 60 + [3] * 20)
+    found = sort(unit)
+    assert nmi(types, found) > 0.99
+    rare = [found[types == type_] for type_ in range(60, 80)]
+    assert sum(own[0] >= 0 and (found == own[0]).sum() == 3 for own in rare) >= 19
+
+
+@given(st.integers(0, 1000))
+def test_the_order_of_clips_their_copies_and_the_seed_decide_nothing(seed):
+    unit, _ = blobs([14, 9, 7], seed)
+    order = np.random.default_rng(seed).permutation([*range(30), 3, 3, 3, 3, 3, 20])
+    assert nmi(sort(unit)[order], sort(unit[order], seed=seed)) == pytest.approx(1)
+
+
+def test_clips_like_no_other_are_noise_and_do_not_make_a_type_together():
+    unit, _ = blobs([20, 20, 20, 1, 1, 1])
+    assert np.flatnonzero(sort(unit) == -1).tolist() == [60, 61, 62]
+
+
+def test_one_odd_event_is_no_type_on_however_many_microphones():
+    unit, _ = blobs([20, 20, 20, 4])
+    assert sort(unit)[-1] == 3
+    assert (sort(unit, events=np.minimum(np.arange(64), 60))[60:] == -1).all()
+
+
+def test_the_hierarchy_gives_what_merge_would():
+    unit, _ = blobs([12] * 12, spread=1.5)
+    hierarchy = DefaultClusterer().sort(unit, 0, Hints()).hierarchy
+    cuts = [hierarchy.cut(merge) for merge in (0.01, 1, 100)]
+    assert cuts[0].max() > cuts[1].max() > cuts[2].max() == 0
+    for merge, cut in zip((0.01, 1, 100), cuts, strict=True):
+        assert (sort(unit, merge) == cut).all()
+
+
+def test_no_cut_joins_individuals_that_are_sorted_apart():
+    unit, _ = blobs([40])
+    owners = np.arange(40) % 2
+    assert nmi(owners, sort(unit, 1e30, apart=owners)) == pytest.approx(1)
+
+
+def test_true_types_are_more_stable_than_pieces_of_a_cloud():
+    clear = DefaultClusterer().sort(blobs([30] * 4)[0], 0, Hints()).stability
+    cloud = DefaultClusterer(merge=0.3).sort(blobs([120])[0], 0, Hints()).stability
+    assert clear.min() > 0.95
+    assert np.median(cloud) < 0.85

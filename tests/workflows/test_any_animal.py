@@ -1,0 +1,132 @@
+"""`cluster` with no settings: the measured species, `blend`, and the number of types."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from sklearn.metrics import adjusted_mutual_info_score as ami
+
+import bioembed
+from support import RATE, read_csv, read_json, rows_of, song, write_manifest, write_song
+
+PITCHES = (1200, 1800, 2600)
+
+
+def write_types(folder, count=18, rate=RATE):
+    """The same samples at any rate, so that a higher rate is a higher and faster animal."""
+    Path(folder).mkdir(exist_ok=True)
+    for number in range(count):
+        soundfile.write(f"{folder}/{number:02d}.wav", song(PITCHES[number % 3], number), rate)
+    return np.arange(count) % 3
+
+
+def bare(rows):
+    return [bioembed.Clip(path=Path(row["path"])) for row in rows]
+
+
+@pytest.mark.parametrize("rate", [200, 16_000, 400_000], ids=["infrasound", "bird", "bat"])
+def test_the_profile_follows_the_animal_from_infrasound_to_bats(rate):
+    types = write_types("calls", rate=rate)
+    found = bioembed.cluster("calls")
+    species, speed = found.about["species"], rate / RATE
+    assert (found.about["embedder"], species["name"]) == ("blend", "auto")
+    assert 600 < species["fmin_hz"] / speed < 1200
+    assert 3250 < species["fmax_hz"] / speed < 5000
+    assert 0.005 < species["hop"] / species["sample_rate"] * speed < 0.012
+    assert ami(types, found.clusters) == pytest.approx(1)
+
+
+def test_the_profile_is_printed_and_saved_and_an_edited_one_is_kept(cli):
+    write_types("calls")
+    flags = "--data", "calls", "--no-report"
+    assert "Measured from the clips" in cli("cluster", *flags, "--out", "o").stderr
+    saved, first = Path("o/species.toml"), read_json("o/clusters.json")["species"]
+    cli("cluster", *flags, "--species", saved, "--out", "same")
+    assert read_json("same/clusters.json")["species"] | {"name": "auto", "summary": ""} == (
+        first | {"summary": ""}
+    )
+    saved.write_text(edited := saved.read_text().replace("n_mels = 64", "n_mels = 40"))
+    assert "has been edited" in cli("cluster", *flags, "--out", "o").stderr
+    assert saved.read_text() == edited
+
+
+def test_copies_at_two_rates_are_sorted_by_type_and_not_by_rate(cli):
+    Path("mixed").mkdir()
+    for number in range(36):
+        rate = (8000, 48_000)[number % 2]
+        sound = soxr.resample(song(PITCHES[number % 3], number, rate=48_000), 48_000, rate)
+        soundfile.write(f"mixed/{number:02d}.wav", sound, rate)
+    found = bioembed.cluster("mixed")
+    assert ami(np.arange(36) % 3, found.clusters) == pytest.approx(1)
+    assert found.about["species"]["fmax_hz"] <= 4000
+    said = cli("embed", "--data", "mixed", "--species", "great-tit", "--out", "v.npz").stderr
+    assert "18 clips cannot hold the band of species 'great-tit'" in said
+
+
+def test_embed_keeps_its_default_and_a_named_species_its_embedder():
+    write_types("calls")
+    assert bioembed.embed("calls").about["species"]["name"] == "generic"
+    named = bioembed.cluster(bioembed.load_data("calls", species="generic"))
+    assert (named.about["embedder"], named.about["species"]["name"]) == ("lagcov", "generic")
+
+
+def test_options_still_reach_the_embedder_that_they_are_for(cli):
+    write_types("calls")
+    assert bioembed.cluster("calls", options={"compact": False}).about["embedder"] == "lagcov"
+    for name, setting in (("lagcov", "compact=false"), ("blend", "parts=picture")):
+        cli(
+            "cluster", "--data", "calls", "--set", f"{name}.{setting}", "--out", name, "--no-report"
+        )
+        assert read_json(f"{name}/clusters.json")["embedder"] == name
+
+
+def test_held_out_clips_do_not_shape_the_profile(choir, tmp_path):
+    rows = rows_of(choir)
+    for number, row in enumerate(row for row in rows if row["split"] == "test"):
+        row["path"] = write_song(tmp_path / f"{number}.wav", 300 + 50 * (number // 12), number)
+    data = bioembed.load_data(write_manifest(tmp_path / "m.csv", rows), species="auto")
+    scored = bioembed.bench(data, "lagcov", tasks="retrieval")
+    assert data.species.fmin_hz < 400 < 1000 < scored.data["species"]["fmin_hz"]
+
+
+@pytest.mark.parametrize("embedder", ["blend", "lagcov"])
+def test_a_clip_too_short_to_describe_is_skipped_and_listed(embedder):
+    write_types("calls")
+    soundfile.write("calls/click.wav", [0.5, -0.5] * 10, RATE)
+    found = bioembed.cluster("calls", embedder, out="o", report=False)
+    assert len(found.clips) == 18
+    [skipped] = read_csv("o/skipped.csv")
+    assert (skipped["id"], "too short" in skipped["reason"]) == ("click.wav", True)
+
+
+def test_one_type_is_one_cluster_and_a_burst_of_noise_stays_out_of_it():
+    for number in range(30):
+        write_song(Path(f"calls/{number:02d}.wav"), seed=number)
+    burst = np.random.default_rng(0).normal(0, 0.2, 8000) * np.hanning(8000) ** 4
+    soundfile.write("calls/burst.wav", burst, RATE)
+    assert bioembed.cluster("calls").clusters.tolist() == [0] * 30 + [-1]
+
+
+@pytest.mark.parametrize("data", ["clips", "copies.csv"])
+def test_a_few_distinct_clips_give_their_three_types(shared, data):
+    assert len(bioembed.cluster(shared / "cases/cluster-few-distinct" / data).names) == 3
+
+
+def test_plain_field_noise_is_mostly_no_type(shared):
+    assert np.mean(bioembed.cluster(shared / "data/field-noise").clusters < 0) > 0.6
+
+
+def test_real_males_have_one_type_each_together_and_alone(shared):
+    """These are the val males."""
+    rows = [row for row in rows_of(shared / "data/ovenbird/manifest.csv") if row["split"] == "val"]
+    rows = rows[::2]
+    assert ami([row["label"] for row in rows], bioembed.cluster(bare(rows)).clusters) > 0.9
+    own = [row for row in rows if row["label"] == rows[0]["label"]]
+    assert len(bioembed.cluster(bare(own)).names) == 1
+
+
+def test_real_phrases_of_a_canary_are_sorted(shared):
+    rows = rows_of(shared / "data/canary/manifest.csv")[::2]
+    assert ami([row["label"] for row in rows], bioembed.cluster(bare(rows)).clusters) > 0.88
