@@ -35,6 +35,7 @@ from .evaluation.task import Score as Score
 from .evaluation.task import Task as Task
 from .evaluation.task import list_tasks as list_tasks
 from .evaluation.trial import Trial as Trial
+from .project.assignment import Assignment as Assignment
 from .project.log import Edit as Edit
 from .project.search import Match as Match
 from .project.store import StaleError as StaleError
@@ -51,6 +52,7 @@ from .report.history_figure import plot_history as plot_history
 from .report.measure_files import MeasuredFigure as MeasuredFigure
 from .report.measure_files import MeasuredTable as MeasuredTable
 from .report.measure_files import Measurements as Measurements
+from .workflows.assign import assign as assign
 from .workflows.bench import bench as bench
 from .workflows.bench_suite import bench_suite as bench_suite
 from .workflows.check_data import check_data as check_data

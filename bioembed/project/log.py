@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bioembed.project.state import CHANGE, Change, State
 from bioembed.project.store import Store
@@ -55,6 +56,14 @@ def step(store: Store, *, forwards: bool) -> Edit | None:
     store.database.execute("UPDATE edits SET undone = ? WHERE number = ?", (not forwards, number))
     store.put_state(state)
     return Edit(number, kind, json.loads(summary), time, not forwards, clips)
+
+
+def edited_places(store: Store) -> NDArray[np.bool_]:
+    """Whether each clip has been changed by an edit that stands."""
+    edited = np.zeros(len(store.ids), dtype=np.bool_)
+    for (content,) in store.database.execute("SELECT clips FROM edits WHERE NOT undone"):
+        edited[np.frombuffer(content, dtype=CHANGE)["place"]] = True
+    return edited
 
 
 def history(store: Store) -> list[Edit]:

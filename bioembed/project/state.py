@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -74,14 +73,7 @@ class State:
         return number
 
     def unused_names(self, wanted: int, prefix: str = "") -> list[str]:
-        """Numbers after `prefix`, above those in use."""
-        tails = (
-            each.name.removeprefix(prefix)
-            for each in self.types.values()
-            if each.name.startswith(prefix)
-        )
-        first = max((int(tail) for tail in tails if tail.isdecimal()), default=0) + 1
-        return [f"{prefix}{number}" for number, _ in zip(count(first), range(wanted))]
+        return unused_names((each.name for each in self.types.values()), wanted, prefix)
 
     def drop_empty_types(self) -> None:
         sizes = self.sizes()
@@ -130,6 +122,13 @@ class Change:
                 del state.types[int(number)]
             else:
                 state.types[int(number)] = StoredType(**fields)
+
+
+def unused_names(taken: Iterable[str], wanted: int, prefix: str) -> list[str]:
+    """Numbers after `prefix`, above those in use."""
+    tails = (name.removeprefix(prefix) for name in taken if name.startswith(prefix))
+    first = max((int(tail) for tail in tails if tail.isdecimal()), default=0) + 1
+    return [f"{prefix}{number}" for number in range(first, first + wanted)]
 
 
 def checked_name(name: str) -> str:

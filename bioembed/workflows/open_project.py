@@ -19,6 +19,7 @@ from bioembed.data.clips import Clip, Dataset, DatasetSpec, Item
 from bioembed.data.readers.project import is_project, project_about
 from bioembed.errors import BioembedError, InputError
 from bioembed.models.request import Settings
+from bioembed.project.assignment import ProjectAssignment
 from bioembed.project.creation import Beginning, fill
 from bioembed.project.embedder import Overrides
 from bioembed.project.importing import ProjectImports, read_rows
@@ -36,7 +37,7 @@ log = logging.getLogger("bioembed")
 _EDITABLE = (TABLE, "raven", "audacity")
 
 
-class Project(ProjectImports, ProjectSearch):
+class Project(ProjectAssignment, ProjectImports, ProjectSearch):
     """An open project. Threads may share one, and several programs may have it open at once.
 
     Edits are saved as they are made. The exported files follow at `export()` and at `close()`.

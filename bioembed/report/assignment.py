@@ -1,0 +1,89 @@
+"""What `assign` writes and prints."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from bioembed._util.output import Output
+from bioembed._util.text import counted
+from bioembed.data.clips import Item
+from bioembed.data.writers import with_given_labels, write_manifest, write_skipped
+from bioembed.project.assignment import Assignment
+from bioembed.project.calibration import Rate
+from bioembed.project.state import UNKNOWN_NAME
+from bioembed.report.tables import TextTable
+
+TABLE = "assigned.csv"
+_FORMAT = 1
+_LEAST_RIGHT = 0.7
+
+
+def output_in(folder: Path) -> Output:
+    return Output(folder, "assigned.json", _FORMAT, (TABLE,))
+
+
+def write_assignment(
+    found: Assignment, items: Sequence[Item], about: Mapping[str, object], folder: Path
+) -> None:
+    columns: dict[str, Sequence[object]] = {
+        "type": found.names,
+        "score": [round(score, 4) for score in found.scores],
+        "nearest": found.nearest,
+        "runner_up": found.runners_up,
+        "candidate": found.candidates,
+    }
+    record = {
+        **about,
+        "by": found.by,
+        "threshold": found.threshold,
+        "held_out": found.held_out,
+        "expected": found.expected and asdict(found.expected),
+    }
+    with output_in(folder).writing(record) as scratch:
+        write_manifest(scratch / TABLE, with_given_labels(items), columns, {"clip_id": found.ids})
+        write_skipped(scratch, found.skipped)
+
+
+def assignment_table(found: Assignment) -> TextTable:
+    counts = Counter(
+        f"{name} ({group})" if group else name
+        for name, group in zip(found.names, found.candidates, strict=True)
+    )
+    ordered = sorted(counts.most_common(), key=lambda line: line[0].startswith(UNKNOWN_NAME))
+    return TextTable("Assigned", [found.by, "clips"], [[name, f"{n:,}"] for name, n in ordered])
+
+
+def assignment_notes(found: Assignment) -> list[str]:
+    unknown, groups = found.names.count(UNKNOWN_NAME), len({*found.candidates} - {None})
+    lines = [
+        f"Named {len(found.names) - unknown:,} of {counted(len(found.names), 'clip')}, at a score "
+        f"of {found.threshold:g} or more. The {unknown:,} unknown hold "
+        f"{counted(groups, f'candidate new {found.by}')}."
+    ]
+    if (rates := found.expected) is None:
+        return [
+            *lines,
+            f"The catalogue has too few {found.by}s to tell what error rates to expect.",
+        ]
+    lines += [
+        f"Error rates to expect, from the catalogue with each {found.held_out} held out in turn:",
+        f"  a known {found.by} gets the right name {_share(rates.right)}, a wrong one "
+        f"{rates.wrong.value:.0%}, and unknown {rates.missed.value:.0%}",
+        f"  a new {found.by} gets unknown {_share(rates.refused)}, and a name "
+        f"{1 - rates.refused.value:.0%}",
+    ]
+    if found.held_out == "clip":
+        lines.append("Clips from another day or recording may well do worse.")
+    if found.confirmed < 0.5:
+        lines.append(
+            f"Only {found.confirmed:.0%} of the catalogue is confirmed. These rates take its "
+            "clusters for true, so they are too good where those are wrong."
+        )
+    if min(rates.right.value, rates.refused.value) < _LEAST_RIGHT:
+        lines.append("These rates are poor: take the names as suggestions, and check them.")
+    return lines
+
+
+def _share(rate: Rate) -> str:
+    return f"{rate.value:.0%} ({rate.low:.0%} to {rate.high:.0%})"
