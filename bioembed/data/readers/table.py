@@ -202,8 +202,9 @@ def read_table(
     top = max(range(len(grid.rows[:HEADER_WITHIN])), key=lambda index: score(grid.rows[index][1]))
     header = grid.rows[top][1]
     body = [row for row in grid.rows[top + 1 :] if row[1] != header and not _is_comment(row[1])]
-    if _has_row_names([fields.get(key(name)) for name in header], body, grid.quoted):
-        header = ["", *header]
+    named = header[:-1] if len(header) > 1 and not header[-1] else header  # a spreadsheet pads it
+    if _has_row_names([fields.get(key(name)) for name in named], body, grid.quoted):
+        header = ["", *named]
     rows = []
     for number, cells in body:
         where = f"{grid.place} {number}"

@@ -12,6 +12,8 @@ log = logging.getLogger("bioembed")
 
 # In order of preference. A table has too few accented letters to tell one code page from another.
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
+# Almost any bytes are valid UTF-16, but only the right reading shows where a cell ends.
+_CELL_END = re.compile(r"[ -~][\t\r\n,;]|^[ -~]*$")
 _ASK = "give its --encoding, such as cp1250 or shift_jis"
 
 
@@ -40,7 +42,7 @@ def _detected(content: bytes, path: Path) -> str | None:
     matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
     for match in sorted(matches, key=lambda match: _ENCODINGS.index(match.encoding)):
         text = str(match)
-        if "\0" not in text and (text.isascii() or re.search("[\t\r\n,;]", text)):
+        if "\0" not in text and (match.encoding == "utf_8" or _CELL_END.search(text)):
             if match.encoding == "cp1252" and (word := re.search(r"\w{0,12}[^\0-\x7f]\w*", text)):
                 log.warning(
                     "%s is not UTF-8, so it is read as Windows-1252. If '%s' is garbled, %s.",

@@ -15,6 +15,8 @@ from bioembed.errors import InputError
 log = logging.getLogger("bioembed")
 
 _SAVE = "In Praat, use 'Save as text file'."
+# praatio checks little, and passes on whatever its slicing and converting raise.
+_MALFORMED = (ValueError, LookupError, AttributeError, TypeError, ArithmeticError)
 # Praat writes a very small time with an exponent, which praatio does not expect.
 _EXPONENT = re.compile(r"^(\s*(?:xmin|xmax|number) *= *)(\d[\d.]*e[-+]?\d+) *$", re.MULTILINE)
 _DECLARED = re.compile(r"^\s*(?:intervals|points): size *= *(\d{1,9}) *$", re.MULTILINE)
@@ -71,7 +73,7 @@ def _tiers(path: Path, encoding: str | None) -> list[dict[str, Any]]:
         tiers: list[dict[str, Any]] = parseTextgridStr(plain + "\n", True)["tiers"]
         for tier in tiers:
             tier["entries"] = [(*map(_time, entry[:-1]), entry[-1]) for entry in tier["entries"]]
-    except (PraatioException, ValueError, LookupError, AttributeError, TypeError) as error:
+    except (PraatioException, *_MALFORMED) as error:
         raise InputError(f"{path} is not a whole TextGrid in text form. {_SAVE}") from error
     if sum(map(int, _DECLARED.findall(text))) > sum(len(tier["entries"]) for tier in tiers):
         raise InputError(f"{path} holds fewer intervals than it declares. Restore it from a copy.")
