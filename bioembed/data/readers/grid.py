@@ -30,7 +30,7 @@ NumberedLine = tuple[int, list[str]]
 Score = Callable[[list[str]], tuple[int, ...]]
 
 _DELIMITERS = ",\t;|"
-_START = 16_384
+_START = 8192
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a")) | {0xA0: " ", 0x202F: " "}
 # Spreadsheets and our own tables guard text with ="007" and '=text.
 _GUARDED = re.compile(r"""="(.*)"|'([=+\-@].*)""", re.DOTALL)
@@ -69,7 +69,8 @@ def best_header(text: str, score: Score) -> tuple[str, list[str]]:
     lines = list(islice(filter(str.strip, io.StringIO(text[:200_000])), 4 * HEADER_WITHIN))
 
     def best(delimiter: str) -> tuple[str, list[str]]:
-        parting = [line for line in lines if delimiter in line] + lines[:HEADER_WITHIN]
+        # A table of one column has no delimiter, and is read with the first.
+        parting = [line for line in lines if delimiter in line or delimiter == _DELIMITERS[0]]
         rows = (_cleaned(_cells_of(line[:100_000], delimiter)) for line in parting)
         return delimiter, max(rows, key=score, default=[])
 
