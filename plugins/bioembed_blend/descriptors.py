@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.fft import fftshift, rfft2
 
+from bioembed_drl.base.network import levels_of
 from bioembed_spectral.baselines import Array, resized
 from bioembed_spectral.lagcov import lag_descriptor, without_background
 
-_RANGE = 6.0  # natural logarithms of magnitude: 52 dB
 _MOST_FRAMES = 2048
 
 
@@ -17,20 +17,15 @@ def lagcov(mel: Array) -> Array:
 
 def picture(mel: Array) -> Array:
     """Where the sound lies in its clip, at a fixed size."""
-    small = resized(_levels(mel), 32, 16)
+    small = resized(levels_of(mel), 32, 16)
     centred: Array = (small - small.mean()).ravel()
     return centred
 
 
 def modulation(mel: Array) -> Array:
     """How fast the sound ripples in frequency and in time, at whatever pitch and moment."""
-    levels = _levels(mel)[:, :_MOST_FRAMES]
+    levels = levels_of(mel)[:, :_MOST_FRAMES]
     bands, frames = levels.shape
     ripples = fftshift(np.abs(rfft2(levels - levels.mean(), (bands, max(frames, 64)))), axes=0)
     roots: Array = np.sqrt(resized(ripples, 32, 33)[:, :16]).ravel()
     return roots
-
-
-def _levels(mel: Array) -> Array:
-    levels: Array = np.maximum(mel - mel.max() + np.float32(_RANGE), 0)
-    return levels

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bioembed import EmbedderSpec
 from bioembed_drl.options import (
+    DRL_FROM_BASE,
     DRL_PAPER,
     VAE_PAPER,
     BaseOptions,
@@ -14,21 +15,20 @@ from bioembed_drl.options import (
 )
 
 DRL = EmbedderSpec(
-    load="bioembed_drl.embedders:Drl",
+    load="bioembed_drl.sizes:drl",
     summary="Disentangled two-encoder VAE, trained on your songs without labels",
     citation=(
         "Shi, Itoyama and Nakadai, Bird Vocalization Embedding Extraction Using Self-Supervised "
         "Disentangled Representation Learning, arXiv:2412.20146"
     ),
     options=DrlOptions,
-    presets={"quick": {}, "paper": DRL_PAPER},
+    presets={"quick": {}, "base": DRL_FROM_BASE, "paper": DRL_PAPER},
     learns=True,
     other_code=("bioembed_spectral.lagcov",),
     suits_bfloat16=suits_bfloat16,
 )
 DRL_COMPACT = replace(
     DRL,
-    load="bioembed_drl.embedders:DrlCompact",
     summary="The informative units of drl's model",
     options=CompactOptions,
     readout_options=("units",),

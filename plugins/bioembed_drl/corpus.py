@@ -2,7 +2,7 @@
 
 import tempfile
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,8 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bioembed_drl.inputs import Array, network_input
-from bioembed_spectral.lagcov import lag_descriptor, without_background
+from bioembed_drl.inputs import Array
 
 Indices = NDArray[np.intp]
 
@@ -41,13 +40,19 @@ class _DiskMatrix:
 class Corpus:
     """A corpus need not fit in memory."""
 
-    def __init__(self, mels: Iterable[Array], kind: str, folder: Path, *, compare: bool) -> None:
+    def __init__(
+        self,
+        mels: Iterable[Array],
+        song_of: Callable[[Array], Array],
+        folder: Path,
+        descriptor_of: Callable[[Array], Array] | None,
+    ) -> None:
         lengths = []
         self._frames, self._descriptors = _DiskMatrix(folder), _DiskMatrix(folder)
         for mel in mels:
-            self._frames.append(network_input(mel, kind))
-            if compare:
-                self._descriptors.append(lag_descriptor(without_background(mel))[None])
+            self._frames.append(song_of(mel))
+            if descriptor_of:
+                self._descriptors.append(descriptor_of(mel)[None])
             lengths.append(mel.shape[1])
         self.lengths = np.array(lengths)
         self._starts = np.cumsum(self.lengths) - self.lengths
@@ -60,7 +65,7 @@ class Corpus:
         return self._frames.read(self._starts[index], self.lengths[index])
 
     def neighbours(self, songs: Indices, count: int) -> Indices:
-        """For each song, those most like it by `lagcov`, nearest first. A lone song gets itself."""
+        """For each song, those most like it, nearest first. A lone song gets itself."""
         own = torch.from_numpy(np.vstack([self._descriptors.read(index, 1) for index in songs]))
         parts = []
         with torch.autocast("cpu", enabled=False):

@@ -1,7 +1,9 @@
 """The three learners. Clips are embedded one at a time, so no vector can depend on its batch."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,9 +17,11 @@ from bioembed_drl.corpus import Corpus, Indices
 from bioembed_drl.inputs import Array, network_input, tiled
 from bioembed_drl.losses import Terms, drl_terms, vae_terms
 from bioembed_drl.networks import SIZES, Autoencoder, Posterior
+from bioembed_drl.options import CompactOptions
 from bioembed_drl.training import optimise, seeded
 from bioembed_drl.units import informative_units, unit_information
 from bioembed_drl.views import Disguise, drl_batch, excerpt, padded
+from bioembed_spectral.lagcov import lag_descriptor, without_background
 
 _WEIGHTS = "weights.safetensors"
 _SONGS_FOR_UNITS = 600
@@ -30,15 +34,15 @@ class _Learner:
         self.sample_rate = context.species.sample_rate
         self.device = torch_device(context.device)
         self.identity: dict[str, str] = {}
-        self._network: Autoencoder | None = None
+        self._network: Any = None
 
     @property
-    def network(self) -> Autoencoder:
+    def network(self) -> Any:
         if self._network is None:
             raise BioembedError("This model is untrained. Fit it, or give it the option weights.")
         return self._network
 
-    def new_network(self) -> Autoencoder:
+    def new_network(self) -> torch.nn.Module:
         raise NotImplementedError
 
     def vector(self, song: Array) -> Tensor:
@@ -56,10 +60,15 @@ class _Learner:
             return torch.stack([self.vector(song) for song in songs]).cpu().numpy()
 
     def fit(self, audio: Sequence[Array], run: TrainingRun) -> None:
+        self.learn(self.corpus(audio, run), run)
+
+    def corpus(self, audio: Sequence[Array], run: TrainingRun) -> Corpus:
+        def descriptor(mel: Array) -> Array:
+            return lag_descriptor(without_background(mel))
+
+        song_of = partial(network_input, kind=self.options.input)
         compare = bool(getattr(self.options, "neighbours", 0))
-        self.learn(
-            Corpus(self._mels(audio), self.options.input, run.checkpoints, compare=compare), run
-        )
+        return Corpus(self._mels(audio), song_of, run.checkpoints, descriptor if compare else None)
 
     def learn(self, corpus: Corpus, run: TrainingRun) -> None:
         def objective(step: int, rng: np.random.Generator) -> Terms:
@@ -103,7 +112,7 @@ class _Learner:
     def _tensor(self, song: Array) -> Tensor:
         return torch.tensor(song, device=self.device)[None]
 
-    def _initial_network(self, seed: int) -> Autoencoder:
+    def _initial_network(self, seed: int) -> torch.nn.Module:
         with seeded(seed, torch.device("cpu")):
             return self.new_network().to(self.device)
 
@@ -115,7 +124,7 @@ class _Learner:
 
 
 class Vae(_Learner):
-    def new_network(self) -> Autoencoder:
+    def new_network(self) -> torch.nn.Module:
         return Autoencoder(self.species.n_mels, SIZES[self.options.size], local=False)
 
     def terms(self, corpus: Corpus, songs: Indices, step: int, rng: np.random.Generator) -> Terms:
@@ -128,7 +137,7 @@ class Vae(_Learner):
 
 
 class Drl(_Learner):
-    def new_network(self) -> Autoencoder:
+    def new_network(self) -> torch.nn.Module:
         size, both = SIZES[self.options.size], self.options.encoders == "both"
         return Autoencoder(self.species.n_mels, size, local=True, frames=both)
 
@@ -154,14 +163,14 @@ class Drl(_Learner):
     def vector(self, song: Array) -> Tensor:
         return self.local([song]).mean[0]
 
+    def embed(self, waveforms: Sequence[Array]) -> Array:
+        vectors = super().embed(waveforms)
+        if not isinstance(self.options, CompactOptions):
+            return vectors
+        return vectors[:, informative_units(self.network.information, self.options.units)]
+
     def redraw(self, song: Array, vector: Array) -> Array:
         """The song's timing, decoded with any local vector."""
         stretches = torch.split(self.timing(song)[None], self.options.frames, dim=1)
         decoded = [self.network.decode(part, self._tensor(vector))[0] for part in stretches]
         return torch.cat(decoded).cpu().numpy()
-
-
-class DrlCompact(Drl):
-    def embed(self, waveforms: Sequence[Array]) -> Array:
-        units = informative_units(self.network.information, self.options.units)
-        return super().embed(waveforms)[:, units]

@@ -58,6 +58,8 @@ _CAPACITIES = {
 
 @dataclass(frozen=True)
 class DrlOptions(SharedOptions):
+    preset: Literal["quick", "base", "paper"] = "quick"  # type: ignore[assignment]
+    size: Literal["base", "lagged", "small", "paper"] = "lagged"  # type: ignore[assignment]
     encoders: Literal["both", "local"] = "both"
     loss: Literal["ceiling", "published"] = "ceiling"
     global_weight: float | None = None
@@ -110,6 +112,7 @@ class BaseOptions:
     weights: str | None = None
 
 
+DRL_FROM_BASE = {"size": "base", "steps": 60, "learning_rate": 2e-4, "neighbours": 5}
 _PAPER = {
     "size": "paper",
     "input": "published",

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import bioembed
+from bioembed._util.arrays import unit_rows
 from bioembed.testing import check_embedder
 from bioembed_drl.base.embedder import SHIPPED
 from bioembed_drl.base.pretraining import Pretraining, pretrain
@@ -57,9 +58,23 @@ def test_the_shipped_model_is_small():
     assert SHIPPED.stat().st_size < 5_000_000
 
 
+def test_drl_starts_from_drl_base_adapts_and_can_be_inspected(cli, choir):
+    clips = bioembed.load_data(choir).clips[:24]
+    base = bioembed.embed(clips, "drl-base").vectors
+    options = {"preset": "base", "steps": 3, "batch": 8}
+    model = bioembed.train("drl", clips, "model", options=options)
+    adapted = bioembed.embed(clips, "drl", options={"weights": model}).vectors
+    cosines = (unit_rows(base) * unit_rows(adapted)).sum(axis=1)
+    assert 0.7 < cosines.min() <= cosines.max() < 0.9999
+    compact = bioembed.embed(clips, "drl-compact", options={"weights": model}).vectors
+    assert compact.shape[1] <= 32
+    cli("drl", "inspect", model, "--data", choir.parent / "bird0", "--out", "views")
+    assert Path("views/swap.png").exists()
+
+
 def test_a_short_pretraining_learns_and_its_weights_can_be_used(cli, choir):
     losses = []
-    recipe = Pretraining(steps=40, encoders="both", types=12)
+    recipe = Pretraining(steps=30, encoders="both", types=12)
     pretrain(recipe, Path("a.safetensors"), lambda _, terms: losses.append(terms["loss"]))
     assert np.mean(losses[-10:]) < 0.8 * np.mean(losses[:5])
     flags = "--data", choir.parent / "bird0", "--embedder", "drl-base", "--out", "v.csv"

@@ -18,10 +18,18 @@ from bioembed_drl.options import DrlOptions
 from bioembed_drl.training import learning_rate
 from bioembed_drl.units import informative_units, unit_information
 from bioembed_drl.views import Disguise, drl_batch, local_view, padded
-from bioembed_spectral.lagcov import lag_descriptor
+from bioembed_spectral.lagcov import lag_descriptor, without_background
 
 CPU = torch.device("cpu")
 LENGTHS = (37, 20, 9)
+
+
+def filtered(mel):
+    return network_input(mel, "filtered")
+
+
+def descriptor(mel):
+    return lag_descriptor(without_background(mel))
 
 
 def paper(name="drl", **options):
@@ -183,7 +191,7 @@ def test_the_published_local_view_is_tiled_cropped_and_shuffled(length):
 def test_batches_hold_songs_of_like_length_and_whole_in_the_paper_preset(tmp_path):
     rng = np.random.default_rng(0)
     mels = [rng.normal(size=(80, n)).astype(np.float32) for n in rng.integers(100, 400, 64)]
-    corpus = Corpus(mels, "published", tmp_path, compare=False)
+    corpus = Corpus(mels, np.transpose, tmp_path, None)
     epoch = [corpus.batch(step, 8, seed=0) for step in range(8)]
     assert sorted(np.concatenate(epoch)) == list(range(64))
     assert max(np.ptp(corpus.lengths[batch]) for batch in epoch) < 80
@@ -217,7 +225,7 @@ def test_no_tensor_of_a_step_stays_on_the_cpu(tmp_path, monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # meta has none
     meta, rng = torch.device("meta"), np.random.default_rng(0)
     mels = rng.normal(size=(4, 80, 200)).astype(np.float32)
-    corpus, options = Corpus(mels, "filtered", tmp_path, compare=True), DrlOptions()
+    corpus, options = Corpus(mels, filtered, tmp_path, descriptor), DrlOptions()
     batch = drl_batch(corpus, np.arange(4), options, rng, meta)
     network = Autoencoder(80, SIZES["lagged"], local=True).to(meta)
     assert padded([mels[0], mels[1, :9]], meta)[1].device == meta
@@ -228,7 +236,7 @@ def test_no_tensor_of_a_step_stays_on_the_cpu(tmp_path, monkeypatch):
 def test_neighbours_are_the_most_alike_other_songs(tmp_path, monkeypatch):
     monkeypatch.setattr("bioembed_drl.corpus._SONGS_COMPARED_TOGETHER", 256)
     kinds = np.random.default_rng(0).normal(size=(100, 80, 30)).astype(np.float32)
-    corpus = Corpus([*kinds, *kinds, *kinds], "filtered", tmp_path, compare=True)
+    corpus = Corpus([*kinds, *kinds, *kinds], filtered, tmp_path, descriptor)
     songs = np.array([0, 255, 256, 299])
     for index, nearest in zip(songs, corpus.neighbours(songs, 2), strict=True):
         assert {index, *nearest} == set(range(index % 100, 300, 100))

@@ -18,7 +18,7 @@ from bioembed_drl.inputs import Array
 # Fitted blends and projects rest on these weights. Other weights need a name of their own.
 SHIPPED = Path(__file__).with_name("drl-base.safetensors")
 SHIPPED_SHA256 = "70028f708526ba4e0b80187459ee0300150020e7e95bd66b213437cdf8353831"
-_MOST_FRAMES = 4096
+MOST_FRAMES = 4096
 
 
 class DrlBase:
@@ -47,7 +47,7 @@ class DrlBase:
 
     def describe(self, mel: Array) -> Array:
         """A very long clip is heard in pieces, so that memory stays bounded."""
-        pieces = np.array_split(mel, -(-mel.shape[1] // _MOST_FRAMES), axis=1)
+        pieces = np.array_split(mel, -(-mel.shape[1] // MOST_FRAMES), axis=1)
         mean: Array = np.mean([local_code(self._encoder, piece) for piece in pieces], axis=0)
         return mean
 

@@ -22,9 +22,14 @@ _PAIRED = 24
 _LAGS = (0, 1, 2, 4)
 
 
+def levels_of(mel: Array) -> Array:
+    levels: Array = np.maximum(mel - mel.max() + np.float32(_RANGE), 0)
+    return levels
+
+
 def views_of(mel: Array) -> Array:
     """(3, bands, frames): the level, what is not smooth in frequency, and what is not steady."""
-    level = np.maximum(mel - mel.max() + np.float32(_RANGE), 0)
+    level = levels_of(mel)
     detail = level - uniform_filter1d(level, 15, axis=0, mode="nearest")
     change = level - uniform_filter1d(level, 21, axis=1, mode="nearest")
     views: Array = np.stack([level / 3, detail * 1.5, change * 1.5])
@@ -71,7 +76,7 @@ class LocalEncoder(nn.Module):
     def forward(self, views: Tensor, frames: Tensor) -> Posterior:
         """`views` is (clips, 3, bands, frames), with zeros after each clip's own `frames`."""
         maps = self.picture(views.contiguous(memory_format=torch.channels_last))
-        mask = step_mask(frames, maps.shape[3])
+        mask = step_mask(frames, views)
         # A mean forgets how long a call is. For a song, the network learns to ignore this.
         length = self.of_length((frames[:, None, None].clamp(max=160) / 64).log())
         steps = self.flatten(maps.permute(0, 3, 2, 1).flatten(2)) + length
@@ -123,15 +128,18 @@ class GlobalHalf(nn.Module):
         return picture
 
 
-def step_mask(frames: Tensor, steps: int) -> Tensor:
-    return torch.arange(steps, device=frames.device) * STRIDE < frames[:, None]
+def step_mask(frames: Tensor, views: Tensor) -> Tensor:
+    return torch.arange(0, views.shape[3], STRIDE, device=frames.device) < frames[:, None]
+
+
+def followed_by_silence(mel: Array, device: torch.device) -> tuple[Tensor, Tensor]:
+    """One clip's views and length. Silence follows it, as it did most clips in training."""
+    frames = mel.shape[1]
+    views = np.pad(views_of(mel), ((0, 0), (0, 0), (0, STRIDE + -frames % STRIDE)))
+    return torch.from_numpy(views)[None].to(device), torch.tensor([frames], device=device)
 
 
 @torch.inference_mode()
 def local_code(encoder: LocalEncoder, mel: Array) -> Array:
-    """One clip's vector. It is followed by silence, as most clips were in training."""
-    frames, device = mel.shape[1], encoder.log_std.device
-    views = np.pad(views_of(mel), ((0, 0), (0, 0), (0, STRIDE + -frames % STRIDE)))
-    code = encoder(torch.from_numpy(views)[None].to(device), torch.tensor([frames], device=device))
-    vector: Array = code.mean[0].cpu().numpy()
+    vector: Array = encoder(*followed_by_silence(mel, encoder.log_std.device)).mean[0].cpu().numpy()
     return vector

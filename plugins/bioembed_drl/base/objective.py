@@ -1,10 +1,13 @@
-"""The loss on a batch of generated sounds, in which clips `2n` and `2n + 1` are of one type."""
+"""The loss of `drl-base`."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from bioembed_drl.base.channel import Recording
 from bioembed_drl.base.generator import LENGTHS, padded, recordings
 from bioembed_drl.base.network import STRIDE, GlobalHalf, LocalEncoder, step_mask, views_of
 from bioembed_drl.losses import Terms, contrastive_error, kl_per_frame
@@ -21,7 +24,13 @@ def generated_terms(
 ) -> Terms:
     frames = int(rng.choice(LENGTHS))
     heard = [recording for _, recording in recordings(types, 2, frames, rng)]
-    heard = heard[::2] + heard[1::2]
+    return terms_of(heard[::2] + heard[1::2], frames, local, other)
+
+
+def terms_of(
+    heard: Sequence[Recording], frames: int, local: LocalEncoder, other: GlobalHalf | None
+) -> Terms:
+    """The second half of `heard` holds another rendition of each type in the first."""
     device = local.log_std.device
     views = torch.from_numpy(padded([views_of(each.mel) for each in heard], frames)).to(device)
     lengths = torch.tensor([each.mel.shape[1] for each in heard], device=device)
@@ -31,9 +40,9 @@ def generated_terms(
         return {"loss": contrastive, "contrastive": contrastive}
     # Each sound is drawn, without its channel, from its own timing and its partner's local code.
     clean = torch.from_numpy(padded([each.clean for each in heard], frames)).to(device)
-    mask = step_mask(lengths, frames // STRIDE)
+    mask = step_mask(lengths, views)
     timing = other.encode(views, mask)
-    drawn = other.decode(timing.sample(), code.sample().roll(types, dims=0), mask)
+    drawn = other.decode(timing.sample(), code.sample().roll(len(heard) // 2, dims=0), mask)
     errors = functional.mse_loss(drawn, _picture(clean), reduction="none").mean(dim=1)
     terms = {
         "contrastive": contrastive,
