@@ -3,7 +3,8 @@
     python benchmarks/scale.py FOLDER --clips 98000 --birds 350
 
 The corpus is written into FOLDER once, at about 110 kB and 12 ms a song, and the outputs beside it.
-Each command has a process of its own. Those that cluster follow `embed` and find its vectors
+Each command has a process of its own. `embed` and `cluster` use `auto` and `blend`.
+Those that cluster follow `embed` and find its vectors
 cached; the others begin with an empty cache. The clusters are then scored against the true types.
 """
 
@@ -14,16 +15,22 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import normalized_mutual_info_score
 
+from bioembed.evaluation.ami import adjusted_mutual_information
 from bioembed_birds.simulator.corpus import simulate
-from cluster_quality import HEADER, row
+
+Column = NDArray[Any]
+HEADER = "| data | clips | types | clusters | noise | NMI | AMI |\n|---|" + "---:|" * 6
 
 COMMANDS = {
     "bench": ["bench", "--embedders", "lagcov", "--out", "bench"],
-    "embed": ["embed", "--embedder", "lagcov", "--out", "vectors.npz"],
+    "embed": ["embed", "--out", "vectors.npz"],
     "cluster": ["cluster", "--out", "together"],
     "cluster-each": ["cluster", "--per-individual", "--out", "each"],
     "train": ["train", "drl", "--out", "model"],
@@ -32,7 +39,12 @@ COMMANDS = {
 
 def measure(command: list[str], manifest: Path, place: Path, cache: Path) -> tuple[float, float]:
     """Seconds, and the peak of resident memory in gigabytes."""
-    data = ["--data", str(manifest), "--species", "great-tit"]
+    data = [
+        "--data",
+        str(manifest),
+        "--species",
+        "auto" if command[0] in ("embed", "cluster") else "great-tit",
+    ]
     environment = {**os.environ, "BIOEMBED_CACHE": str(cache)}
     started = time.perf_counter()
     with subprocess.Popen(
@@ -46,6 +58,17 @@ def measure(command: list[str], manifest: Path, place: Path, cache: Path) -> tup
         raise click.ClickException(f"bioembed {command[0]} failed.")
     peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return time.perf_counter() - started, peak / 1e9
+
+
+def row(title: str, labels: Column, found: Column, birds: Column | None = None) -> None:
+    """With `birds`, the scores are means over them."""
+    groups = [slice(None)] if birds is None else [birds == bird for bird in np.unique(birds)]
+    scores = [
+        np.mean([score(labels[group], found[group]) for group in groups])
+        for score in (normalized_mutual_info_score, adjusted_mutual_information)
+    ]
+    counts = f"{len(found):,} | {len(set(labels))} | {found.max() + 1} | {np.mean(found < 0):.0%}"
+    click.echo(f"| {title} | {counts} | {scores[0]:.3f} | {scores[1]:.3f} |")
 
 
 def score(table: Path, *, each_bird: bool) -> None:

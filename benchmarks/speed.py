@@ -7,6 +7,8 @@ figure is the best of --rounds. Speed does not depend on the values of the weigh
 """
 
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +26,7 @@ import torch
 from torch import nn
 
 import bioembed
-from bioembed.plugin import default_threads
+from bioembed.plugin import default_threads, write_csv
 from bioembed_openl3.frontend import Frontend, windows
 from bioembed_openl3.keras_file import read_layers
 
@@ -39,8 +41,8 @@ def read(path: Path, rate: int) -> Any:
     return soxr.resample(samples, own, rate)
 
 
-def clips_of(files: Sequence[Path]) -> bioembed.Dataset:
-    return bioembed.load_data([bioembed.Clip(path=path) for path in files], species="ovenbird")
+def clips_of(files: Sequence[Path], species: str = "ovenbird") -> bioembed.Dataset:
+    return bioembed.load_data([bioembed.Clip(path=path) for path in files], species=species)
 
 
 def files_to_vectors(files: Sequence[Path], name: str, **options: object) -> Work:
@@ -48,7 +50,8 @@ def files_to_vectors(files: Sequence[Path], name: str, **options: object) -> Wor
 
     def work() -> Any:
         with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, BIOEMBED_CACHE=cache):
-            return bioembed.embed(clips_of(files), name, options=options, device="cpu").vectors
+            data = clips_of(files, "auto" if name == "blend" else "ovenbird")
+            return bioembed.embed(data, name, options=options, device="cpu").vectors
 
     return work
 
@@ -63,7 +66,7 @@ def decoding(files: Sequence[Path]) -> Iterator[Pair]:
     yield "lagcov", "decoding, resampling", ours, lambda: alone(lambda p: read(p, 22_050)), False
 
 
-def birdnet(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
+def plain_birdnet(files: Sequence[Path], weights: Path) -> Work:
     from ai_edge_litert.interpreter import Interpreter
 
     model = Interpreter(model_path=str(weights), num_threads=CORES)
@@ -75,10 +78,41 @@ def birdnet(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
             model.set_tensor(model.get_input_details()[0]["index"], window)
             model.invoke()
 
+    return plain
+
+
+def birdnet(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
+    plain = plain_birdnet(files, weights)
     yield "lagcov", "BirdNET", files_to_vectors(files, "lagcov"), plain, False
     with tempfile.TemporaryDirectory() as folder:
         drl = bioembed.train("drl", clips_of(files[:32]), Path(folder, "drl"), options={"steps": 2})
         yield "drl quick", "BirdNET", files_to_vectors(files, "drl", weights=drl), plain, False
+
+
+def defaults(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
+    """With no species named. `cluster` has a process of its own, and so pays for its imports."""
+
+    def cluster() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            manifest = Path(folder, "clips.csv")
+            write_csv(manifest, ["path"], ([str(path.absolute())] for path in files))
+            command = [
+                "-m",
+                "bioembed",
+                "cluster",
+                "--data",
+                str(manifest),
+                "--out",
+                f"{folder}/out",
+            ]
+            environment = {**os.environ, "BIOEMBED_CACHE": f"{folder}/cache"}
+            subprocess.run(
+                [sys.executable, *command], env=environment, check=True, capture_output=True
+            )
+
+    plain = plain_birdnet(files, weights)
+    yield "blend, with its fitting", "BirdNET", files_to_vectors(files, "blend"), plain, False
+    yield "all of cluster, with the report", "BirdNET", cluster, plain, False
 
 
 def openl3(file: Path, weights: Path) -> Iterator[Pair]:
@@ -144,7 +178,7 @@ def report(pair: Pair, rounds: int, clock: Callable[[], float]) -> None:
 @click.option("--openl3", "openl3_file", type=click.Path(exists=True, path_type=Path))
 @click.option("--rounds", default=2)
 @click.option("--cpu-time", is_flag=True, help="For a busy machine. Set OMP_NUM_THREADS=1 with it.")
-@click.option("--only", multiple=True, help="decoding, birdnet, openl3 or winograd")
+@click.option("--only", multiple=True, help="decoding, birdnet, defaults, openl3 or winograd")
 def main(
     clips: Path,
     birdnet_file: Path | None,
@@ -157,6 +191,7 @@ def main(
     groups = {
         "decoding": decoding(files[:400]),
         "birdnet": birdnet(files[:150], birdnet_file) if birdnet_file else (),
+        "defaults": defaults(files[:1000], birdnet_file) if birdnet_file else (),
         "openl3": openl3(files[0], openl3_file) if openl3_file else (),
         "winograd": winograd(files[:3], openl3_file) if openl3_file else (),
     }

@@ -107,7 +107,7 @@ def least_cosines(cosines: Array) -> Array:
     A type with few clips has others' clips among its nearest, but only after a gap.
     """
     gaps = 1 - cosines[:, min(2, cosines.shape[1] - 1)]
-    least: Array = 1 - _GAP * np.maximum(gaps, np.median(gaps))
+    least: Array = np.asarray(1 - _GAP * np.maximum(gaps, np.median(gaps)), dtype=np.float32)
     return least
 
 

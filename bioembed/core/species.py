@@ -37,8 +37,8 @@ class Species:
     `labels` says whether label `A` of two individuals is one type (`shared`) or two.
     `time_expansion` slows the sound by this factor for models that were trained at a fixed rate.
     `embedder` is used where none is named. The four fields after it are HDBSCAN's settings, under
-    its own names, for clustering without labels. For `segment`, notes up to `song_gap_s` apart are
-    one song, and a song lasts from `min_song_s` to `max_duration_s`.
+    its own names, for `cluster --clustering paper`. For `segment`, notes up to `song_gap_s` apart
+    are one song, and a song lasts from `min_song_s` to `max_duration_s`.
     """
 
     name: str

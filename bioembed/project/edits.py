@@ -217,7 +217,7 @@ class ProjectEdits(ProjectView):
     def _clusterer(self, merge: float | None) -> Clusterer:
         """The project's own, or the default one in place of a user's, which cannot be stored."""
         name = "paper" if self.about["clustering"] == "paper" and merge is None else "default"
-        return as_clusterer(name, self.about["merge"] if merge is None else merge)
+        return as_clusterer(name, self.about["merge"] if merge is None else merge, self.species)
 
     def _clustered_rest(
         self, merge: float | None, clusterer: Clusterer | None

@@ -1,5 +1,6 @@
 """`cluster`: embed clips and sort them into types, with no labels."""
 
+import logging
 import math
 import os
 from collections.abc import Sequence
@@ -12,8 +13,9 @@ import numpy as np
 from bioembed._util.arrays import unit_rows
 from bioembed._util.version import __version__
 from bioembed.clustering.default import FEWEST_CLIPS
+from bioembed.clustering.density import PAPER
 from bioembed.clustering.labels import NOISE, Labels
-from bioembed.clustering.named import as_clusterer
+from bioembed.clustering.named import as_clusterer, settings_of
 from bioembed.clustering.protocol import Clusterer, Grouping
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
@@ -35,6 +37,8 @@ from bioembed.report.cluster_page import write_cluster_report
 from bioembed.workflows.embed import embed_dataset
 from bioembed.workflows.record import run_record
 from bioembed.workflows.sorting import described, grouping_of, long_enough
+
+log = logging.getLogger("bioembed")
 
 
 def cluster(
@@ -76,7 +80,9 @@ def cluster(
     embedder = embedder or _embedder_meant(dataset, options)
     dataset = long_enough(measured_unless_named(dataset))
     _check_enough(dataset.clips, dataset.source, per_individual, keep_labels)
-    clusterer = as_clusterer(clustering, merge)
+    clusterer = as_clusterer(clustering, merge, dataset.species)
+    if clustering == "default" and settings_of(dataset.species) != PAPER:
+        log.warning("The species' settings of HDBSCAN count only with --clustering paper.")
     announce_species(dataset, None if out is None else Path(out, SPECIES_FILE))
     items, made, model = embed_dataset(dataset, embedder, options, seed, resources)
     items, made = described(items, made)

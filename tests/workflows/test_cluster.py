@@ -11,7 +11,7 @@ from matplotlib.image import imread
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import bioembed
-from support import RATE, read_csv, rows_of, song, spec_of, write_manifest, write_song
+from support import RATE, read_csv, read_json, rows_of, song, spec_of, write_manifest, write_song
 
 PITCHES = (2000, 3000, 4500)
 
@@ -128,6 +128,14 @@ def test_clips_in_an_archive_and_files_of_one_stem_find_their_way_back():
         clip.member for clip in clips
     ]
     assert len(list(Path("o/audacity").iterdir())) == 6
+
+
+def test_a_species_settings_of_hdbscan_are_used_or_said_to_be_idle(cli, recordings):
+    Path("own.toml").write_text("min_cluster_size = 4")
+    flags = "--data", recordings, "--species", "own.toml", "--no-report"
+    assert "count only with --clustering paper" in cli("cluster", *flags, "--out", "a").stderr
+    cli("cluster", *flags, "--out", "b", "--clustering", "paper")
+    assert read_json("b/clusters.json")["clusterer"]["hdbscan"]["min_cluster_size"] == 4
 
 
 def test_what_cannot_be_clustered_says_what_is_needed(cli, recordings):
