@@ -6,6 +6,7 @@ RECORDINGS holds the folders great-tit and field-noise. The settings were chosen
 mixes. The `report` mixes share no song and no noise clip with them.
 """
 
+import os
 import tempfile
 import time
 from collections.abc import Sequence
@@ -121,6 +122,7 @@ def main(recordings: Path) -> None:
         for levelled in (True, False):
             signal, truth = mix(*sources(recordings, part), levelled=levelled, repeats=8, seed=seed)
             with tempfile.TemporaryDirectory() as folder:
+                os.environ["BIOEMBED_CACHE"] = folder  # or a rerun would only resume
                 path = Path(folder, "mix.wav")
                 soundfile.write(path, soxr.resample(signal, RATE, RECORDER_RATE), RECORDER_RATE)
                 started = time.perf_counter()

@@ -52,6 +52,7 @@ from .report.history_figure import plot_history as plot_history
 from .report.measure_files import MeasuredFigure as MeasuredFigure
 from .report.measure_files import MeasuredTable as MeasuredTable
 from .report.measure_files import Measurements as Measurements
+from .segmentation.agreement import Agreement as Agreement
 from .workflows.assign import assign as assign
 from .workflows.bench import bench as bench
 from .workflows.bench_suite import bench_suite as bench_suite

@@ -14,6 +14,7 @@ from bioembed._util.files import cache_root
 KINDS = {
     "vectors": (("vectors-v1",), "computed again"),
     "clusterings": (("clusterings",), "computed again"),
+    "segments": (("segments",), "searched for again"),
     "media": (("media",), "made again for the next report"),
     "models": (("models",), "trained again"),
     "weights": (("weights",), "downloaded again"),
@@ -22,7 +23,7 @@ KINDS = {
 # Elsewhere an entry is named by its key, or is such a file in the making.
 _ANY_NAME = ("weights", "datasets")
 _OUR_NAME = re.compile(r"(\.[0-9a-f]{12}\.)?([0-9a-f]{32}|decodable)(\..+)?")
-QUICK_TO_REMAKE = ("vectors", "clusterings", "media")
+QUICK_TO_REMAKE = ("vectors", "clusterings", "segments", "media")
 
 
 @dataclass(frozen=True)

@@ -1,42 +1,70 @@
 """`bioembed segment`"""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 import bioembed
 from bioembed._util.text import counted, duration_text, terminal_text
-from bioembed.cli.flags import Decorator, data_flags, folder_flag, jobs_flag
-from bioembed.core.defaults import DEFAULT_THRESHOLD_DB
+from bioembed.cli.flags import Decorator, data_flags, folder_flag, run_flags, settings_of
+from bioembed.core.defaults import DEFAULT_LIKE_EMBEDDER, DEFAULT_MIN_SCORE
+from bioembed.core.species import Unit
 
 
-def _seconds_flag(flag: str, name: str, purpose: str) -> Decorator:
-    text = f"{purpose}  [default: the species']"
-    return click.option(flag, name, type=float, metavar="SECONDS", help=text)
+def _setting(flag: str, name: str, purpose: str, metavar: str = "SECONDS") -> Decorator:
+    return click.option(flag, name, type=float, metavar=metavar, help=purpose)
 
 
 @click.command()
 @data_flags()
 @click.option(
-    "--threshold",
-    "threshold_db",
-    type=float,
-    default=DEFAULT_THRESHOLD_DB,
-    show_default=True,
-    metavar="DB",
-    help="How far a note must stand above the noise floor.",
+    "--unit",
+    type=click.Choice(get_args(Unit)),
+    help="Whole songs, or single notes with their bouts.  [default: the species', or song]",
 )
-@_seconds_flag("--gap", "gap_s", "The longest pause within a song.")
-@_seconds_flag("--min-duration", "min_duration_s", "The shortest song.")
-@_seconds_flag("--max-duration", "max_duration_s", "The longest song.")
-@folder_flag("The folder for manifest.csv and the Raven and Audacity files.")
-@jobs_flag
-def segment(out: Path, **arguments: Any) -> None:
-    """Find whole songs in long recordings."""
-    found = bioembed.segment(out=out, **arguments)
-    text = (
-        f"Found {counted(len(found.clips), 'song')} in {counted(found.recordings, 'recording')} "
-        f"({duration_text(found.seconds)}). The manifest is {out / 'manifest.csv'}"
-    )
-    click.echo(terminal_text(text))
+@_setting("--threshold", "threshold_db", "How far a note must stand above the noise floor.", "DB")
+@_setting("--gap", "gap_s", "The longest pause within a song, or within a note.")
+@_setting("--min-duration", "min_duration_s", "The shortest song or note.")
+@_setting("--max-duration", "max_duration_s", "The longest song or note.")
+@_setting("--bout-gap", "bout_gap_s", "The longest pause within a bout of notes.")
+@_setting("--min-bout", "min_bout_s", "Notes in shorter bouts are dropped.")
+@click.option(
+    "--like",
+    metavar="EXAMPLES",
+    help="Find only sounds like these: a table of boxes, a folder of clips, or a project.",
+)
+@click.option(
+    "--min-score",
+    type=float,
+    metavar="0..1",
+    help=f"With --like, lower finds more.  [default: {DEFAULT_MIN_SCORE}]",
+)
+@click.option(
+    "--embedder",
+    metavar="NAME",
+    help=f"With --like, what compares the sounds.  [default: {DEFAULT_LIKE_EMBEDDER}]",
+)
+@click.option("--truth", metavar="TABLE", help="Score the result against your own boxes.")
+@folder_flag("The folder for manifest.csv, the picture, and the Raven and Audacity files.")
+@run_flags
+def segment(out: Path, options: dict[str, dict[str, str]], **arguments: Any) -> None:
+    """Find songs, notes, or sounds like some examples, in long recordings.
+
+    A setting that you leave out is the species' own or, with no species, is measured from the
+    recordings.
+    """
+    from bioembed.report.segment_text import agreement_lines, settings_lines
+
+    own = settings_of(arguments["embedder"] or DEFAULT_LIKE_EMBEDDER, options) if options else {}
+    found = bioembed.segment(out=out, options=own, **arguments)
+    noun = "sound" if arguments["like"] else found.settings["unit"]
+    lines = [
+        *settings_lines(found.settings),
+        f"Found {counted(len(found.clips), noun)} in {counted(found.recordings, 'recording')} "
+        f"({duration_text(found.seconds)}). The manifest is {out / 'manifest.csv'}",
+        *(agreement_lines(found.agreement) if found.agreement else ()),
+    ]
+    if (picture := out / "segments.png").exists():
+        lines.append(f"Look at {picture} to check the boxes.")
+    click.echo(terminal_text("\n".join(lines)))

@@ -3,3 +3,5 @@
 DEFAULT_DATA = "simulated-great-tit"
 DEFAULT_EMBEDDERS = ("random", "mel-stats", "lagcov", "vae", "drl")
 DEFAULT_THRESHOLD_DB = 15.0
+DEFAULT_LIKE_EMBEDDER = "blend"
+DEFAULT_MIN_SCORE = 0.5

@@ -8,6 +8,7 @@ from bioembed.errors import InputError
 
 LabelScope = Literal["per-individual", "shared"]
 ClusterSelection = Literal["eom", "leaf"]
+Unit = Literal["song", "note"]
 
 SCOPE_WORDS = {"shared": "shared between individuals", "per-individual": "each individual's own"}
 USUAL_RATE = 44_100  # what a profile that adapts assumes where there are no recordings
@@ -23,6 +24,8 @@ _LEAST = {
     "cluster_selection_epsilon": 0,
     "song_gap_s": 0,
     "min_song_s": 0,
+    "bout_gap_s": 0,
+    "min_bout_s": 0,
 }
 # A spectrogram's memory grows with each of these, and with the frames that overlap at one time.
 _MOST = {"sample_rate": MOST_SAMPLE_RATE, "n_fft": 65_536, "n_mels": 512, "time_expansion": 100}
@@ -38,7 +41,9 @@ class Species:
     `time_expansion` slows the sound by this factor for models that were trained at a fixed rate.
     `embedder` is used where none is named. The four fields after it are HDBSCAN's settings, under
     its own names, for `cluster --clustering paper`. For `segment`, notes up to `song_gap_s` apart
-    are one song, and a song lasts from `min_song_s` to `max_duration_s`.
+    are one song, and a song lasts from `min_song_s` to `max_duration_s`. With `unit="note"` those
+    three describe single notes, which form bouts of at least `min_bout_s` with pauses of at most
+    `bout_gap_s`.
     """
 
     name: str
@@ -60,6 +65,9 @@ class Species:
     cluster_selection_method: ClusterSelection = "eom"
     song_gap_s: float = 0.5
     min_song_s: float = 0.1
+    unit: Unit = "song"
+    bout_gap_s: float = 0.5
+    min_bout_s: float = 0.0
 
     def __post_init__(self) -> None:
         for field, most in _MOST.items():
@@ -87,7 +95,8 @@ class Species:
                 raise InputError(f"Species '{self.name}': {field} must be {least} or more.")
         if self.max_duration_s is not None and not self.max_duration_s > self.min_duration_s:
             raise InputError(f"Species '{self.name}': max_duration_s must exceed min_duration_s.")
-        for field, kind in (("labels", LabelScope), ("cluster_selection_method", ClusterSelection)):
+        kinds = {"labels": LabelScope, "cluster_selection_method": ClusterSelection, "unit": Unit}
+        for field, kind in kinds.items():
             if getattr(self, field) not in get_args(kind):
                 choices = " or ".join(get_args(kind))
                 raise InputError(f"Species '{self.name}': {field} must be {choices}.")

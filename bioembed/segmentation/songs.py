@@ -1,4 +1,4 @@
-"""From each frame's prominence to whole songs."""
+"""From each frame's level to notes and whole songs."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ import numpy as np
 
 from bioembed._util.arrays import Array
 
-# A note lasts for as long as it stays above this share of the threshold.
+# A note of a song lasts for as long as it stays above this share of the threshold.
 _SUSTAIN = 0.7
 
 
 @dataclass(frozen=True)
 class Sound:
-    """Frames from `start` up to `stop`, and the highest prominence among them."""
+    """Frames from `start` up to `stop`, and the highest level among them."""
 
     start: int
     stop: int
@@ -22,8 +22,15 @@ class Sound:
 
 def songs_in(stretches: Iterable[Array], threshold_db: float, gap_frames: float) -> Iterator[Sound]:
     """Notes that reach the threshold, joined wherever at most `gap_frames` lie between them."""
-    notes = _joined(_runs(stretches, _SUSTAIN * threshold_db), 0)
-    return _joined((note for note in notes if note.peak_db >= threshold_db), gap_frames)
+    return joined(notes_in(stretches, threshold_db), gap_frames)
+
+
+def notes_in(
+    stretches: Iterable[Array], threshold_db: float, edge_db: float | None = None, dip: float = 0
+) -> Iterator[Sound]:
+    """Sounds that reach the threshold. They end on falling below the edge for over `dip` frames."""
+    notes = joined(_runs(stretches, _SUSTAIN * threshold_db if edge_db is None else edge_db), dip)
+    return (note for note in notes if note.peak_db >= threshold_db)
 
 
 def _runs(stretches: Iterable[Array], least_db: float) -> Iterator[Sound]:
@@ -35,7 +42,7 @@ def _runs(stretches: Iterable[Array], least_db: float) -> Iterator[Sound]:
         first += len(levels)
 
 
-def _joined(sounds: Iterable[Sound], gap_frames: float) -> Iterator[Sound]:
+def joined(sounds: Iterable[Sound], gap_frames: float) -> Iterator[Sound]:
     current = None
     for sound in sounds:
         if current is not None and sound.start - current.stop <= gap_frames:

@@ -58,4 +58,7 @@ BENGALESE_FINCH = Species(
     embedder="spectrogram",
     song_gap_s=0.004,
     min_song_s=0.015,
+    unit="note",
+    bout_gap_s=0.5,
+    min_bout_s=0.5,
 )

@@ -47,6 +47,23 @@ def project_species(path: Path) -> Species:
     return Species(**project_about(path)["species"])
 
 
+def rejected_in(path: Path) -> list[Clip]:
+    """The clips that reviewers rejected in a project, or in the one that `path` is an export of."""
+    folder = project_file.project_folder(output_of(path) or path)
+    if folder is None:
+        return []
+    with closing(project_file.connect(folder)) as database, project_file.explained(folder):
+        database.execute("BEGIN")
+        recordings = followed(project_file.read_recordings(database), folder)
+        numbers = project_file.read_array(database, "types", "<i4")
+        rows = database.execute("SELECT recording, clip, audio FROM clips ORDER BY place")
+        return [
+            project_file.stored_item(row, recordings).clip
+            for row, number in zip(rows, () if numbers is None else numbers, strict=True)
+            if number == project_file.REJECTED
+        ]
+
+
 def read_project(folder: Path, audio: Path | None) -> list[Clip | Skipped]:
     """Each clip with its type's name as its label. Rejected clips are no vocalizations."""
     with closing(project_file.connect(folder)) as database, project_file.explained(folder):

@@ -1,0 +1,169 @@
+"""From the user's examples to a search for more like them. This is where the embedder comes in."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+
+from bioembed._util.arrays import Array
+from bioembed._util.files import digest
+from bioembed._util.memo import array_digest
+from bioembed._util.text import counted
+from bioembed.core.resources import Resources
+from bioembed.core.species import AUTO, Species
+from bioembed.data.audio import UnusableAudio, resample
+from bioembed.data.clips import Clip, Dataset, Item, Skipped
+from bioembed.data.load import nothing_usable, warn_of_skipped
+from bioembed.data.opening import open_clips
+from bioembed.data.profile import measured_species
+from bioembed.data.readers.project import is_rejected, rejected_in
+from bioembed.data.selecting import box_of
+from bioembed.embedding.batch import checked_rows
+from bioembed.errors import InputError, as_ours
+from bioembed.models.fit import Recipe, needs_training, trained_model
+from bioembed.models.model import Model
+from bioembed.models.request import Request
+from bioembed.models.stored import existing_model
+from bioembed.models.training_set import TrainingSet
+from bioembed.segmentation.by_example import Embed, Finder, fit_finder
+from bioembed.segmentation.candidates import analysis_for, band_of, shapes_of
+from bioembed.segmentation.examples import Example, read_example
+from bioembed.segmentation.lessons import Lesson, Sound, lessons_from
+from bioembed.segmentation.likeness import WANTED
+from bioembed.segmentation.settings import is_unnamed
+from bioembed.segmentation.survey import commonest_rate
+
+log = logging.getLogger("bioembed")
+
+_MOST_WANTED = 240
+_MOST_REJECTED = 120
+_BATCH = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class Likeness:
+    """`examples` are in the order that the finder numbers them. `key` digests what it learnt."""
+
+    finder: Finder
+    examples: Sequence[Clip]
+    wanted: int
+    embedder: str
+    key: str
+
+
+def learn_likeness(
+    shown: Dataset, data: Dataset, request: Request, seed: int, resources: Resources
+) -> Likeness:
+    items, examples = _read_examples(shown)
+    wanted = [example for example in examples if example.wanted]
+    shapes = shapes_of(wanted)
+    audios = [item.audio for item in data.items]
+    rate = min(commonest_rate(audios), *(example.rate for example in wanted))
+    analysis = analysis_for(shapes, 0.48 * rate)
+    lessons = lessons_from(examples, audios, shapes, analysis, seed, resources.threads)
+    if sum(lesson.kind == WANTED for lesson in lessons) < 2:
+        low, high = band_of(shapes)
+        raise InputError(
+            f"The examples in {shown.source} lie from {low:,.0f} to {high:,.0f} Hz, and could not "
+            f"be heard in the recordings of {data.source}. Check that those can be read, and that "
+            "their sample rate is at least twice that."
+        )
+    species = data.species
+    if is_unnamed(species):
+        whole = [Item(item.clip, replace(item.audio, band_hz=None)) for item in items]
+        species = measured_species(whole[: len(wanted)], AUTO)
+    model = _model_for(request, lessons, species, shown.source, seed, resources.device)
+    finder = fit_finder(lessons, shapes, analysis, _embedding_with(model))
+    return Likeness(
+        finder=finder,
+        examples=[_labelled(item.clip, shown) for item in items],
+        wanted=len(wanted),
+        embedder=request.name,
+        key=digest(repr(shapes), repr(analysis), model.key, array_digest(finder.by_all.weights)),
+    )
+
+
+def _read_examples(shown: Dataset) -> tuple[list[Item], list[Example]]:
+    """The wanted ones come first."""
+    wanted = [item for item in shown.items if not is_rejected(item.clip)]
+    rejected = [item for item in shown.items if is_rejected(item.clip)]
+    if shown.reading.get("format") in ("project", "clusters"):
+        rejected += open_clips(rejected_in(Path(shown.source).expanduser()))[0]
+        # What no type took is doubtful as an example.
+        wanted = [item for item in wanted if item.clip.label] or wanted
+    chosen = [(item, True) for item in _some_of_each_label(wanted, _MOST_WANTED)]
+    chosen += [(item, False) for item in _some_of_each_label(rejected, _MOST_REJECTED)]
+    items, examples, skipped = [], [], list(shown.skipped)
+    for item, is_wanted in chosen:
+        band, speed = item.clip.band_hz or box_of(item.clip), item.audio.expansion
+        band = band and (band[0] * speed, band[1] * speed)
+        boxed = item.clip.onset_s is not None
+        try:
+            examples.append(read_example(item.audio, band, boxed=boxed, wanted=is_wanted))
+            items.append(item)
+        except UnusableAudio as problem:
+            skipped.append(Skipped(item.clip.id, str(problem)))
+    if not any(example.wanted for example in examples):
+        if wanted:
+            raise nothing_usable(shown.source, skipped)
+        raise InputError(f"Every clip in {shown.source} is rejected. Add one that is wanted.")
+    warn_of_skipped(skipped)
+    return items, examples
+
+
+def _some_of_each_label(items: Sequence[Item], most: int) -> list[Item]:
+    """The order of a table's rows plays no part."""
+    by_label = defaultdict(list)
+    for item in sorted(items, key=lambda item: item.audio.key):
+        by_label[item.clip.label or item.clip.individual].append(item)
+    if len(items) > most:
+        log.info("Using %d of %s, from each label in turn.", most, counted(len(items), "example"))
+    return [*filter(None, chain(*zip_longest(*by_label.values())))][:most]
+
+
+def _labelled(clip: Clip, shown: Dataset) -> Clip:
+    """In a folder of examples, the one level of subfolders says what they are."""
+    by_folder = shown.reading.get("format") == "folder" and clip.label is None
+    return replace(clip, label=clip.individual) if by_folder else clip
+
+
+def _model_for(
+    request: Request,
+    lessons: Sequence[Lesson],
+    species: Species,
+    source: str,
+    seed: int,
+    device: str,
+) -> Model:
+    """A learner is fitted to the examples' copies and the candidates together, with no labels."""
+    if not needs_training(request):
+        return existing_model(request, species, device)
+    sounds = {digest(array_digest(each.sound[0]), each.sound[1]): each.sound for each in lessons}
+    clips = TrainingSet(
+        keys=sorted(sounds),
+        waveforms=lambda rate: [resample(*sounds[key], rate) for key in sorted(sounds)],
+        species=species,
+        source=source,
+        individuals=[],
+    )
+    return trained_model(Recipe(request=request, clips=clips, seed=seed), device)
+
+
+def _embedding_with(model: Model) -> Embed:
+    one_at_a_time = Lock()  # an embedder need not be safe for threads
+
+    def embed(sounds: Sequence[Sound]) -> Array:
+        waveforms = [resample(*sound, model.embedder.sample_rate).copy() for sound in sounds]
+        batches = (waveforms[at : at + _BATCH] for at in range(0, len(waveforms), _BATCH))
+        try:
+            with one_at_a_time:
+                return np.concatenate([checked_rows(model, batch) for batch in batches])
+        except Exception as error:
+            raise as_ours(error, model.request.name) from error
+
+    return embed

@@ -1,0 +1,136 @@
+"""`segment --like`, on a made-up chorus and on real field recordings."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+import bioembed
+import segment_recordings
+from bioembed import Clip
+from support import RATE, read_csv, write_manifest
+
+# Each animal's pitch from start to end, and when it calls. Two share a band, and two a moment.
+CALLS = {
+    "rising": ((1500, 2300), (1, 4, 7.5, 11, 14.9, 18, 21, 26)),
+    "falling": ((2300, 1500), (2.5, 6, 9, 13, 16.5, 19.5, 24, 28)),
+    "high": ((5000, 5600), (1, 5, 11.1, 15.7, 21, 23, 27)),
+}
+SECONDS = 0.3
+
+
+def call(kind, rng):
+    pitch = np.linspace(*CALLS[kind][0], round(SECONDS * RATE)) * rng.normal(1, 0.01)
+    return np.sin(2 * np.pi * np.cumsum(pitch) / RATE) * np.hanning(len(pitch)) ** 0.3
+
+
+def write_chorus(path, seed=0, rate=RATE):
+    rng = np.random.default_rng(seed)
+    sound = rng.normal(0, 0.01, 30 * RATE)
+    for kind, (_, onsets) in CALLS.items():
+        for onset in onsets:
+            one = call(kind, rng) * rng.uniform(0.05, 0.2)
+            sound[round(onset * RATE) :][: len(one)] += one
+    soundfile.write(path, sound, rate)
+    return path
+
+
+def boxes(kind, count=3, path="other.wav", label=None, slowing=1):
+    pitches, onsets = CALLS[kind]
+    return [
+        {
+            "path": path,
+            "onset_s": onset * slowing,
+            "offset_s": (onset + SECONDS) * slowing,
+            "label": label or kind,
+            "Low Freq (Hz)": (min(pitches) - 100) / slowing,
+            "High Freq (Hz)": (max(pitches) + 100) / slowing,
+        }
+        for onset in onsets[:count]
+    ]
+
+
+def assert_calls(onsets, kind):
+    np.testing.assert_allclose(onsets, CALLS[kind][1], atol=0.08)
+
+
+def search(like, data="a.wav", **arguments):
+    return bioembed.segment(data, like=like, embedder="spectrogram", **arguments).clips
+
+
+def test_two_animals_at_once_are_two_boxes_with_their_bands_and_labels(cli, tmp_path):
+    write_chorus("a.wav"), write_chorus("other.wav", 1)
+    table = write_manifest(tmp_path / "examples.csv", boxes("rising") + boxes("high"))
+    shown = cli("segment", "--data", "a.wav", "--like", table, "--out", "o")
+    assert "sounds like 6 examples" in shown.stdout
+    rows = read_csv("o/manifest.csv")
+    for kind in ("rising", "high"):
+        own = [row for row in rows if row["label"] == kind]
+        assert_calls([float(row["onset_s"]) for row in own], kind)
+        bands = [(float(row["low_hz"]), float(row["high_hz"])) for row in own]
+        np.testing.assert_allclose(bands, [CALLS[kind][0]] * len(own), atol=300)
+    assert all(0.5 <= float(row["score"]) <= 1 for row in rows)
+    assert len(bioembed.embed("o", "mel-stats").ids) == len(rows)
+
+
+def test_a_folder_of_clips_at_another_rate_will_do():
+    write_chorus("a.wav")
+    Path("examples/wren").mkdir(parents=True)
+    rng = np.random.default_rng(2)
+    for number in range(2):
+        padded = np.pad(call("falling", rng), RATE // 4) * 0.3
+        noisy = np.repeat(padded, 2) + rng.normal(0, 0.01, 2 * len(padded))
+        soundfile.write(f"examples/wren/{number}.wav", noisy, 2 * RATE)
+    found = search("examples", unit="note")
+    assert_calls([clip.onset_s for clip in found], "falling")
+    assert {(clip.label, clip.extra["bout"]) for clip in found} == {("wren", "1")}
+
+
+@pytest.mark.parametrize("rate", [RATE // 16, 16 * RATE])
+def test_one_box_will_do_at_any_speed(tmp_path, rate):
+    write_chorus("a.wav", rate=rate), write_chorus("other.wav", 1, rate)
+    table = write_manifest(tmp_path / "one.csv", boxes("rising", 1, slowing=RATE / rate))
+    assert_calls([clip.onset_s * rate / RATE for clip in search(table)], "rising")
+
+
+def test_what_a_reviewer_rejects_is_left(tmp_path):
+    write_chorus("a.wav"), write_chorus("other.wav", 1)
+    # One falling call has slipped in among the examples, and brings the others with it.
+    rows = boxes("rising", 5) + boxes("falling", 8, label="rising")
+    table = write_manifest(tmp_path / "all.csv", rows)
+    types = bioembed.cluster(table, "mel-stats", keep_labels=True, out="project", report=False)
+    with bioembed.open_project("project") as project:
+        project.delete(types.ids[6:])
+        assert len(search("project")) > len(CALLS["rising"][1])
+        project.undo()
+        project.reject(types.ids[6:])
+    assert_calls([clip.onset_s for clip in search("project")], "rising")
+
+
+def test_nothing_is_found_where_the_animal_is_silent(tmp_path, caplog):
+    write_chorus("other.wav", 1)
+    soundfile.write("a.wav", np.random.default_rng(0).normal(0, 0.01, 20 * RATE), RATE)
+    assert not search(write_manifest(tmp_path / "examples.csv", boxes("high")))
+    assert "lower --min-score" in caplog.text
+
+
+def test_examples_that_cannot_serve_are_refused(tmp_path):
+    write_chorus("a.wav"), write_chorus("other.wav", 1), write_chorus("low.wav", rate=2000)
+    with pytest.raises(bioembed.InputError, match="at least twice"):
+        search(write_manifest(tmp_path / "high.csv", boxes("high")), "low.wav")
+    with pytest.raises(bioembed.InputError, match="is rejected"):
+        search(write_manifest(tmp_path / "bad.csv", boxes("high", label="Rejected")))
+    soundfile.write("long.wav", np.random.default_rng(0).normal(0, 0.1, 130 * RATE), RATE)
+    with pytest.raises(bioembed.InputError, match="too long for an example"):
+        search("long.wav")
+
+
+def test_a_real_bellbird_is_found_among_other_birds(shared):
+    """Both sets of recordings are from the half that shaped the method."""
+    shown, _, marked = segment_recordings.bellbird_halves(shared / "data")
+    examples = [clip for clip in marked if clip.path == shown[0]]
+    found = bioembed.segment([Clip(path=path) for path in shown[:3]], like=examples, truth=marked)
+    assert found.agreement.true == 19  # the examples themselves are no test
+    assert found.agreement.recall >= 0.7
+    assert found.agreement.precision >= 0.5
