@@ -37,6 +37,8 @@ from .evaluation.task import list_tasks as list_tasks
 from .evaluation.trial import Trial as Trial
 from .project.assignment import Assignment as Assignment
 from .project.log import Edit as Edit
+from .project.queue import Question as Question
+from .project.queue import QuestionOption as QuestionOption
 from .project.search import Match as Match
 from .project.store import StaleError as StaleError
 from .project.view import ProjectClip as ProjectClip

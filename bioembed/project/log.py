@@ -28,11 +28,13 @@ class Edit:
     clips: int
 
 
-def record(store: Store, kind: str, summary: str, state: State) -> Edit | None:
+def record(
+    store: Store, kind: str, summary: str, state: State, *, even_if_same: bool = False
+) -> Edit | None:
     """Make `state` the project's. An edit that changes nothing is not logged."""
     state.drop_empty_types()
     change = Change.between(store.state, state)
-    if not change:
+    if not (change or even_if_same):
         return None
     store.database.execute("DELETE FROM edits WHERE undone")
     time = datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,6 +1,7 @@
 """Reading a project: its types, its clips and their vectors."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -76,6 +77,18 @@ class ProjectView:
     @property
     def species(self) -> Species:
         return Species(**self.about["species"])
+
+    @contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """Inside, every call sees the same revision. Others' edits wait, so keep it brief."""
+        with self._store.reading():
+            yield
+
+    def present(self, ids: Iterable[str]) -> list[str]:
+        """Those of `ids` that are clips of the project now."""
+        with self._store.reading() as state:
+            places = self._store.places
+            return [id for id in ids if id in places and state.numbers[places[id]] != DELETED]
 
     def types(self) -> list[ProjectType]:
         """In the order in which they were made."""

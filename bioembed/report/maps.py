@@ -14,6 +14,8 @@ MOST_FOR_TSNE = 3000
 PERPLEXITY = 30
 _COMPONENTS = 50
 _ITERATIONS = 500
+_QUICK_ITERATIONS = 350
+_BESIDE = 6
 
 
 def sample_of(count: int, most: int, seed: int) -> Labels:
@@ -34,11 +36,52 @@ def map_of(vectors: Array, seed: int) -> tuple[str, Array]:
     return "t-SNE", remembered(lambda: _tsne(centred, seed), "t-sne", settings)[place]
 
 
-def _tsne(centred: Array, seed: int) -> Array:
+class QuickMap:
+    """t-SNE of some landmarks. Any other clip lies between the landmarks that it is most like."""
+
+    def __init__(self, unit: Array, seed: int) -> None:
+        from sklearn.utils.extmath import randomized_svd
+
+        rows, _ = distinct_rows(unit)
+        self._mean = rows.mean(axis=0)
+        centred = rows - self._mean
+        axes = randomized_svd(centred, min(_COMPONENTS, *centred.shape), random_state=0)[2]
+        self._axes, self._seed = axes.T, seed
+        self._landmarks = reduced = centred @ self._axes
+        self.method = "t-SNE" if min(len(rows) / FEWEST_CLIPS, rows.shape[1] / 2) >= 1 else "PCA"
+        if self.method == "PCA":
+            points = np.pad(reduced, ((0, 0), (0, 2)))[:, :2]
+        else:
+            settings = array_digest(rows), seed
+            points = remembered(lambda: _tsne(reduced, seed, quick=True), "quick", settings)
+        self._points = (points - points.min(axis=0)) * (100 / max(np.ptp(points), 1e-9))
+
+    def place(self, unit: Array) -> Array:
+        """Points from about 0 to 100."""
+        from sklearn.neighbors import NearestNeighbors
+
+        search = NearestNeighbors(n_neighbors=min(4, len(self._landmarks)), algorithm="brute")
+        reduced = unit @ self._axes - self._mean @ self._axes
+        distances, nearest = search.fit(self._landmarks).kneighbors(reduced)
+        around = self._points[nearest]
+        # A neighbour from another part of the map would pull the clip into the gap between them.
+        beside = np.linalg.norm(around - around[:, :1], axis=2) < _BESIDE
+        weights = beside / np.square(distances + 1e-6)
+        points = np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), around)
+        # Clips that have one landmark to go by would hide each other.
+        scatter = np.random.RandomState(self._seed).normal(0, 0.25, points.shape)
+        placed: Array = (points + scatter * (distances[:, :1] > 1e-3)).astype(np.float32)
+        return placed
+
+
+def _tsne(centred: Array, seed: int, *, quick: bool = False) -> Array:
     from sklearn.manifold import TSNE
 
     tsne = TSNE(
-        perplexity=min(PERPLEXITY, (len(centred) - 1) / 3), max_iter=_ITERATIONS, random_state=seed
+        perplexity=min(PERPLEXITY / (1 + quick), (len(centred) - 1) / 3),
+        max_iter=_QUICK_ITERATIONS if quick else _ITERATIONS,
+        angle=0.8 if quick else 0.5,
+        random_state=seed,
     )
     with warnings.catch_warnings(action="ignore"):
         points: Array = tsne.fit_transform(principal_components(centred, _COMPONENTS))

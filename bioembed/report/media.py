@@ -25,6 +25,9 @@ MOST_CLIPS = 1000
 MOST_SECONDS = 10
 _MP3_RATES = (16_000, 22_050, 32_000, 44_100)
 _HIGHEST_AUDIBLE_HZ = 22_050
+_HIGHEST_RUMBLE_HZ = 600
+_RUMBLE_PLAYED_UP_TO_HZ = 2400
+_FASTEST = 40
 _SHORTEST_SOUND_S = 0.25
 _WIDEST_PICTURE = 320
 _RANGE_SHOWN = 5.0  # natural logarithms of magnitude: 43 dB
@@ -33,6 +36,13 @@ _RANGE_SHOWN = 5.0  # natural logarithms of magnitude: 43 dB
 def slowing(species: Species) -> int:
     """How many times slower than life the report plays this species."""
     return max(species.time_expansion, math.ceil(species.fmax_hz / _HIGHEST_AUDIBLE_HZ))
+
+
+def playback_speed(species: Species) -> float:
+    """Below 1 for ultrasound, and above 1 for sounds too low for a laptop's speakers."""
+    if species.fmax_hz <= _HIGHEST_RUMBLE_HZ:
+        return min(round(_RUMBLE_PLAYED_UP_TO_HZ / species.fmax_hz), _FASTEST)
+    return 1 / slowing(species)
 
 
 def media_of(

@@ -24,6 +24,7 @@ from bioembed.project.creation import Beginning, fill
 from bioembed.project.embedder import Overrides
 from bioembed.project.importing import ProjectImports, read_rows
 from bioembed.project.log import Edit
+from bioembed.project.questions import ProjectQuestions
 from bioembed.project.search import ProjectSearch
 from bioembed.project.state import State
 from bioembed.project.summary import summary
@@ -37,7 +38,7 @@ log = logging.getLogger("bioembed")
 _EDITABLE = (TABLE, "raven", "audacity")
 
 
-class Project(ProjectAssignment, ProjectImports, ProjectSearch):
+class Project(ProjectAssignment, ProjectImports, ProjectSearch, ProjectQuestions):
     """An open project. Threads may share one, and several programs may have it open at once.
 
     Edits are saved as they are made. The exported files follow at `export()` and at `close()`.

@@ -1,0 +1,72 @@
+// The tables and figures of `measure`, and the downloads.
+import { address, Failure, post } from "../core/api.js";
+import { command, updateButtons } from "../core/commands.js";
+import { byId, counted, element, showState, turns } from "../core/dom.js";
+import { on, state } from "../core/state.js";
+import { toast } from "../core/toast.js";
+
+const [results, newest] = [byId("results"), turns()];
+let [askedFor, shown] = [null, null];
+
+const link = (file, text = file) => element("a", { href: address(`download/${file}`), download: file }, text);
+
+function tableOf({ title, file, rows, lines: [header, ...lines] }, index) {
+  const cells = (tag, texts) => element("tr", {}, texts.map((text) => element(tag, {}, text)));
+  const table = element("table", {}, element("thead", {}, cells("th", header)), element("tbody", {}, lines.map((line) => cells("td", line))));
+  const more = rows > lines.length && element("p", { className: "hint" }, `The first ${lines.length} rows. The file holds them all.`);
+  return element(
+    "details",
+    { open: index === 0 },
+    element("summary", {}, title, element("span", { className: "muted" }, counted(rows, "row")), link(file)),
+    rows ? element("div", { className: "scroll" }, table) : element("p", { className: "hint" }, "Empty. The notes above say why."),
+    more,
+  );
+}
+
+function figureOf({ title, file }, index) {
+  const src = address(`figure/${index}`, { revision: shown });
+  const picture = element("a", { href: src, target: "_blank" }, element("img", { src, alt: title, loading: "lazy" }));
+  return element("figure", {}, picture, element("figcaption", {}, title, " ", link(file, "SVG")));
+}
+
+const card = (title, ...content) => element("section", { className: "card" }, element("h2", {}, title), ...content);
+
+async function measure() {
+  const { revision } = state.project;
+  if (state.view !== "results" || revision === askedFor) return;
+  const [isNewest, message] = [newest(), element("p")];
+  [askedFor, shown] = [revision, null];
+  showState(message, "Measuring repertoires, sharing, sequences and sounds. A large project takes minutes, and you can work meanwhile.", "busy");
+  results.replaceChildren(message);
+  try {
+    const found = await post("measure");
+    if (!isNewest()) return;
+    shown = found.revision;
+    results.replaceChildren(
+      found.notes.length ? card("Bear in mind", element("ul", {}, found.notes.map((note) => element("li", {}, note)))) : "",
+      card("Figures", element("div", { className: "figures" }, found.figures.map(figureOf))),
+      card("Tables", found.tables.map(tableOf)),
+      card("Methods", element("p", {}, found.methods)),
+    );
+  } catch (failure) {
+    if (!(failure instanceof Failure)) throw failure;
+    askedFor = null;
+    showState(message, `Nothing could be measured. ${failure.message}`, "problem");
+  }
+  updateButtons();
+}
+
+async function download(file) {
+  toast(`Preparing ${file}…`, "busy");
+  await post("export");
+  link(file).click();
+  byId("toast").hidden = true;
+}
+
+on("view project", measure);
+
+const common = { group: "Results", view: "results" };
+command({ ...common, id: "download-csv", label: "CSV", help: "Download clusters.csv", keys: ["1"], run: () => download("clusters.csv") });
+command({ ...common, id: "download-raven", label: "Raven tables", help: "Download Raven tables", keys: ["2"], run: () => download("raven.zip") });
+command({ ...common, id: "download-audacity", label: "Audacity labels", help: "Download Audacity labels", keys: ["3"], run: () => download("audacity.zip") });
+command({ ...common, id: "download-measures", label: "All tables and figures", help: "Download all tables and figures", keys: ["4"], when: () => shown === state.project.revision, run: () => link("measures.zip").click() });

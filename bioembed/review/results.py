@@ -1,0 +1,90 @@
+"""The tables and figures of `measure`, and files to download."""
+
+import csv
+import io
+import zipfile
+from itertools import islice
+from pathlib import Path
+
+from starlette.responses import FileResponse, Response
+
+from bioembed.errors import InputError
+from bioembed.report.cluster_files import TABLE
+from bioembed.report.measure_files import MeasuredTable, Measurements
+from bioembed.review.desk import Desk
+from bioembed.review.walls import Json
+from bioembed.workflows.measure import measure
+
+_ROWS_SHOWN = 100
+_COLUMNS_SHOWN = 40
+_FOLDER = "measures"
+
+
+def measured(desk: Desk) -> Json:
+    """They are written to a temporary folder. `bioembed measure` makes a lasting one."""
+    revision = desk.project.revision
+    found = desk.kept(_FOLDER, revision, lambda: measure(desk.project, desk.scratch / _FOLDER))
+    return {
+        "revision": revision,
+        "notes": found.notes,
+        "methods": found.methods,
+        "tables": [_table(each) for each in found.tables],
+        "figures": [{"title": each.title, "file": each.svg.name} for each in found.figures],
+    }
+
+
+def figure(desk: Desk, number: int, revision: float) -> Response:
+    """`revision` only keeps a browser from showing an earlier figure."""
+    return FileResponse(_measurements(desk).figures[number].png)
+
+
+def export(desk: Desk) -> Json:
+    """The page asks for this before a download, so that it can show what went wrong."""
+    project = desk.project
+
+    def write() -> None:
+        if not project.exported:
+            project.export(report=False)
+
+    desk.kept("exports", project.revision, write)
+    return {}
+
+
+def download(desk: Desk, name: str) -> Response:
+    """Only a file of these lists is sent, whatever the name."""
+    home = desk.project.folder
+    exports = {TABLE: home / TABLE, "raven.zip": home / "raven", "audacity.zip": home / "audacity"}
+    if name in exports:
+        export(desk)
+        path = exports[name]
+    else:
+        found = _measurements(desk)
+        files = [*(each.path for each in found.tables), *(each.svg for each in found.figures)]
+        known = {"measures.zip": desk.scratch / _FOLDER, **{each.name: each for each in files}}
+        if name not in known:
+            raise InputError(f"There is no file {name} to download.")
+        path = known[name]
+    content = _zipped(path) if path.is_dir() else path.read_bytes()
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, media_type="application/octet-stream", headers=headers)
+
+
+def _measurements(desk: Desk) -> Measurements:
+    found: Measurements | None = desk.latest(_FOLDER)
+    if found is None:
+        raise InputError("Nothing has been measured yet. Open the results first.")
+    return found
+
+
+def _table(table: MeasuredTable) -> Json:
+    with table.path.open(newline="", encoding="utf-8-sig") as stream:
+        lines = [line[:_COLUMNS_SHOWN] for line in islice(csv.reader(stream), _ROWS_SHOWN + 1)]
+    return {"title": table.title, "file": table.path.name, "rows": table.rows, "lines": lines}
+
+
+def _zipped(folder: Path) -> bytes:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for path in sorted(folder.rglob("*")):
+            archive.write(path, path.relative_to(folder.parent))
+    return stream.getvalue()
