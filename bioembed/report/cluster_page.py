@@ -4,6 +4,8 @@ import base64
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from bioembed._util.arrays import Array
 from bioembed.clustering.density import Space
 from bioembed.data.clips import Dataset, Item
@@ -28,6 +30,9 @@ def write_cluster_report(
         spaces=[Space(found.about["embedder"], unit, found.clusters)],
         cluster_names=found.names,
         compare_with_labels=not found.about["kept_labels"],
+        confidence=np.maximum(found.confidence, found.confirmed),
+        apart=found.about["per_individual"],
+        quick_map=True,
         skipped=found.skipped,
         methods=cluster_methods(found),
         seed=found.about["seed"],

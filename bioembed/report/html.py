@@ -1,7 +1,7 @@
 """One HTML file that needs no network: its script, plots, pictures and sounds are all inside."""
 
 import json
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from itertools import chain, zip_longest
@@ -11,31 +11,39 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
-from bioembed._util.arrays import unit_rows
+from bioembed._util.arrays import Array, unit_rows
 from bioembed._util.files import write_text
 from bioembed._util.text import counted, short_text, terminal_text
-from bioembed.clustering.centres import typical_first
+from bioembed.clustering.centres import margins, typical_first
 from bioembed.clustering.density import Space
-from bioembed.clustering.labels import NOISE, Labels
+from bioembed.clustering.labels import NOISE, Labels, codes
+from bioembed.clustering.sampling import spread_over
 from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.report import media, style
-from bioembed.report.maps import map_of
+from bioembed.report.maps import QuickMap, map_of
 from bioembed.report.methods import Methods, with_maps
 from bioembed.report.mixups import PART, mixups, most_alike
+from bioembed.report.pictures import ROWS, pixels_per_second
 from bioembed.report.tables import TextTable
 
 MOST_BYTES = 25_000_000
 _MOST_CLIPS_ON_A_MAP = 20_000
 _MOST_POINTS_ON_ALL_MAPS = 240_000
 _MOST_LINES = 200
-_IN_A_GALLERY = 4
+_TYPICAL = 4
+_DOUBTFUL = 3
+_LANDMARKS = 1000
 _LONGEST_NAME = 160
 _MEDIA_GOES_HERE = "<media>"  # no user's text can hold this once it is escaped
 
 
 @dataclass(frozen=True, kw_only=True)
 class Page:
-    """`pictures` are base64 PNGs by description. Clusters with no names go by number."""
+    """`pictures` are base64 PNGs by description. Clusters with no names go by number.
+
+    confidence: each clip's, if it is not simply its margin. apart: whether each individual's clips
+    were sorted apart. quick_map: whether a rougher map will do.
+    """
 
     title: str
     lead: Sequence[str]
@@ -47,6 +55,9 @@ class Page:
     spaces: Sequence[Space]
     cluster_names: Sequence[str] = ()
     compare_with_labels: bool = True
+    confidence: Array | None = None
+    apart: bool = False
+    quick_map: bool = False
     skipped: Sequence[Skipped]
     methods: Methods
     seed: int
@@ -57,26 +68,32 @@ def write_page(page: Page, path: Path) -> Methods:
     """The pictures and sounds get the room that all else leaves. Returns the methods as shown."""
     types, type_names = types_of(page.items, page.data)
     typical = [typical_first(unit_rows(space.vectors), space.clusters) for space in page.spaces]
-    wanted = list(_most_wanted(typical, len(page.items), page.seed))
+    doubtful = [_doubtful(page, *each) for each in zip(page.spaces, typical, strict=True)]
+    wanted = list(_most_wanted(typical, doubtful, len(page.items), page.seed))
     most = min(_MOST_CLIPS_ON_A_MAP, _MOST_POINTS_ON_ALL_MAPS // max(len(page.spaces), 1))
     shown = np.sort(wanted[:most]) if page.spaces else np.empty(0, dtype=np.intp)
     items = [page.items[index] for index in shown.tolist()]
     owners, owner_names = _coded([item.clip.individual for item in items])
+    scale = pixels_per_second([item.audio.duration_s for item in items])
+    others = {"type": types[shown], "individual": owners}
     content: dict[str, Any] = {
         "clips": [_name(item.clip.id) for item in items],
-        "seconds": [round(item.audio.duration_s, 2) for item in items],
+        "seconds": [float(f"{item.audio.duration_s:.3g}") for item in items],
         "total": len(page.items),
         "first": "cluster" if page.cluster_names else "type",
         "band": [page.data.species.fmin_hz, page.data.species.fmax_hz],
-        "longest": media.MOST_SECONDS / media.slowing(page.data.species),
+        "longest": media.MOST_SECONDS * media.playback_speed(page.data.species),
+        "pictured": media.pictured_seconds(scale),
+        "pixelsPerSecond": scale,
+        "rows": ROWS,
         "type": {"names": list(map(_name, type_names)), "of": types[shown].tolist()},
         "individual": {"names": list(map(_name, owner_names)), "of": owners.tolist()},
         "colours": [*style.COLOURS],
         "grey": style.NO_CATEGORY,
         "shapes": [*style.SHAPES.values()],
         "spaces": [
-            _space(page, space, ranked, shown, {"type": types[shown], "individual": owners})
-            for space, ranked in zip(page.spaces, typical, strict=True)
+            _space(page, space, {"typical": best, "doubtful": worst}, shown, others)
+            for space, best, worst in zip(page.spaces, typical, doubtful, strict=True)
         ],
     }
     page = replace(page, methods=with_maps(page.methods, (s["method"] for s in content["spaces"])))
@@ -84,7 +101,7 @@ def write_page(page: Page, path: Path) -> Methods:
     room = MOST_BYTES - len(text.encode(errors="backslashreplace")) - 20 * media.MOST_CLIPS
     places = np.searchsorted(shown, wanted[: len(shown)]).tolist()
     audios = ((place, items[place].audio) for place in places)
-    sounds = media.media_of(audios, len(places), page.data.species, room)
+    sounds = media.media_of(audios, page.data.species, scale, room)
     before, _, after = text.rpartition(_MEDIA_GOES_HERE)
     write_text(path, before + json.dumps(sounds) + after)
     return page.methods
@@ -102,21 +119,52 @@ def _coded(values: Sequence[Hashable | None]) -> tuple[Labels, list[Any]]:
     return np.array([code.get(value, NOISE) for value in values], dtype=np.intp), known
 
 
-def _most_wanted(typical: Sequence[list[Labels]], count: int, seed: int) -> Iterator[int]:
-    """Every clip once: each cluster's most typical, then its next few, then the rest at random."""
-    largest_first = (sorted(clusters, key=len, reverse=True) for clusters in typical)
-    in_turn = (each for each in chain(*zip_longest(*largest_first)) if each is not None)
-    galleries = [members[:_IN_A_GALLERY] for members in in_turn]
-    ranked = (int(index) for index in chain(*zip_longest(*galleries)) if index is not None)
-    return iter(
-        dict.fromkeys(chain(ranked, np.random.RandomState(seed).permutation(count).tolist()))
+def _doubtful(page: Page, space: Space, typical: list[Labels]) -> list[Labels]:
+    """Each cluster's least sure clips, of those that are not shown as typical."""
+    confidence = page.confidence
+    if confidence is None:
+        confidence = margins(unit_rows(space.vectors), space.clusters)
+    rests = (members[_TYPICAL:][confidence[members[_TYPICAL:]] < 1] for members in typical)
+    return [rest[np.argsort(confidence[rest], kind="stable")[:_DOUBTFUL]] for rest in rests]
+
+
+def _most_wanted(
+    typical: Sequence[list[Labels]], doubtful: Sequence[list[Labels]], count: int, seed: int
+) -> Iterator[int]:
+    """Every clip once: each cluster's typical and doubtful ones in turn, then the rest."""
+    largest_first = (
+        sorted(zip(best, worst, strict=True), key=lambda both: -len(both[0]))
+        for best, worst in zip(typical, doubtful, strict=True)
     )
+    galleries = [
+        _in_turn([best[:_TYPICAL].tolist(), worst.tolist()])
+        for best, worst in _in_turn(largest_first)
+    ]
+    rest = np.random.RandomState(seed).permutation(count).tolist()
+    return iter(dict.fromkeys(chain(_in_turn(galleries), rest)))
+
+
+def _in_turn(lists: Iterable[Sequence[Any]]) -> list[Any]:
+    """The first of each, then the second of each, and so on."""
+    return [each for each in chain(*zip_longest(*lists)) if each is not None]
+
+
+def _map(page: Page, space: Space, shown: Labels) -> tuple[str, Array]:
+    if not page.quick_map:
+        return map_of(space.vectors[shown], page.seed)
+    unit = unit_rows(space.vectors[shown])
+    layout = QuickMap(unit[spread_over(space.clusters[shown], _LANDMARKS, page.seed)], page.seed)
+    return layout.method, layout.place(unit)
 
 
 def _space(
-    page: Page, space: Space, typical: list[Labels], shown: Labels, others: dict[str, Labels]
+    page: Page,
+    space: Space,
+    galleries: dict[str, list[Labels]],
+    shown: Labels,
+    others: dict[str, Labels],
 ) -> dict[str, Any]:
-    method, points = map_of(space.vectors[shown], page.seed)
+    method, points = _map(page, space, shown)
     points = (points - points.min(axis=0)) * (9999 / max(float(np.ptp(points, axis=0).max()), 1e-9))
     place = np.full(len(page.items), -1)
     place[shown] = np.arange(len(shown))
@@ -131,8 +179,11 @@ def _space(
             "of": groupings["cluster"].tolist(),
         },
         "styles": {name: style.styles_of(of, points).tolist() for name, of in groupings.items()},
-        "sizes": [len(members) for members in typical],
-        "typical": [place[members][place[members] >= 0].tolist() for members in typical],
+        "sizes": [len(members) for members in galleries["typical"]],
+        **{
+            name: [place[members][place[members] >= 0][:_TYPICAL].tolist() for members in clusters]
+            for name, clusters in galleries.items()
+        },
     }
 
 
@@ -140,14 +191,22 @@ def _cluster_names(page: Page, space: Space) -> Sequence[str]:
     return page.cluster_names or [str(number) for number in range(space.clusters.max() + 1)]
 
 
+def _checks(page: Page, space: Space, types: Labels, names: list[str]) -> list[TextTable]:
+    """Clusters of individuals that were sorted apart could never have been one."""
+    clusters = _cluster_names(page, space)
+    singers = [item.clip.individual if page.apart else None for item in page.items]
+    if not names:
+        return [most_alike(unit_rows(space.vectors), space.clusters, clusters, codes(singers))]
+    if page.apart:
+        own = zip(singers, page.items, strict=True)
+        types, kinds = _coded([(who, e.clip.label) if e.clip.label else None for who, e in own])
+        names = page.data.type_names(kinds)
+    return mixups(types, names, space.clusters, clusters)
+
+
 def _rendered(page: Page, content: dict[str, Any], types: Labels, names: list[str]) -> str:
     labelled = bool(names) and page.compare_with_labels
-    checks = [
-        mixups(types, names, space.clusters, _cluster_names(page, space))
-        if labelled
-        else [most_alike(unit_rows(space.vectors), space.clusters, _cluster_names(page, space))]
-        for space in page.spaces
-    ]
+    checks = [_checks(page, space, types, names if labelled else []) for space in page.spaces]
     skipped = [[entry.id, entry.reason] for entry in page.skipped]
     home = files("bioembed.report") / "page"
     jinja = Environment(autoescape=True, undefined=StrictUndefined)
@@ -160,9 +219,11 @@ def _rendered(page: Page, content: dict[str, Any], types: Labels, names: list[st
         labelled=labelled,
         part=f"{PART:.0%}",
         skipped=TextTable(f"{counted(len(skipped), 'clip')} skipped", ["clip", "reason"], skipped),
-        slowing=media.slowing(page.data.species),
+        speed=media.playback_speed(page.data.species),
         most_lines=_MOST_LINES,
-        css=(home / "report.css").read_text("utf-8"),
+        css="".join((home / name).read_text("utf-8") for name in ("report.css", "plot.css")),
+        # The review page imports this as a module, which a file on its own cannot.
+        plot=(home / "plot.js").read_text("utf-8").replace("export function", "function"),
         script=(home / "report.js").read_text("utf-8"),
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
     )

@@ -46,15 +46,22 @@ def mixups(
     ]
 
 
-def most_alike(unit: Array, clusters: Labels, names: Sequence[str]) -> TextTable:
-    """With no labels, these are the pairs to check first for a type that was split."""
+def most_alike(unit: Array, clusters: Labels, names: Sequence[str], owners: Labels) -> TextTable:
+    """With no labels, these are the pairs to check first for a type that was split.
+
+    `owners` numbers each clip's owner. Two owners' clusters are never a pair.
+    """
+    owner = np.zeros(len(names) + 1, dtype=np.intp)
+    owner[clusters] = owners
     means = unit_rows(centres(unit, clusters))
     pairs = {}
     for block in blocks(len(means) if len(means) > 1 else 0, len(means)):
         cosines = means[block] @ means.T
         np.fill_diagonal(cosines[:, block], -np.inf)
         for first, row in enumerate(cosines, block.start):
-            pairs[tuple(sorted((first, int(row.argmax()))))] = float(row.max())
+            row[owner[: len(row)] != owner[first]] = -np.inf
+            if np.isfinite(row.max()):
+                pairs[tuple(sorted((first, int(row.argmax()))))] = float(row.max())
     best = sorted(pairs, key=lambda pair: -pairs[pair])[:_MOST_PAIRS]
     lines = [[*(names[each] for each in pair), f"{pairs[pair]:.3f}"] for pair in best]
     return TextTable(

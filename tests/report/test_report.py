@@ -16,12 +16,13 @@ from PIL import Image
 
 import bioembed
 from bioembed.clustering.density import Space
-from bioembed.plugin import log_mel
 from bioembed.report import html, media
 from bioembed.report.mixups import mixups
-from support import program, rows_of, write_manifest, write_song
+from bioembed.report.pictures import picture_of
+from browser_support import HOSTILE, chromium
+from project_support import make_project
+from support import read_csv, rows_of, write_manifest, write_song
 
-HOSTILE = "</script><img src=x onerror=alert(1)><b>$x_1$</b><media>"
 # Where the middle of a clip's point is on the screen.
 POINT = """clip => {
     const map = document.getElementById("map"), box = map.getBoundingClientRect();
@@ -45,13 +46,8 @@ DECODED = """async () => {
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = program("chromium", "chromium-browser", "google-chrome")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-quic", "--disable-component-update"]
-        with playwright.chromium.launch(executable_path=chromium, args=flags) as launched:
-            yield launched
+    with chromium() as launched:
+        yield launched
 
 
 @contextmanager
@@ -89,8 +85,8 @@ def stored(path, name):
 
 def shape(picture):
     """A spectrogram, coarse and without its background, as a unit vector."""
-    small = np.array(Image.fromarray(picture.astype("f4")).resize((60, 40), Image.BOX))
-    small = (small - np.median(small, axis=1, keepdims=True)).clip(0)
+    small = np.array(picture.resize((60, 40), Image.BOX), dtype=float)
+    small = (np.median(small, axis=1, keepdims=True) - small).clip(0)
     return (small - small.mean()).ravel() / np.linalg.norm(small - small.mean())
 
 
@@ -107,9 +103,14 @@ def test_a_click_shows_and_plays_that_very_song(browser, cli, shared, tmp_path):
             seen = Image.open(io.BytesIO(page.locator("#clip-picture").screenshot())).convert("L")
             sound = np.array(page.evaluate(DECODED.replace("RATE", "22050")), dtype=np.float32)
             assert len(sound) / 22_050 == pytest.approx(3, abs=0.15)
-            for picture in (-np.array(seen, float)[-2:1:-1, 1:-1], log_mel(sound, data.species)):
+            for picture in (seen, picture_of(sound, 22_050, data.species, (180, 96))):
                 assert truth.ids[(truth.vectors @ shape(picture)).argmax()] == name
         page.wait_for_function("byId('clip-sound').currentTime > 0")
+        rows = read_csv("o/clusters.csv")
+        largest = [row for row in rows if row["cluster"] == "0"]
+        confidence = {Path(row["path"]).name: float(row["confidence"]) for row in largest}
+        doubtful = Path(page.locator(".doubtful .card").first.get_attribute("title")).name
+        assert confidence[doubtful] == min(confidence.values())
 
 
 class Pictures:
@@ -117,7 +118,7 @@ class Pictures:
         self.species, self.sample_rate = species, species.sample_rate
 
     def embed(self, waveforms):
-        return [shape(log_mel(waveform, self.species)) for waveform in waveforms]
+        return [shape(picture_of(w, self.sample_rate, self.species, (180, 96))) for w in waveforms]
 
 
 def test_benchs_report_has_every_part_and_users_text_stays_text(browser, cli, choir, tmp_path):
@@ -157,7 +158,7 @@ def test_benchs_report_has_every_part_and_users_text_stays_text(browser, cli, ch
 def test_a_large_run_is_sampled_to_fit_and_says_so(browser, choir, monkeypatch):
     """21,000 clips with made-up vectors, mapped by their first two dimensions."""
     monkeypatch.setattr(html, "map_of", lambda vectors, _: ("UMAP", vectors[:, :2]))
-    monkeypatch.setattr(html, "MOST_BYTES", most := 8_000_000)
+    monkeypatch.setattr(html, "MOST_BYTES", most := 7_800_000)
     data, rng = bioembed.load_data(choir), np.random.default_rng(0)
     items = [data.items[n % 240] for n in range(21_000)]
     items = [replace(i, clip=replace(i.clip, name=f"song {n}")) for n, i in enumerate(items)]
@@ -198,11 +199,29 @@ def test_splits_and_merges_are_named():
     assert merged.lines == [["2", "C (10), B (9)"]]
 
 
+@pytest.mark.parametrize("labelled", [False, True])
+def test_two_birds_that_were_sorted_apart_are_never_offered_as_one_split_type(labelled):
+    with bioembed.open_project(make_project()) as project:
+        clips, unit, data = project.clips(), project.vectors(), project.dataset()
+    items = [e if labelled else replace(e, clip=replace(e.clip, label=None)) for e in data.items]
+    clusters = np.array([int(e.type) + 3 * (e.clip.individual == "red") for e in clips])
+    space, empty = Space("", unit, clusters), dict.fromkeys(("lead", "tables", "notes", "skipped"))
+    together = html.Page(title="", items=items, data=data, spaces=[], methods=(), seed=0, **empty)
+
+    def offered(page):
+        lines = html._checks(page, space, *html.types_of(items, data))[0].lines
+        pairs = [re.findall(r"(\d) \(", line[2]) if labelled else line[:2] for line in lines]
+        return [pair for pair in pairs if int(pair[0]) // 3 != int(pair[1]) // 3]
+
+    assert len(offered(together)) == 3
+    assert offered(replace(together, apart=True)) == []
+
+
 def test_ultrasound_is_slowed_until_it_can_be_heard():
     bat = bioembed.Species(name="bat", sample_rate=250_000, fmin_hz=15_000, fmax_hz=110_000)
     path = write_song(Path("bat.wav"), 60_000, seconds=0.1, rate=250_000)
     [item] = bioembed.load_data(path, species=bat).items
-    [(_, text)] = media.media_of([(0, item.audio)], 1, bat, 10**6).values()
+    [(_, text)] = media.media_of([(0, item.audio)], bat, 1800, 10**6).values()
     sound, rate = soundfile.read(io.BytesIO(base64.b64decode(text)))
     loudest = np.abs(np.fft.rfft(sound)).argmax() * rate / len(sound)
     assert len(sound) / rate == pytest.approx(0.5, abs=0.06)

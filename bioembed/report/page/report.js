@@ -11,7 +11,6 @@ const GLYPHS = {
 const MOST_POINTS_WITHOUT_WEBGL = 3000;
 const MOST_IN_THE_LEGEND = 120;
 const CLUSTERS_AT_ONCE = 20;
-const CARDS = 6;
 
 const everyClip = content.clips.map((_, clip) => clip);
 const withMedia = everyClip.filter((clip) => clip in media);
@@ -31,6 +30,13 @@ function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
+}
+
+function plotOf(clip, zoom, properties) {
+  const { pixelsPerSecond, rows, band, pictured } = content;
+  const picture = element("img", { src: pictureOf(clip), ...properties });
+  const seconds = Math.min(content.seconds[clip], pictured);
+  return plot(picture, { seconds, pixelsPerSecond: zoom * pixelsPerSecond, height: zoom * rows, band });
 }
 
 function factsOf(clip) {
@@ -96,21 +102,21 @@ function drawMap() {
 function showClip(clip, play = true) {
   chosen = clip;
   const here = clip in media;
-  const [picture, sound] = [byId("clip-picture"), byId("clip-sound")];
-  const seconds = content.seconds[clip];
-  const [low, high] = content.band.map((hertz) => Number((hertz / 1000).toFixed(2)));
-  const length = seconds > content.longest ? `The first ${content.longest} of ${seconds}` : seconds;
+  const [sound, seconds] = [byId("clip-sound"), content.seconds[clip]];
+  const cuts = Object.entries({ shown: content.pictured, heard: content.longest })
+    .filter(([, most]) => seconds > most)
+    .map(([how, most]) => ` The first ${Number(most.toPrecision(3))} s are ${how}.`);
+  const look = { id: "clip-picture", alt: `Spectrogram of ${content.clips[clip]}` };
   byId("clip-name").textContent = content.clips[clip];
   byId("clip-facts").textContent = factsOf(clip);
   byId("clip-axes").textContent = here
-    ? `${length} s across, ${low} to ${high} kHz upwards (mel scale)`
+    ? `It lasts ${seconds} s.${cuts.join("")}`
     : "This clip's picture and sound were left out, to keep the file small.";
-  picture.hidden = sound.hidden = !here;
+  byId("clip-plot").replaceChildren(here ? plotOf(clip, 1.5, look) : "");
+  sound.hidden = !here;
   byId("clip-nearest").hidden = here || !withMedia.length;
   sound.pause();
   if (here) {
-    picture.src = pictureOf(clip);
-    picture.alt = `Spectrogram of ${content.clips[clip]}`;
     sound.src = `data:audio/mpeg;base64,${media[clip][1]}`;
     // A quick second click interrupts the first sound, which is no error.
     if (play) sound.play().catch(() => {});
@@ -127,23 +133,28 @@ function showNearest() {
 function card(clip) {
   const name = content.clips[clip];
   const type = content.type.names[content.type.of[clip]];
+  const cut = content.seconds[clip] > content.pictured && `cut from ${content.seconds[clip]} s`;
   return element(
     "button",
     { type: "button", className: "card", title: name, onclick: () => showClip(clip) },
-    element("img", { src: pictureOf(clip), alt: "" }),
-    element("span", {}, [type, name.split("/").pop()].filter(Boolean).join(" · ")),
+    plotOf(clip, 1, { alt: "" }),
+    element("span", { className: "caption" }, [cut, type, name.split("/").pop()].filter(Boolean).join(" · ")),
   );
 }
 
 function showMoreClusters() {
-  const { sizes, typical, cluster } = space();
+  const { sizes, cluster } = space();
   const order = sizes.map((_, index) => index).sort((a, b) => sizes[b] - sizes[a]);
   for (const index of order.slice(clustersShown, clustersShown + CLUSTERS_AT_ONCE)) {
-    const cards = typical[index].filter((clip) => clip in media).slice(0, CARDS).map(card);
+    const groups = ["typical", "doubtful"].flatMap((kind) => {
+      const cards = space()[kind][index].filter((clip) => clip in media).map(card);
+      const title = element("p", { className: "note" }, `Most ${kind}`);
+      return cards.length ? [element("div", { className: kind }, title, element("div", { className: "cards" }, ...cards))] : [];
+    });
     const none = element("p", { className: "note" }, "No room was left for this cluster's clips.");
     byId("gallery").append(
       element("h3", {}, `Cluster ${cluster.names[index]}: ${number(sizes[index])} clips`),
-      element("div", { className: "cards" }, ...(cards.length ? cards : [none])),
+      element("div", { className: "beside" }, ...(groups.length ? groups : [none])),
     );
   }
   clustersShown += CLUSTERS_AT_ONCE;
@@ -171,7 +182,7 @@ function describeSampling() {
   const map = points === total ? `all ${total} clips` : `a sample of ${points} of the ${total} clips`;
   const heard = sounds === total ? "Each has its picture and sound."
     : `To keep this file small, a sample of ${sounds} have a picture and a sound: each cluster's `
-      + "most typical, then others at random. They are the larger points.";
+      + "most typical and most doubtful, then others at random. They are the larger points.";
   byId("sampling").textContent = `${space().method} of ${map}. ${heard}`;
 }
 
