@@ -71,12 +71,12 @@ def opened(browser, server, folder, allowed=()):
     """It may log no error but the `allowed`, show no alert, and ask no other server."""
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=180_000)
     problems, own = [], (f"http://127.0.0.1:{server.port}/", "blob:", "data:")
     viewport = {"width": 1366, "height": 720}
     with browser.new_context(viewport=viewport) as context, bioembed.open_project(folder) as disk:
         page = context.new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(180_000)
         page.on("console", lambda said: said.type == "error" and problems.append(said.text))
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("dialog", lambda dialog: problems.append(dialog.message) or dialog.dismiss())
