@@ -41,7 +41,7 @@ SCORED = {
     "chick": (),
 }
 DESIGN = {
-    "ovenbird": ("split", "train", "val"),
+    "ovenbird": ("split", "val"),
     "zebra-finch": ("split", "train", "val"),
     "bengalese-finch": ("individual", "bl26lb16"),
     "canary": (),
@@ -91,7 +91,7 @@ def sort(manifest: Path, wanted: Sequence[str], folder: Path) -> Truth:
     clips = bioembed.load_data(manifest).clips
     clips = tuple(c for c in clips if not wanted or getattr(c, wanted[0]) in wanted[1:])
     bare = [bioembed.Clip(path=c.path, onset_s=c.onset_s, offset_s=c.offset_s) for c in clips]
-    if not folder.exists():
+    if not (folder / project_file.FILE).exists():
         bioembed.cluster(bare, out=folder, report=False)
     labels = {(clip.path, clip.onset_s): str(clip.label) for clip in clips}
     with bioembed.open_project(folder) as project:

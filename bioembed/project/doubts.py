@@ -110,6 +110,8 @@ def doubts_of(sorting: Sorting) -> Doubts:
     best, alone = rivals[:, 0], rivals[:, 0] == NOISE
 
     type_sizes = of_type.sum(axis=0)
+    apart = np.array(sorting.apart, dtype=np.intp).ravel() % len(type_sizes)
+    ruled_out = np.bincount(apart, minlength=len(type_sizes))
     evidence = [
         np.ones(len(groups)),
         np.log(np.where(alone, 0, flows[rows, best]) + 0.02),
@@ -122,6 +124,7 @@ def doubts_of(sorting: Sorting) -> Doubts:
         np.log(sizes / type_sizes[np.where(kind == PAIR, best, homes)].clip(1)).clip(max=2),
         np.sqrt(members @ sorting.seen / sizes),
         members @ sorting.mixed / sizes,
+        np.log1p(ruled_out[homes] / OPTIONS),
     ]
     clips, type_clips = members @ sorting.weights, of_type.T @ sorting.weights
     others = np.where(kind == PAIR, type_clips[best] * ~alone, type_clips[homes] - clips)

@@ -162,7 +162,7 @@ class Queue:
         typical = rest[np.argsort(-points[rest] @ points[rest].mean(axis=0), kind="stable")]
         checked = rest[self._confirmed[self._sample[rest]]]
         nearest = checked[np.argsort(-points[checked] @ points[group].mean(axis=0), kind="stable")]
-        shown = list(dict.fromkeys([*nearest[: SHOWN // 2], *typical[:SHOWN]]))[:SHOWN]
+        shown = list(dict.fromkeys([*nearest[: SHOWN // 3], *typical[:SHOWN]]))[:SHOWN]
         return QuestionOption(self._names[cluster], self._named(self._sample[shown]))
 
     def _whole(self, group: Labels, home: int, kind: int) -> Labels:

@@ -73,8 +73,8 @@ def opened(browser, server, folder, allowed=()):
 
     expect.set_options(timeout=180_000)
     problems, own = [], (f"http://127.0.0.1:{server.port}/", "blob:", "data:")
-    viewport = {"width": 1366, "height": 720}
-    with browser.new_context(viewport=viewport) as context, bioembed.open_project(folder) as disk:
+    look = {"viewport": {"width": 1366, "height": 720}, "reduced_motion": "reduce"}
+    with browser.new_context(**look) as context, bioembed.open_project(folder) as disk:
         page = context.new_page()
         page.set_default_timeout(180_000)
         page.on("console", lambda said: said.type == "error" and problems.append(said.text))
@@ -256,7 +256,7 @@ def test_the_slider_the_questions_and_the_results(browser):
         assert len(project.types()) == 5
 
         tab.press("e")
-        page.wait_for_function("() => document.querySelector('#results img')?.naturalWidth > 0")
+        page.locator("#results img").first.evaluate("picture => picture.decode()")
         tab.expect("#results table >> nth=0").to_contain_text("blue")
         files = []
         for key in "1234":
