@@ -37,6 +37,14 @@ def check_all_used(other_names: set[str], requests: Sequence[Request]) -> None:
         )
 
 
+def labelled_by_individual(data: Dataset) -> Dataset:
+    """For tasks that tell individuals apart, whatever types they sing."""
+    if not any(clip.individual for clip in data.clips):
+        raise InputError(f"{data.source} names no individuals. Add an 'individual' column.")
+    items = (Item(replace(i.clip, label=i.clip.individual), i.audio) for i in data.items)
+    return replace(data, items=tuple(items))
+
+
 def labelled_only(split: Split) -> Split:
     """Val and test clips need a label. Training clips do not."""
     unlabelled = [item for item in (*split.val, *split.test) if not item.clip.label]
@@ -90,7 +98,8 @@ def saw_test_individuals(request: Request, split: Split, allowed: bool) -> bool:
         )
 
     if (names := seen(split.test)) and not allowed:
-        flag = "the same --seed and --split-by" + f" {split.method}" * (not by_individual)
+        drawn = not by_individual and split.method != "given"
+        flag = "the same --seed and --split-by" + f" {split.method}" * drawn
         raise InputError(
             f"{folder} was trained on {counted(len(names), f'test {unit}')} "
             f"({', '.join(names[:5])}{', ...' * (len(names) > 5)}), so its score would flatter it. "

@@ -46,6 +46,7 @@ class Task:
     split_by: what learners are kept from, where this task comes first and `--split-by` is `auto`.
     apart: a column that a clip never shares with those that it is matched to. Users choose
         another as `NAME:COLUMN`. It becomes `Trial.groups`.
+    reads_labels: if no task of a run does, each clip's individual stands in for its label.
     version: raise it when the scores change, and `compare` refuses to mix them.
     """
 
@@ -56,6 +57,7 @@ class Task:
     check: str | Callable[[Trial], Iterable[str]] | None = None
     split_by: str = "auto"
     apart: str | None = None
+    reads_labels: bool = True
     version: str = "1"
 
     def __post_init__(self) -> None:

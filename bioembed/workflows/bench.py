@@ -88,6 +88,8 @@ def bench(
         require_writable(Path(out))
 
     dataset = as_dataset(data)
+    if not any(task.reads_labels for task in asked.values()):
+        dataset = requirements.labelled_by_individual(dataset)
     requests = _requests(named, options or {}, dataset.spec, precision, outcomes)
     by = next(iter(asked.values())).split_by if split_by == "auto" else split_by
     split = requirements.labelled_only(split_data(dataset, by=by, seed=seed))

@@ -3,15 +3,24 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from bioembed._util.files import require_writable
 from bioembed.clustering.protocol import Clusterer
+from bioembed.core import registry
+from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
 from bioembed.data.load import Data
 from bioembed.data.splits import SplitBy, check_seed
-from bioembed.errors import BioembedError, InputError, describe_error, unknown_name
+from bioembed.errors import (
+    BioembedError,
+    InputError,
+    UnavailableError,
+    describe_error,
+    unknown_name,
+)
 from bioembed.evaluation.requirements import Embedders
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.suite import SetOutcome, SuiteResults
@@ -61,8 +70,7 @@ def bench_suite(
     named_tasks("types" if tasks is None else tasks)
     embedders = suite.embedders if embedders is None else embedders
     named, _ = check_choices(embedders, options or {}, clustering or "tuned", precision)
-    # The file may hold options for more embedders than this run has.
-    settings = {name: own for name, own in suite.options.items() if name in named}
+    settings = _options_in_use(suite, named)
     settings |= {name: {**settings.get(name, {}), **own} for name, own in (options or {}).items()}
     if peer is not None and peer not in named:
         raise unknown_name("peer", peer, named)
@@ -110,3 +118,17 @@ def bench_suite(
         kind = InputError if all(isinstance(e, InputError) for e in errors) else BioembedError
         raise kind(f"No set could be scored. {describe_error(errors[0])}") from errors[0]
     return results
+
+
+def _options_in_use(suite: Suite, named: Mapping[str, str | EmbedderSpec]) -> dict[str, Settings]:
+    """A suite may speak of more embedders than this run has, but of none that does not exist."""
+    installed = registry.registered(registry.EMBEDDERS)
+    for name in filter(None, (*suite.options, suite.peer)):
+        if name not in named and name not in installed:
+            raise unknown_name(f"embedder in the suite {suite.name}", name, installed)
+    used = set(named)
+    for embedder in named.values():
+        with suppress(UnavailableError):  # its row will say so
+            spec = registry.find_embedder(embedder) if isinstance(embedder, str) else embedder
+            used.add(spec.model_of or "")
+    return {name: own for name, own in suite.options.items() if name in used}

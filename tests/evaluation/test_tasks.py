@@ -120,6 +120,15 @@ def test_chickadees_are_named_better_within_a_date(cli, shared):
     assert "NMI" not in shown
 
 
+def test_identity_needs_no_labels(choir):
+    rows = [
+        {"path": row["path"], "individual": row["individual"], "date": f"2024-05-0{n % 3 + 1}"}
+        for n, row in enumerate(rows_of(choir)[:72])
+    ]
+    results = bioembed.bench(write_manifest(Path("m.csv"), rows), "lagcov", tasks="identity")
+    assert results["lagcov"].metrics["identity_across"].value > 0.9
+
+
 def test_a_task_fails_alone(choir):
     def fussy(vectors, trial):
         if vectors.shape[1] == 128:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,25 @@ def test_results_open_and_serve_as_a_baseline():
     assert stored["results"][0].items() <= now["results"][0].items()
     assert {**stored, "results": None}.items() <= {**now, "results": None}.items()
     assert bioembed.compare(FIRST, FIRST).passed
+
+
+def test_a_run_of_today_compares_with_the_first_and_continues_its_history(choir):
+    now = bioembed.bench(
+        choir, "mel-stats", clustering=read_json(FIRST / "results.json")["protocol"]["clustering"]
+    )
+    assert bioembed.compare(FIRST, now).passed
+    history = Path(shutil.copy(FIRST / "history.jsonl", "h.jsonl"))
+    bioembed.append_history(history, FIRST, commit="first")
+    bioembed.append_history(history, now, commit="second")
+    first, second = map(json.loads, history.read_text().splitlines())
+    assert first["setting"] == second["setting"]
+    bioembed.plot_history(history, "h.svg")
+
+
+def test_a_suite_opens_and_serves_as_a_baseline():
+    best = bioembed.load_suite(FIRST / "suite").standings["identity_within"].lines[0]
+    assert (best.embedder, round(best.mean, 3)) == ("mel-stats", 0.769)
+    assert bioembed.compare(FIRST / "suite", FIRST / "suite").passed
 
 
 @pytest.mark.parametrize("suffix", ["npz", "csv", "parquet"])

@@ -209,6 +209,7 @@ def test_a_suite_file_gives_each_set_its_own_settings(cli, choir, soloist, monke
         ("[sets.a]\ndata = 'a'\ntask = 'types'", "Did you mean 'tasks'"),
         ("[sets.a]\ndata = 'a'\ntasks = [1]", "sets.a.tasks must be a list"),
         ("[sets.a]\ndata = 'a'\ntasks = ['typos']", "Unknown task"),
+        ("options.lagkov.compact = false\nsets.a.data = 'a'", "Did you mean 'lagcov'"),
         ("[sets.a]\ndata = '$NO_SUCH_FOLDER/a'", "NO_SUCH_FOLDER"),
         ("[sets.'../a']\ndata = 'a'", "cannot have a folder"),
         ("[sets.a]\ndata = 'a'\n[sets.A]\ndata = 'b'", "a name of its own"),
@@ -217,7 +218,7 @@ def test_a_suite_file_gives_each_set_its_own_settings(cli, choir, soloist, monke
 def test_a_faulty_suite_file_names_the_cause(cli, text, said):
     message = cli("bench", "--suite", write_suite(text), status=2).stderr
     assert said in message
-    assert "birds.toml" in message
+    assert "birds" in message
 
 
 def test_the_heat_map_leads_to_each_sets_page_which_a_rerun_keeps(cli, catalogue):

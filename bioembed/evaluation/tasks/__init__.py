@@ -58,6 +58,7 @@ IDENTITY = Task(
     },
     split_by="none",  # every individual must be there to be told from the others
     apart="date",
+    reads_labels=False,
 )
 
 OPEN_SET = Task(
