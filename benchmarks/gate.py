@@ -1,18 +1,20 @@
-"""The project's own gate: three embedders against the baselines in benchmarks/baselines.
+"""The project's own gate: quick runs against the baselines in benchmarks/baselines.
 
-    python benchmarks/gate.py               # exits with 1 on a regression
-    python benchmarks/gate.py --accept      # measure and write new baselines
-    python benchmarks/gate.py --reruns 20   # count false alarms under other seeds
-    python benchmarks/gate.py --bfloat16    # hold training in bfloat16 to the same baselines
+    python benchmarks/gate.py                           # exits with 1 on a regression
+    python benchmarks/gate.py --accept --only animals   # measure and write a new baseline
+    python benchmarks/gate.py --reruns 20               # count false alarms under other seeds
+    python benchmarks/gate.py --bfloat16                # hold training in bfloat16 to the baselines
 
-It runs on the simulated great tits, and on the Ovenbirds if BIOEMBED_TEST_DATA names a folder with
-data/ovenbird. The gate only watches: nothing is chosen by these test scores.
+`simulated` and `ovenbird` watch three embedders under the paper's clustering. `default` (simulated
+songs) and `animals` (gate.toml) watch the clusterer of `cluster`, and train nothing. The real sets
+need BIOEMBED_TEST_DATA. The gate only watches: nothing is chosen by these scores.
 """
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -21,8 +23,10 @@ import click
 
 import bioembed
 from bioembed.report.comparison import as_junit, as_markdown, verdict
+from stored_suites import store
 
 BASELINES = Path(__file__).with_name("baselines")
+ANIMALS = Path(__file__).with_name("gate.toml")
 EMBEDDERS = {name: name for name in ("lagcov", "mel-stats", "drl")}
 # bfloat16 would make the score depend on the processor.
 SHORT_TRAINING = {"steps": 100, "batch": 16, "precision": "float32"}
@@ -31,11 +35,17 @@ BASELINE_SEEDS = range(100, 106)
 RERUN_SEEDS = range(21, 100)
 
 
+Run = bioembed.Results | bioembed.SuiteResults
+
+
+@cache
 def simulated() -> bioembed.Dataset:
     return shortened(bioembed.load_data())
 
 
-def ovenbirds(recordings: Path) -> bioembed.Dataset:
+@cache
+def ovenbirds() -> bioembed.Dataset:
+    recordings = Path(os.environ["BIOEMBED_TEST_DATA"])
     data = bioembed.load_data(recordings / "data/ovenbird/manifest.csv", species="ovenbird")
     return replace(shortened(data), source="ovenbird/manifest.csv")
 
@@ -57,22 +67,46 @@ def run(
     return bioembed.bench(data, embedders, options=options, clustering="paper", seed=seed)
 
 
-def data_sets(only: str | None) -> Iterator[tuple[str, bioembed.Dataset]]:
-    if only != "ovenbird":
-        yield "simulated", simulated()
-    if only == "simulated":
-        return
-    if recordings := os.environ.get("BIOEMBED_TEST_DATA"):
-        yield "ovenbird", ovenbirds(Path(recordings))
-    elif only:
-        raise click.UsageError("The Ovenbirds need BIOEMBED_TEST_DATA.")
-    else:
-        click.echo("BIOEMBED_TEST_DATA is not set, so no real songs are gated.")
+def by_default(seed: int) -> bioembed.SuiteResults:
+    sets = {"simulated": simulated()}
+    return replace(
+        bioembed.bench_suite(sets, "lagcov", clustering="default", seed=seed), name="default"
+    )
 
 
-def check(name: str, data: bioembed.Dataset, out: Path, precision: str = "float32") -> bool:
-    results = run(data, options={"drl": {**SHORT_TRAINING, "precision": precision}})
-    comparison = bioembed.compare(BASELINES / f"{name}.json", results)
+def _training(precision: str) -> dict[str, dict[str, Any]]:
+    return {"drl": {**SHORT_TRAINING, "precision": precision}}
+
+
+# Each takes a seed, and the precision of any training.
+GATES: dict[str, Callable[[int, str], Run]] = {
+    "simulated": lambda seed, precision: run(simulated(), seed, options=_training(precision)),
+    "ovenbird": lambda seed, precision: run(ovenbirds(), seed, options=_training(precision)),
+    "default": lambda seed, _: by_default(seed),
+    "animals": lambda seed, _: bioembed.bench_suite(ANIMALS, seed=seed),
+}
+REAL = ("ovenbird", "animals")
+
+
+def chosen(only: Sequence[str]) -> Sequence[str]:
+    if os.environ.get("BIOEMBED_TEST_DATA"):
+        return only or list(GATES)
+    if set(only) & set(REAL):
+        raise click.UsageError("The real recordings need BIOEMBED_TEST_DATA.")
+    click.echo("BIOEMBED_TEST_DATA is not set, so no real recordings are gated.")
+    return only or [name for name in GATES if name not in REAL]
+
+
+def write_baseline(name: str, seeds: int) -> None:
+    runs = [GATES[name](seed, "float32") for seed in BASELINE_SEEDS[:seeds]]
+    path = bioembed.accept_baseline(BASELINES / f"{name}.json", runs)
+    if isinstance(runs[0], bioembed.SuiteResults):
+        store(bioembed.load_suite(path), path)
+    click.echo(f"Wrote {path}")
+
+
+def check(name: str, out: Path, precision: str = "float32") -> bool:
+    comparison = bioembed.compare(BASELINES / f"{name}.json", GATES[name](0, precision))
     out.mkdir(parents=True, exist_ok=True)
     (out / f"{name}.md").write_text(as_markdown(comparison), "utf-8")
     (out / f"{name}.xml").write_text(as_junit(comparison), "utf-8")
@@ -80,45 +114,50 @@ def check(name: str, data: bioembed.Dataset, out: Path, precision: str = "float3
     return comparison.passed
 
 
-def rerun(name: str, data: bioembed.Dataset, count: int) -> bool:
+def rerun(name: str, count: int) -> bool:
     comparisons = []
     for seed in RERUN_SEEDS[:count]:
-        comparisons.append(bioembed.compare(BASELINES / f"{name}.json", run(data, seed)))
+        comparisons.append(
+            bioembed.compare(BASELINES / f"{name}.json", GATES[name](seed, "float32"))
+        )
         click.echo(f"Seed {seed}: {verdict(comparisons[-1])}")
-    click.echo("| embedder | score | baseline | mean | deviation | largest drop | tolerance |")
+    click.echo(
+        "| set | embedder | score | baseline | mean | deviation | largest drop | tolerance |"
+    )
     for changes in zip(*(comparison.changes for comparison in comparisons), strict=True):
         first, values = changes[0], [change.value for change in changes]
         figures = first.baseline, fmean(values), stdev(values), first.baseline - min(values)
         cells = " | ".join(f"{figure:z.3f}" for figure in (*figures, first.tolerance))
-        click.echo(f"| {first.embedder} | {first.metric} | {cells} |")
+        click.echo(f"| {first.data or name} | {first.embedder} | {first.metric} | {cells} |")
     alarms = sum(not comparison.passed for comparison in comparisons)
     click.echo(f"{name}: {alarms} alarms in {count} reruns.")
     return not alarms
 
 
 @click.command(help=__doc__)
-@click.option("--only", type=click.Choice(["simulated", "ovenbird"]))
+@click.option("--only", type=click.Choice(list(GATES)), multiple=True)
 @click.option("--accept", is_flag=True)
+@click.option("--seeds", type=click.IntRange(3, len(BASELINE_SEEDS)), default=len(BASELINE_SEEDS))
 @click.option("--reruns", type=click.IntRange(2, len(RERUN_SEEDS)))
 @click.option("--bfloat16", "precision", flag_value="bfloat16")
 @click.option("--out", type=click.Path(path_type=Path), default="bioembed-results/gate")
 def main(
-    only: str | None, accept: bool, reruns: int | None, precision: str | None, out: Path
+    only: tuple[str, ...],
+    accept: bool,
+    seeds: int,
+    reruns: int | None,
+    precision: str | None,
+    out: Path,
 ) -> None:
     if precision and (accept or reruns):
         raise click.UsageError("--bfloat16 goes with neither --accept nor --reruns.")
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     passed = True
-    for name, data in data_sets(only):
+    for name in chosen(only):
         if accept:
-            runs = [run(data, seed) for seed in BASELINE_SEEDS]
-            click.echo(f"Wrote {bioembed.accept_baseline(BASELINES / f'{name}.json', runs)}")
+            write_baseline(name, seeds)
         else:
-            passed &= (
-                rerun(name, data, reruns)
-                if reruns
-                else check(name, data, out, precision or "float32")
-            )
+            passed &= rerun(name, reruns) if reruns else check(name, out, precision or "float32")
     raise SystemExit(not passed)
 
 

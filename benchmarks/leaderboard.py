@@ -1,176 +1,202 @@
-"""Write the leaderboard in docs/results.md from the results in benchmarks/results.
+"""Write the leaderboard in docs/results.md and README.md from the results in benchmarks/results.
 
     python benchmarks/leaderboard.py
-    python benchmarks/leaderboard.py --run ovenbird --embedders lagcov,drl --seed 0
+    python benchmarks/leaderboard.py --run                          # the suite's own embedders
+    python benchmarks/leaderboard.py --run --embedders lagcov,drl --sets canary,chick
 
-With --run, those embedders are first scored again and stored. That needs BIOEMBED_TEST_DATA for
-the real recordings, and BIOEMBED_TEST_BIRDNET for BirdNET's weights.
+With --run, benchmarks/suite.toml is first scored again and stored, set by set. Other embedders'
+rows stay while they still compare. That needs BIOEMBED_TEST_DATA for the recordings, and
+BIOEMBED_TEST_BIRDNET for BirdNET's weights. A killed run goes on from where it was.
 """
 
 import logging
 import os
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 
 import click
 
 import bioembed
-from bioembed import Results, Row
-from bioembed._util.files import write_json, write_text
-from bioembed.regression.likeness import require_alike
-from bioembed.report.bench_tables import interval_text, row_name, speed_text
+from bioembed import Results, SuiteResults
+from bioembed._util.files import write_text
+from bioembed.evaluation.scoring import Mode
+from bioembed.evaluation.suite import SetOutcome
+from bioembed.regression.likeness import setting_of
+from bioembed.report.bench_tables import interval_text, speed_text
+from bioembed.report.suite_tables import HOW_TO_READ, sets_table, wide_table
 from bioembed.report.tables import TextTable, markdown_table
+from bioembed.workflows.suite_file import read_suite
+from stored_suites import store
 
-RESULTS = Path(__file__).with_name("results")
-PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+HOME = Path(__file__).parent
+RESULTS = HOME / "results"
+PAGE, README = HOME.parent / "docs" / "results.md", HOME.parent / "README.md"
 BEGIN, END = "<!-- leaderboard: begin -->", "<!-- leaderboard: end -->"
+MODES: tuple[Mode, ...] = ("default", "tuned")
 OPTIONS: dict[str, dict[str, object]] = {
-    "wav2vec2": {"weights": "facebook/wav2vec2-base-960h", "layer": 1}
+    "wav2vec2": {"weights": "facebook/wav2vec2-base-960h", "layer": 1},
+    "birdnet": {"weights": os.environ.get("BIOEMBED_TEST_BIRDNET")},
 }
-
-
-@dataclass(frozen=True)
-class Board:
-    title: str
-    species: str
-    about: str
-
-
-BOARDS = {
-    "ovenbird": Board(
-        "Ovenbirds",
-        "ovenbird",
-        "Lapp, Wilson, Czarnecki, Gregroire, Bayne and Kitzes recorded these wild males and "
-        "identified them by song (doi:10.6073/pasta/bd39cd5d5c8fcaad64d402e7c20d12b1, CC BY). They "
-        "are the publishers' 32 validation males, cut to 3 s and split again by site, so the "
-        "figures do not compare with those on the [`ovenbird` data set](reference/datasets.md). "
-        "The rows of `lagcov`, `drl` and `wav2vec2` are somewhat optimistic, because these males "
-        "had a part in the design of the first two and in the choice of the last one's layer.",
-    ),
-    "zebra-finch": Board(
-        "Zebra finch calls",
-        "zebra-finch",
-        "Elie and Theunissen recorded and labelled these calls, whose types all birds share "
-        "(doi:10.6084/m9.figshare.11905533). With so few test birds the intervals are rough. One "
-        "other species profile has also been scored on these birds.",
-    ),
-    "simulated-great-tit": Board(
-        "Simulated great tits",
-        "great-tit",
-        "These songs are [simulated](authors/evaluation.md#the-simulated-great-tits), and say "
-        "little about real recordings.",
-    ),
+# The sets whose scored clips shaped a design, and so flatter it. They are marked in every table.
+SHAPED = dict.fromkeys(
+    ("canary", "bellbird", "chick", "yellowhammer", "chickadee"), "It was used for design."
+) | {
+    "ovenbird": "Its test males had a part in the design of `lagcov` and `drl`.",
+    "bengalese-finch": "One of the birds, `bl26lb16`, was used for design.",
 }
+UNSHAPED = {"zebra-finch": "Its train and val birds were used for design, and are not scored."}
+# Each table: its clustering, its score, its heading, and its column in the README.
+TABLES = (
+    ("default", "ami", "Types, as `cluster` sorts them: AMI", "types: AMI"),
+    ("tuned", "ami", "Types, by the paper's protocol: AMI", "the paper's protocol: AMI"),
+    ("tuned", "nmi", "Types, by the paper's protocol: NMI", ""),
+    ("default", "retrieval_map", "Retrieval: mAP", "retrieval: mAP"),
+    ("default", "few_shot_3", "Three examples of each type: accuracy", "3-shot"),
+    ("default", "open_set", "Known and new types: the open-set score", "open-set"),
+    ("default", "identity_across", "Identity on other dates or in other situations", "identity"),
+    ("default", "identity_within", "Identity within the enrolled dates or situations", ""),
+)
 
-HEAD = """\
+HEAD = f"""\
 `python benchmarks/leaderboard.py` writes this section from `benchmarks/results`, so do not edit it.
-With `--run`, the script first scores the embedders again.
+With `--run`, it first scores `benchmarks/suite.toml` again, with seed 0.
+[Evaluation](authors/evaluation.md) describes the tasks. The paper's protocol is `tuned` clustering,
+or its fixed settings where nothing is held apart to tune on.
 
-Scores are from [`tuned` clustering](authors/evaluation.md) of held-out individuals with seed 0.
-Where there are several runs, each with its own training, "seeds" gives their mean NMI. Speed leaves
-out decoding and was measured on one thread of a busy machine, so read it as a rough ratio.
+{HOW_TO_READ}
 
-`wav2vec2` is layer 1 of facebook/wav2vec2-base-960h, a fine-tune of its default for speech
-recognition. `hubert`, `vqapc` and `openl3` are absent: they have not been run on real weights."""
+° marks a set that shaped a design, which flatters our own embedders. † marks an embedder that was
+fitted on the scored clips, without their labels."""
 
-PUBLISHED = """\
-### Wytham great tits, as published
-
-**These figures are published, were tuned on the test labels, and have not been reproduced here.**
-They are from Shi, Itoyama and Nakadai (arXiv:2412.20146), for 20,018 songs of 71 test individuals
-in 305 types. Their clustering is of the `oracle` kind: in their notebook, DRL's figure is the best
-of 900 settings, whose median is 0.825. They do not compare with the tables above.
-
-| embedder | published NMI |
-| --- | ---: |
-| DRL, cut to 27 units | 0.902 |
-| DRL | 0.901 |
-| OpenL3 | 0.895 |
-| HuBERT | 0.827 |
-| Wav2Vec2 | 0.741 |
-| vanilla VAE | 0.426 |"""
+Boards = Mapping[str, SuiteResults]
 
 
-def score(name: str, embedders: list[str], seed: int) -> None:
-    source: str | Path = name
-    if not name.startswith("simulated"):
-        source = Path(os.environ["BIOEMBED_TEST_DATA"], "data", name, "manifest.csv")
-    options = OPTIONS.copy()
-    options["birdnet"] = {"weights": os.environ.get("BIOEMBED_TEST_BIRDNET")}
-    data = bioembed.load_data(source, species=BOARDS[name].species)
-    wanted = {embedder: options[embedder] for embedder in embedders if embedder in options}
-    store(name, bioembed.bench(data, embedders, options=wanted, seed=seed))
+def score(embedders: Sequence[str] | None, only: Sequence[str] | None) -> bool:
+    """Returns whether every cell got its scores."""
+    suite = read_suite(HOME / "suite.toml")
+    suite = replace(suite, options={**OPTIONS, **suite.options})
+    if unknown := set(only or ()) - suite.sets.keys():
+        raise click.UsageError(f"The suite has no set {', '.join(sorted(unknown))}.")
+    complete = True
+    for name in only or suite.sets:
+        each = suite.sets[name]
+        alone = replace(suite, sets={name: replace(each, data=each.load(), where={})})
+        for mode in MODES if "types" in each.asking["tasks"] else MODES[:1]:
+            tasks = "types" if mode == "tuned" else None
+            results = bioembed.bench_suite(alone, embedders, clustering=mode, tasks=tasks)[name]
+            sound = tuple(row for row in results.rows if row.status == "ok" and not row.failures)
+            unsuited = {key: task.problem for key, task in results.tasks.items() if task.problem}
+            for task, problem in unsuited.items():
+                click.echo(f"{name} does not suit {task}. {problem}")
+            complete &= len(sound) == len(results.rows) and not unsuited
+            path = RESULTS / f"{mode}.json"
+            sets = dict(bioembed.load_suite(path).sets) if path.exists() else {}
+            earlier = sets[name].results if name in sets else None
+            joined = _joined(earlier, replace(results, rows=sound), name)
+            sets[name] = SetOutcome(results=joined, about=each.about)
+            ordered = {key: sets[key] for key in suite.sets if key in sets}
+            store(SuiteResults(name=suite.name, sets=ordered, peer=suite.peer), path)
+    return complete
 
 
-def store(name: str, results: Results) -> None:
-    """A file for each embedder and seed, with no path of the machine that it was made on."""
-    (RESULTS / name).mkdir(parents=True, exist_ok=True)
-    for row in results.rows:
-        if row.status != "ok":
-            raise click.ClickException(f"{row.embedder} is {row.status}: {row.message}")
-        options, weights = (
-            {key: Path(v).name if os.path.isabs(str(v)) else v for key, v in each.items()}
-            for each in (row.options, row.weights)
-        )
-        row = replace(row, versus_best={}, options=options, weights=weights)
-        alone = replace(
-            results, rows=(row,), best=row.embedder, data={**results.data, "source": name}
-        )
-        write_json(RESULTS / name / f"{row.embedder}.{results.run['seed']}.json", alone.to_dict())
+def _joined(earlier: Results | None, results: Results, name: str) -> Results:
+    """The new rows, and those of other embedders that were scored in the same way."""
+    rows = {row.embedder: row for row in results.rows}
+    others = [row for row in earlier.rows if row.embedder not in rows] if earlier else []
+    if earlier and others:
+        old, new = ((setting_of(each), each.protocol) for each in (earlier, results))
+        if old == new:
+            rows |= {row.embedder: row for row in others}
+        else:
+            click.echo(f"{name} has changed. Run again: {', '.join(r.embedder for r in others)}.")
+    best = max(rows, key=lambda key: rows[key].metrics[results.main].value, default=None)
+    return replace(results, rows=tuple(rows.values()), best=best)
 
 
-def section(name: str, board: Board) -> str:
-    stored = {path: bioembed.load_results(path) for path in sorted((RESULTS / name).glob("*.json"))}
-    first_path, first = next(iter(stored.items()))
-    runs: dict[str, list[Row]] = defaultdict(list)
-    for path, results in stored.items():
-        require_alike(first, results, str(first_path), str(path))
-        runs[results.rows[0].embedder].append(results.rows[0])
-    lines = [line(rows) for rows in sorted(runs.values(), key=lambda r: -r[0].metrics["nmi"].value)]
-    header = ["embedder", "NMI (95% interval)", "seeds", "AMI", "mAP", "dimensions", "clips/s"]
-    test, floor = first.split["test"], first.site_floor
-    counts = (
-        f"{test['clips']:,} clips of {len(test['individuals'])} test individuals in "
-        f"{test['types']} types."
+def _marked(names: Sequence[str]) -> list[str]:
+    return [name + "°" * (name in SHAPED) for name in names]
+
+
+def _section(boards: Boards) -> list[str]:
+    blocks = [HEAD]
+    for mode, key, heading, _ in TABLES:
+        if standings := boards[mode].standings.get(key):
+            table = wide_table(boards[mode], key, standings)
+            table = replace(table, header=_marked(table.header))
+            blocks += [f"### {heading}", markdown_table(table)]
+    board = boards["default"]
+    sets = sets_table(board)
+    sets = TextTable("", sets.header[:-1], [_marked(line[:1]) + line[1:-1] for line in sets.lines])
+    credits = (
+        f"- **{name}.** {each.about} {(SHAPED | UNSHAPED).get(name, 'It shaped no design.')}"
+        for name, each in board.sets.items()
     )
-    site = f" The site alone gives NMI {floor['nmi']:.3f}." if floor else ""
-    table = markdown_table(TextTable("", header, lines))
-    return f"### {board.title}\n\n{counts}{site}\n\n{table}\n\n{board.about}"
+    name, first = next(iter(board.finished.items()))
+    lines = [[row.embedder, f"{row.dimensions:,}", speed_text(row)] for row in first.rows]
+    return [
+        *blocks,
+        "### Size and speed",
+        f"On the {name} clips, without decoding, on one thread of a busy machine: a rough ratio.",
+        markdown_table(TextTable("", ["embedder", "dimensions", "clips/s"], lines)),
+        "### The sets",
+        markdown_table(sets),
+        "\n".join(credits),
+    ]
 
 
-def line(rows: list[Row]) -> list[str]:
-    row, each = rows[0], [row.metrics["nmi"].value for row in rows]
-    seeds = f"{fmean(each):.3f} ({', '.join(f'{value:.3f}' for value in each)})" * (len(rows) > 1)
-    others = (f"{row.metrics[name].value:z.3f}" for name in ("ami", "mean_average_precision"))
-    nmi = interval_text(row.metrics["nmi"], "")
-    return [row_name(row), nmi, seeds, *others, f"{row.dimensions:,}", speed_text(row)]
+def _headline(boards: Boards) -> list[str]:
+    columns = {title: boards[mode].standings[key] for mode, key, _, title in TABLES if title}
+    first = next(iter(columns.values()))
+    lines = []
+    for line in (line for line in first.lines if line.mean is not None):
+        means = [
+            next((o.mean for o in each.lines if o.embedder == line.embedder), None)
+            for each in columns.values()
+        ]
+        cells = ["" if mean is None else f"{mean:z.2f}" for mean in means]
+        gap = interval_text(line.on_other_sets, "+") if line.on_other_sets else ""
+        lines.append([line.embedder, cells[0], gap, *cells[1:]])
+    titles = [f"{title} ({len(each.sets)})" for title, each in columns.items()]
+    header = ["embedder", titles[0], f"against {first.peer}", *titles[1:]]
+    return [
+        "Means over real sets of birds, whales and cats, whose number is in brackets. Types are "
+        "sorted as\n`cluster` sorts them, and the 95% interval takes the sets as a sample of "
+        "animals. Most of the sets\nshaped a design: the [leaderboard](docs/results.md#leaderboard)"
+        " says which, and has each set's scores and credit.",
+        markdown_table(TextTable("", header, lines)),
+    ]
 
 
-def page() -> str:
-    """The page as it stands, with what lies between the two markers written anew."""
-    before, _, rest = PAGE.read_text("utf-8").partition(BEGIN)
-    _, _, after = rest.partition(END)
-    if not after:
-        raise click.ClickException(f"{PAGE} lacks {BEGIN} or {END}.")
-    sections = [section(*each) for each in BOARDS.items()]
-    return before + "\n\n".join([BEGIN, HEAD, *sections, PUBLISHED, END]) + after
+def pages() -> dict[Path, str]:
+    """Each page as it stands, with what lies between its two markers written anew."""
+    boards: Boards = {mode: bioembed.load_suite(RESULTS / f"{mode}.json") for mode in MODES}
+    written = {}
+    for path, blocks in ((PAGE, _section(boards)), (README, _headline(boards))):
+        before, _, rest = path.read_text("utf-8").partition(BEGIN)
+        _, found, after = rest.partition(END)
+        if not found:
+            raise click.ClickException(f"{path} lacks {BEGIN} or {END}.")
+        written[path] = before + "\n\n".join([BEGIN, *blocks, END]) + after
+    return written
+
+
+def _names(text: str | None) -> list[str] | None:
+    return text.split(",") if text else None
 
 
 @click.command(help=__doc__)
-@click.option("--run", type=click.Choice(list(BOARDS)))
-@click.option(
-    "--embedders",
-    default="random,mel-stats,spectrogram,lagcov,vae,drl,drl-compact,wav2vec2,birdnet",
-)
-@click.option("--seed", default=0)
-def main(run: str | None, embedders: str, seed: int) -> None:
+@click.option("--run", is_flag=True)
+@click.option("--embedders", metavar="A,B")
+@click.option("--sets", metavar="A,B")
+def main(run: bool, embedders: str | None, sets: str | None) -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    if run:
-        score(run, embedders.split(","), seed)
-    write_text(PAGE, page())
-    click.echo(f"Wrote {PAGE}")
+    complete = not run or score(_names(embedders), _names(sets))
+    for path, text in pages().items():
+        write_text(path, text)
+        click.echo(f"Wrote {path}")
+    if not complete:
+        raise click.ClickException("Some cells have no scores. The warnings above say why.")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ jobs:
     env:
       # The CPU build of torch, in place of gigabytes of CUDA.
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
-      # On a runner that holds real recordings, set this variable to gate the Ovenbirds too.
+      # On a runner that holds real recordings, set this variable to gate the real animals too.
       BIOEMBED_TEST_DATA: ${{ vars.BIOEMBED_TEST_DATA }}
     steps:
       - uses: actions/checkout@v5

@@ -1,6 +1,7 @@
 """The project's own gate: it passes as things are, and fails for each planted fault."""
 
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import bioembed
 import gate
 import leaderboard
+from bioembed.clustering.default import DefaultClusterer
 from bioembed_spectral import LagcovOptions
 from bioembed_spectral.lagcov import Lagcov
 from plugin_support import ROOT
@@ -25,6 +27,13 @@ class WrongRate(Lagcov):
 class WrongOrder(Lagcov):
     def embed(self, waveforms):
         return np.roll(super().embed(waveforms), 1, axis=0)
+
+
+class OneProfile(Lagcov):
+    """It hears every animal through the band and the window that suit an Ovenbird."""
+
+    def __init__(self, context):
+        super().__init__(replace(context, species=bioembed.list_species()["ovenbird"]))
 
 
 def planted(kind):
@@ -49,12 +58,11 @@ def simulated():
     return gate.simulated()
 
 
-def test_the_gate_passes_on_simulated_songs(simulated, tmp_path):
-    assert gate.check("simulated", simulated, tmp_path)
-
-
-def test_the_gate_passes_on_real_songs(shared, tmp_path):
-    assert gate.check("ovenbird", gate.ovenbirds(shared), tmp_path)
+@pytest.mark.parametrize("name", gate.GATES)
+def test_the_gate_passes(name, request, tmp_path):
+    if name in gate.REAL:
+        request.getfixturevalue("shared")
+    assert gate.check(name, tmp_path)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -68,6 +76,29 @@ def test_a_planted_fault_fails_the_gate(simulated, fault):
     assert not comparison.passed
 
 
+def test_several_animals_catch_a_fault_that_the_ovenbirds_miss(shared):
+    faulty = {"lagcov": planted(OneProfile)["embedders"]["lagcov"]}
+
+    def fallen(baseline, results):
+        changes = bioembed.compare(gate.BASELINES / baseline, results).changes
+        assert {change.embedder for change in changes} == {"lagcov"}
+        return {change.data for change in changes if change.regressed}
+
+    assert not fallen("ovenbird.json", bioembed.bench(gate.ovenbirds(), faulty, clustering="paper"))
+    assert fallen("animals.json", bioembed.bench_suite(gate.ANIMALS, faulty)) >= {"zebra-finch"}
+
+
+def test_the_gate_catches_a_fault_in_the_default_clusterer(simulated, monkeypatch, empty_cache):
+    sort = DefaultClusterer.sort
+
+    def lumping(self, vectors, seed, hints):
+        return bioembed.Grouping(sort(self, vectors, seed, hints).clusters // 3)
+
+    monkeypatch.setattr(DefaultClusterer, "sort", lumping)
+    comparison = bioembed.compare(gate.BASELINES / "default.json", gate.by_default(0))
+    assert {change.metric for change in comparison.changes if change.regressed} == {"nmi", "ami"}
+
+
 def test_the_workflows_pass_actionlint():
     workflows = list(ROOT.glob(".github/workflows/*.yml"))
     assert workflows
@@ -76,4 +107,5 @@ def test_the_workflows_pass_actionlint():
 
 
 def test_the_leaderboard_is_what_the_stored_results_give():
-    assert leaderboard.PAGE.read_text("utf-8") == leaderboard.page()
+    for path, text in leaderboard.pages().items():
+        assert path.read_text("utf-8") == text
