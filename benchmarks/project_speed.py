@@ -63,16 +63,21 @@ def build(folder: Path, clips: int, types: int, dimensions: int) -> Path:
     return audio
 
 
-def milliseconds(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
+def milliseconds(action: Callable[[], object]) -> tuple[float, float]:
+    """By the clock, and of the processor's time."""
+    clock, processor = time.perf_counter(), time.process_time()
     action()
-    return 1000 * (time.perf_counter() - started)
+    return 1000 * (time.perf_counter() - clock), 1000 * (time.process_time() - processor)
+
+
+def show(name: str, times: list[tuple[float, float]]) -> None:
+    clock, processor = np.median(times, axis=0)
+    print(f"| {name} | {clock:.0f} | {max(times)[0]:.0f} | {processor:.0f} |", flush=True)
 
 
 def measure(folder: Path, audio: Path) -> None:
     project = bioembed.open_project(folder)
-    opening = milliseconds(lambda: bioembed.open_project(folder).types())
-    print(f"| open, and list the types | {opening:.0f} | |")
+    show("open, and list the types", [milliseconds(lambda: bioembed.open_project(folder).types())])
     large, small = project.ids("0"), project.ids("1")
     searches: dict[str, Callable[[], object]] = {
         "search by a clip": lambda: project.similar(small[0]),
@@ -101,8 +106,8 @@ def measure(folder: Path, audio: Path) -> None:
             times.append(milliseconds(action))
             if name in edits:
                 undoing.append(milliseconds(project.undo))
-        print(f"| {name} | {np.median(times):.0f} | {max(times):.0f} |", flush=True)
-    print(f"| undo | {np.median(undoing):.0f} | {max(undoing):.0f} |")
+        show(name, times)
+    show("undo", undoing)
 
 
 def main() -> None:
@@ -113,7 +118,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         audio = build(Path(folder), arguments.clips, arguments.types, arguments.dimensions)
-        print("| action | median, ms | slowest, ms |\n|---|---|---|")
+        print("| action | median, ms | slowest, ms | processor, ms |\n|---|---|---|---|")
         measure(Path(folder), audio)
 
 

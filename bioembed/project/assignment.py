@@ -183,7 +183,8 @@ class ProjectAssignment(ProjectSounds):
         unknown = [index for index, name in enumerate(given) if name == UNKNOWN_NAME]
         groups: dict[int, str] = {}
         if len(unknown) >= FEWEST_CLIPS and np.ptp(unit := arrivals.unit[unknown], axis=0).any():
-            hints = hints_of([arrivals.items[index].clip for index in unknown], per_individual)
+            clips = [arrivals.items[index].clip for index in unknown]
+            hints = hints_of(clips, per_individual, self.about["weights"])
             grouping = sorted_by(self._clusterer(None), unit, self.about["seed"], hints)
             clusters = by_size(grouping.clusters, fewest=2).tolist()
             names = unused_names(taken, max(clusters) + 1, _NEW)
@@ -197,6 +198,9 @@ class ProjectAssignment(ProjectSounds):
             state, places = self._stored(state, arrivals.ids, arrivals.items, arrivals.unit)
             absent = (state.numbers == DELETED) & ~edited_places(self._store)
             numbers = {each.name: number for number, each in state.types.items()}
+            groups = {group for group in types.candidates if group} - numbers.keys()
+            for group in sorted(groups, key=lambda name: (len(name), name)):
+                numbers[group] = state.add_type(group)
             added = 0
             for place, name, group in zip(places, types.names, types.candidates, strict=True):
                 if absent[place]:

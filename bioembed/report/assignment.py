@@ -77,7 +77,7 @@ def assignment_notes(found: Assignment) -> list[str]:
         lines.append("Clips from another day or recording may well do worse.")
     if found.confirmed < 0.5:
         lines.append(
-            f"Only {found.confirmed:.0%} of the catalogue is confirmed. These rates take its "
+            f"{found.confirmed:.0%} of the catalogue is confirmed. These rates take its "
             "clusters for true, so they are too good where those are wrong."
         )
     if min(rates.right.value, rates.refused.value) < _LEAST_RIGHT:

@@ -211,6 +211,9 @@ def open_project(
         project._follow_moves()
         if audio is not None:
             project.relocate(audio)
+        with project._store.reading():  # so that the first search is as quick as the next
+            project._store.vectors()
+            project._store.recordings()
     except BaseException:
         project._store.close()
         raise

@@ -119,7 +119,9 @@ def as_exported(rows: Sequence[Clip | Skipped]) -> list[Clip | Skipped]:
 
 
 def own_cell(clip: Clip, column: str) -> str:
-    return next((cell for name, cell in clip.extra.items() if key(name) == column), "").strip()
+    """By its heading's `key`. Exports write the column `recording` as `given_recording`."""
+    keys = (column, "givenrecording") if column == "recording" else (column,)
+    return next((cell for name, cell in clip.extra.items() if key(name) in keys), "").strip()
 
 
 def has_type(clip: Clip) -> bool:
