@@ -30,6 +30,7 @@ log = logging.getLogger("bioembed")
 By = Literal["type", "individual"]
 
 _NEW = "new "
+_MOST_COMPANY = 2000
 _MOST_REJECTED = 5000
 
 
@@ -131,7 +132,7 @@ class ProjectAssignment(ProjectSounds):
             scores=tuple(scores),
             nearest=tuple(nearest),
             runners_up=tuple(second),
-            candidates=self._candidates(arrivals, given, names, own_only),
+            candidates=self._candidates(arrivals, given, (examples, known, names), own_only),
             by=by,
             threshold=threshold,
             expected=found.expected,
@@ -178,17 +179,30 @@ class ProjectAssignment(ProjectSounds):
         }
 
     def _candidates(
-        self, arrivals: Arrivals, given: Sequence[str], taken: Sequence[str], per_individual: bool
+        self,
+        arrivals: Arrivals,
+        given: Sequence[str],
+        catalogue: tuple[Examples, Sequence[Clip], Sequence[str]],
+        per_individual: bool,
     ) -> tuple[str | None, ...]:
+        """The unknown are clustered among known clips, which show how far apart types are.
+
+        One that then falls in with a known type is a poor recording of it, and no candidate.
+        """
+        examples, known, taken = catalogue
         unknown = [index for index, name in enumerate(given) if name == UNKNOWN_NAME]
-        groups: dict[int, str] = {}
-        if len(unknown) >= FEWEST_CLIPS and np.ptp(unit := arrivals.unit[unknown], axis=0).any():
-            clips = [arrivals.items[index].clip for index in unknown]
-            hints = hints_of(clips, per_individual, self.about["weights"])
-            grouping = sorted_by(self._clusterer(None), unit, self.about["seed"], hints)
-            clusters = by_size(grouping.clusters, fewest=2).tolist()
-            names = unused_names(taken, max(clusters) + 1, _NEW)
-            groups = {n: names[c] for n, c in zip(unknown, clusters, strict=True) if c != NOISE}
+        some = np.argsort(examples.names, kind="stable")[:: -(-len(known) // _MOST_COMPANY)]
+        if len(unknown) < 2 or len(unknown) + len(some) < FEWEST_CLIPS:
+            return (None,) * len(given)
+        clips = [*(arrivals.items[n].clip for n in unknown), *(known[n] for n in some)]
+        hints = hints_of(clips, per_individual, self.about["weights"])
+        unit = np.concatenate([arrivals.unit[unknown], examples.unit[some]])
+        clusters = sorted_by(self._clusterer(None), unit, self.about["seed"], hints).clusters
+        own, sizes = clusters[: len(unknown)], np.bincount(clusters + 1)
+        is_new = 2 * np.bincount(own + 1, minlength=len(sizes)) > sizes
+        numbers = by_size(np.where(is_new[own + 1], own, NOISE), fewest=2).tolist()
+        names = unused_names(taken, max(numbers) + 1, _NEW)
+        groups = {n: names[c] for n, c in zip(unknown, numbers, strict=True) if c != NOISE}
         return tuple(groups.get(index) for index in range(len(given)))
 
     def _add(self, arrivals: Arrivals, types: Assignment, source: str) -> int:

@@ -67,7 +67,7 @@ def _write_sheet(
     panels = [] if query is None else [(f"query\n{short_text(query.clip.path.name)}", query.audio)]
     for rank, each in enumerate(matches, 1):
         clip = each.clip
-        head = f"{rank}. {short_text(clip.type or 'noise', 18)} ({each.similarity:.2f})"
+        head = f"{rank}. type {short_text(clip.type or 'none', 16)} ({each.similarity:.2f})"
         where = f"{short_text(clip.clip.member or clip.clip.path.name, 24)} at {clip.onset_s:.1f} s"
         panels.append((f"{head}\n{where}", clip.audio))
     write_sheet(panels, project.species, path)
