@@ -213,8 +213,8 @@ class ProjectAssignment(ProjectSounds):
             absent = (state.numbers == DELETED) & ~edited_places(self._store)
             numbers = {each.name: number for number, each in state.types.items()}
             groups = {group for group in types.candidates if group} - numbers.keys()
-            for group in sorted(groups, key=lambda name: (len(name), name)):
-                numbers[group] = state.add_type(group)
+            for fresh in sorted(groups, key=lambda name: (len(name), name)):
+                numbers[fresh] = state.add_type(fresh)
             added = 0
             for place, name, group in zip(places, types.names, types.candidates, strict=True):
                 if absent[place]:

@@ -38,6 +38,10 @@ log = logging.getLogger("bioembed")
 _EDITABLE = (TABLE, "raven", "audacity")
 
 
+class _Overtaken(Exception):
+    """Another writer has exported a later revision, which must stay."""
+
+
 class Project(ProjectAssignment, ProjectImports, ProjectSearch, ProjectQuestions):
     """An open project. Threads may share one, and several programs may have it open at once.
 
@@ -71,9 +75,14 @@ class Project(ProjectAssignment, ProjectImports, ProjectSearch, ProjectQuestions
 
         def commit() -> None:
             with self._store.writing():
+                if self._store.meta("exported")["revision"] > revision:
+                    raise _Overtaken
                 self._store.put_exported(revision, state)
 
-        write_clusters(found, items, self.species, self.folder, commit)
+        try:
+            write_clusters(found, items, self.species, self.folder, commit)
+        except _Overtaken:
+            return
         if found.about["report"] if report is None else report:
             write_cluster_report(found, items, unit, self._dataset_of(items), self.folder)
 

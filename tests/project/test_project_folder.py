@@ -167,6 +167,7 @@ def test_a_file_that_is_open_elsewhere_is_named_and_nothing_is_half_replaced(cli
 
     monkeypatch.setattr(os, "replace", refusing)
     rerun = ["cluster", "--data", "study/audio/songs.csv", "--per-individual", "--out", folder]
+    rerun += ["--species", "generic"]
     assert "repertoire.csv: Access is denied" in cli(*rerun, status=1).stderr
     assert {**contents(folder), folder / "clusters.json": 0} == {
         **before,
