@@ -16,6 +16,7 @@ from bioembed.report.style import COLOURS
 
 _FOUND: dict[str, Any] = {"edgecolor": COLOURS[5], "linestyle": "-"}
 _TRUE: dict[str, Any] = {"edgecolor": COLOURS[0], "linestyle": "--"}
+_CARD = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
 _NOISE_DB = 7
 _LEAST_RANGE_DB = 18
 
@@ -71,8 +72,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
             axes.add_artist(box)
             if mark.score and style is _FOUND:
                 place = mark.onset_s, min(high, top - 0.12 * (top - bottom)) / hertz
-                colour, text = style["edgecolor"], mark.score[:4]
-                axes.text(*place, text, color=colour, size=7, va="bottom", clip_on=True)
+                axes.text(*place, mark.score[:4], size=7, va="bottom", clip_on=True, bbox=_CARD)
     axes.set_title(short_text(panel.title, 90), loc="left", size="small", pad=3, parse_math=False)
     axes.set_ylabel(unit, fontsize="small")
     axes.ticklabel_format(useOffset=False)
