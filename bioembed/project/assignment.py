@@ -43,6 +43,7 @@ class Assignment:
     candidates: for an unknown clip, the group of other unknown clips that it falls in, if any.
     expected: the rates on the catalogue's own clips, each `held_out` with its event, date or so.
     confirmed: the share of the catalogue that a person has checked.
+    fitted: whether the embedder has learnt from the catalogue, which flatters those rates.
     added: how many clips were taken into the project.
     """
 
@@ -58,6 +59,7 @@ class Assignment:
     expected: ExpectedRates | None
     held_out: str
     confirmed: float
+    fitted: bool
     added: int = 0
     skipped: tuple[Skipped, ...] = field(default=(), repr=False)
 
@@ -103,6 +105,7 @@ class ProjectAssignment(ProjectSounds):
                 "named. Those may get the type of a neighbour with the same song.",
                 counted(nameless, "clip"),
             )
+        fitted = bool(self.about["weights"].get("trained_on_clips"))
         found = naming.name_clips(
             examples,
             known,
@@ -111,6 +114,7 @@ class ProjectAssignment(ProjectSounds):
             clips,
             own_names_only=own_only,
             threshold=threshold,
+            fitted=fitted,
         )
         nearest, second = (
             [None if n == NOISE else names[n] for n in each.tolist()]
@@ -137,6 +141,7 @@ class ProjectAssignment(ProjectSounds):
             threshold=threshold,
             expected=found.expected,
             held_out=found.held_out,
+            fitted=fitted,
             confirmed=float(examples.confirmed.mean()),
         )
 

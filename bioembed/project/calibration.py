@@ -23,6 +23,9 @@ _FOLDS_OF_NAMES = 20
 _MOST_TRIALS = 4000
 _DRAWS = 500
 _REGULARISATION = 1.0
+# An embedder that was fitted to the catalogue's clips draws them closer to their types than it
+# will draw later ones. The trials cannot show that, so the odds of a known sound are raised.
+_ODDS_AFTER_FITTING = 1.5
 
 
 @dataclass(frozen=True)
@@ -82,12 +85,13 @@ def evidence(likeness: Array, tightness: Array, allowed: Flags, events: Labels |
 @dataclass(frozen=True, eq=False)
 class Trials:
     """The same clips as `known` sounds and as `new` ones. `fair` marks those whose name had
-    examples from another occasion."""
+    examples from another occasion. `fitted` says that the embedder has learnt from them."""
 
     names: Labels
     fair: Flags
     known: Evidence
     new: Evidence
+    fitted: bool = False
 
     @property
     def right(self) -> Flags:
@@ -149,7 +153,8 @@ def judge_of(trials: Trials, among: Flags) -> Judge | None:
     model = LogisticRegression(C=_REGULARISATION, class_weight="balanced")
     model.fit((features - mean) / scale, np.arange(len(features)) < len(known))
     weights = model.coef_[0] / scale
-    return Judge(weights, float(model.intercept_[0] - weights @ mean))
+    allowance = np.log(_ODDS_AFTER_FITTING) * trials.fitted
+    return Judge(weights, float(model.intercept_[0] - weights @ mean + allowance))
 
 
 def judge_of_one_name(trials: Trials) -> Judge:

@@ -1,7 +1,7 @@
 """Give new clips a catalogue's names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,11 +48,13 @@ def name_clips(
     *,
     own_names_only: bool,
     threshold: float,
+    fitted: bool = False,
 ) -> Naming:
     """`known` are the clips of `examples`, and `new` those of `unit`.
 
     rejected: vectors of what is no vocalization. A clip that is nearest to one of them scores 0.
     own_names_only: a clip that names its singer can have only a name that this singer has.
+    fitted: the embedder has learnt from the known clips.
     """
     events = occasions.numbered(new, occasions.event)
     pooled = events.max() + 1 < len(new)
@@ -67,6 +69,7 @@ def name_clips(
             "The catalogue is too small to tell a known sound from a new one. It needs a name "
             "with several clips from different events."
         )
+    trials = replace(trials, fitted=fitted)
     judge = calibration.judge_of(trials, np.ones(len(trials.names), dtype=np.bool_))
     judge = judge or calibration.judge_of_one_name(trials)
     catalogue = Catalogue(examples)

@@ -75,6 +75,11 @@ def assignment_notes(found: Assignment) -> list[str]:
     ]
     if found.held_out == "clip":
         lines.append("Clips from another day or recording may well do worse.")
+    if found.fitted:
+        lines.append(
+            "The embedder was fitted to the catalogue's clips, so later clips of a known "
+            f"{found.by} are called unknown more often than that, faint ones above all."
+        )
     if found.confirmed < 0.5:
         lines.append(
             f"{found.confirmed:.0%} of the catalogue is confirmed. These rates take its "
