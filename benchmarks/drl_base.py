@@ -87,7 +87,7 @@ def timing(other: GlobalHalf, mel: Array) -> Array:
 def probe(title: str, vectors: Array, factors: Mapping[str, list[float]]) -> None:
     def within(values: Array) -> Array:
         by_type = values.reshape(TYPES, TAKES, -1)
-        return (by_type - by_type.mean(axis=1, keepdims=True)).reshape(values.shape)
+        return np.reshape(by_type - by_type.mean(axis=1, keepdims=True), values.shape)
 
     types, unit = np.arange(len(vectors)) // TAKES, unit_rows(vectors)
     cosines = unit @ unit.T - 2 * np.eye(len(unit))

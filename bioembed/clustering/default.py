@@ -16,11 +16,11 @@ from bioembed.clustering.variants import variants
 
 FEWEST_CLIPS = 6
 # Groups that are farther apart than this are types.
-_TYPES_APART = 0.81
+_TYPES_APART = 0.87
 # An embedder that was not fitted to the clips keeps more of their distance and noise.
-_ROUGH_TYPES_APART = 0.87
+_ROUGH_TYPES_APART = 0.93
 # Neighbours copy each other, so a population has closer types than one individual has.
-_OWN_TYPES_APART = 1.0
+_OWN_TYPES_APART = 1.07
 # Distances span a narrow range. With this power, a `merge` of 2 or 0.5 is a modest change.
 _STEEPNESS = 4
 _SHARE_DRAWN = 0.8
@@ -43,7 +43,8 @@ class DefaultClusterer:
             "merge": self.merge,
             "method": "The vectors were whitened by the differences between nearest neighbours and "
             "averaged with those neighbours. They were then joined by average linkage, with each "
-            "distance discounted for the two groups' own variance and for their mutual neighbours. "
+            "distance discounted for the two groups' own variance and their mutual neighbours, "
+            "and raised for their size. "
             "A clip that joined no other was left as noise.",
         }
 

@@ -24,7 +24,10 @@ Joins = NDArray[np.float64]
 _MOST_IN_A_CELL = 2500
 _MOST_GROUPS = 7000
 _NEIGHBOURS = 10
-_LINK_WEIGHT = 3.0
+_LINK_WEIGHT = 6.0
+# Between large groups a gap is no accident, so they part at a distance smaller by up to this share.
+_EVIDENCE = 0.2
+_CLIPS_FOR_EVIDENCE = 30
 # A group's variance is estimated as if it had this many more clips, of the usual spread.
 _PRIOR_CLIPS = 2
 # Without a limit, a group that has swallowed several types would go on to swallow all.
@@ -126,6 +129,8 @@ def _joins(groups: _Groups, spread: float) -> Joins:
     def nearest_to(group: int) -> tuple[Array, int]:
         linked = links[group] / np.minimum(degrees[group], degrees)
         allowance = (1 + variances[group] + variances) * (1 + _LINK_WEIGHT * linked)
+        smaller = np.minimum(sizes[group], sizes)
+        allowance *= 1 - _EVIDENCE * smaller / (smaller + _CLIPS_FOR_EVIDENCE)
         distances = (2 - 2 * cosines[group]) / allowance + gone
         distances[group] = np.inf
         partners[group] = best = int(distances.argmin())

@@ -14,7 +14,7 @@ class BlendOptions:
     settings: the options of such embedders, as in `birdnet.weights=FILE;birdnet.pooling=max`.
     """
 
-    parts: str = "drl-base:1,lagcov:0.8,picture:0.6,modulation:0.6"
+    parts: str = "drl-base:1,lagcov:1.1,picture:0.6,modulation:0.7"
     settings: str = ""
 
     def __post_init__(self) -> None:

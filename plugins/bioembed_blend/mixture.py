@@ -12,7 +12,7 @@ Parts = Mapping[str, Array]
 
 # `drl-base` was trained on known types, so its distances mean the same for every animal. Clips that
 # vary less than this in it are mostly of one type, and their differences are not blown up.
-_VARIANCE_OF_SEVERAL_TYPES = 0.35
+_VARIANCE_OF_SEVERAL_TYPES = 0.31
 _YARDSTICK = "drl-base"
 
 
@@ -37,7 +37,7 @@ class Mixture:
             mean = self.means[_YARDSTICK]
             variance = max(1 - float(mean @ mean), 0.02)
             own = np.square(parts[_YARDSTICK] - mean).sum(axis=1, keepdims=True) / variance + 1e-3
-            common = max((_VARIANCE_OF_SEVERAL_TYPES / variance) ** 2 - 1, 0) ** 0.5
+            common = max((_VARIANCE_OF_SEVERAL_TYPES / variance) ** 3 - 1, 0) ** 0.5
         return unit(np.hstack([directions * own, np.full_like(own, common)]))
 
     def arrays(self) -> dict[str, Array]:

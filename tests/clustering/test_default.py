@@ -72,6 +72,6 @@ def test_no_cut_joins_individuals_that_are_sorted_apart():
 
 def test_true_types_are_more_stable_than_pieces_of_a_cloud():
     clear = DefaultClusterer().sort(blobs([30] * 4)[0], 0, Hints()).stability
-    cloud = DefaultClusterer(merge=0.3).sort(blobs([120])[0], 0, Hints()).stability
+    cloud = DefaultClusterer(merge=0.05).sort(blobs([120])[0], 0, Hints()).stability
     assert clear.min() > 0.95
     assert np.median(cloud) < 0.85

@@ -17,7 +17,7 @@ from bioembed_drl.inputs import Array
 
 # Fitted blends and projects rest on these weights. Other weights need a name of their own.
 SHIPPED = Path(__file__).with_name("drl-base.safetensors")
-SHIPPED_SHA256 = "70028f708526ba4e0b80187459ee0300150020e7e95bd66b213437cdf8353831"
+SHIPPED_SHA256 = "134581bc447f85130d0a5c41f46283aa820f91221d38a3a8f738c2e0188fc3d3"
 MOST_FRAMES = 4096
 
 
