@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,9 @@ from bioembed.project.view import Order, ProjectClip, ProjectView
 from bioembed.repertoire.groups import in_order
 
 _AT_ONCE = 2000
-_MOST_NUMBERS_AS_NAMES = 12
+_MOST_NUMBERS_AS_NAMES = 20
+_LEAST_SERIAL_NUMBER = 10_000
+_NAMES = ("individual", "site", "given label", "event", "recording")
 _RANGES = 7
 _ADDITIONS = "SELECT clips FROM edits WHERE kind IN ('add', 'assign', 'resize') AND NOT undone"
 
@@ -98,7 +100,7 @@ def columns_of(project: ProjectView, ids: list[str]) -> dict[str, Column]:
         extras = {"file": file, "duration (s)": f"{each.audio.duration_s:.4g}"}
         for name, value in {**facts_of(each.clip), **extras}.items():
             cells.setdefault(name, {})[row] = value
-    return {name: _column(filled, len(ids)) for name, filled in cells.items()}
+    return {name: _column(name, filled, len(ids)) for name, filled in cells.items()}
 
 
 def _in_pages(project: ProjectView, ids: list[str]) -> Iterator[ProjectClip]:
@@ -107,17 +109,25 @@ def _in_pages(project: ProjectView, ids: list[str]) -> Iterator[ProjectClip]:
         yield from project.clips(ids[start : start + _AT_ONCE])
 
 
-def _column(filled: dict[int, str], count: int) -> Column:
+def _column(name: str, filled: dict[int, str], count: int) -> Column:
     values = sorted(set(filled.values()), key=in_order)
     codes = np.full(count, NOISE, dtype=np.intp)
-    if len(values) > _MOST_NUMBERS_AS_NAMES and any("." in value for value in values):
-        with suppress(ValueError):  # whole numbers may be rings or dates, and stay names
-            numbers = np.array([float(value) for value in filled.values()])
-            edges = np.unique(np.quantile(numbers, np.linspace(0, 1, _RANGES + 1)))
-            if len(edges) > 1 and np.isfinite(edges).all():
-                codes[list(filled)] = np.searchsorted(edges[1:-1], numbers)
-                names = [f"{edges[n]:.5g} to {edges[n + 1]:.5g}" for n in range(len(edges) - 1)]
-                return Column(names, codes, ranges=True)
+    if name not in _NAMES and _are_measurements(values):
+        numbers = np.array([float(value) for value in filled.values()])
+        edges = np.unique(np.quantile(numbers, np.linspace(0, 1, _RANGES + 1)))
+        codes[list(filled)] = np.searchsorted(edges[1:-1], numbers)
+        return Column([f"{low:.5g} to {high:.5g}" for low, high in pairwise(edges)], codes, True)
     place = {value: code for code, value in enumerate(values)}
     codes[list(filled)] = [place[value] for value in filled.values()]
     return Column(values, codes)
+
+
+def _are_measurements(values: list[str]) -> bool:
+    """A few numbers are categories, and long whole ones are rings or dates."""
+    try:
+        numbers = np.unique([float(value) for value in values])
+    except ValueError:
+        return False
+    if len(numbers) <= _MOST_NUMBERS_AS_NAMES or not np.isfinite(numbers).all():
+        return False
+    return bool(numbers.min() < _LEAST_SERIAL_NUMBER or (numbers % 1).any())

@@ -7,7 +7,7 @@ from bioembed.clustering.labels import Labels
 from bioembed.project.doubts import Floats
 
 # A row for each kind of doubt, and a column for each piece of evidence in `doubts_of`.
-# `benchmarks/reviewer.py --fit` prints them, from the design sets alone.
+# They were fitted on the design sets alone. `benchmarks/reviewer.py --fit` fits them anew.
 FIRST_WEIGHTS = np.array(
     [
         [0.16, 0.37, -0.61, 1.02, 0.0, -1.29, -1.29, 0.22, -0.15, 0.37, -0.17, -1.97],

@@ -17,6 +17,8 @@ export class Failure extends Error {
 
 export const address = (path, query = {}) => `${new URL(path, ROOT)}?${new URLSearchParams(query)}`;
 
+export const isConnected = () => byId("banner").hidden;
+
 function showConnection(problem) {
   if (byId("banner").textContent === problem) return;
   Object.assign(byId("banner"), { textContent: problem, hidden: !problem });

@@ -1,5 +1,5 @@
 // Edits go to the server one at a time, and the page changes only once they are on disk.
-import { Failure, get, post } from "./api.js";
+import { Failure, get, isConnected, post } from "./api.js";
 import { command } from "./commands.js";
 import { byId } from "./dom.js";
 import { on, set, state } from "./state.js";
@@ -54,7 +54,9 @@ export async function edit(kind, content = {}, { revision, before } = {}) {
 /** Another tab, or the command line, may be editing too. */
 async function poll() {
   if (waiting || !state.project || document.hidden) return;
+  const wasLost = !isConnected();
   const { revision } = await get("revision");
+  if (wasLost) set({ project: state.project }); // whatever failed to load tries again
   if (waiting || revision <= state.project.revision) return;
   await refresh();
   toast("The project was changed elsewhere. This page now shows that.");

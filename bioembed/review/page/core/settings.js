@@ -27,7 +27,7 @@ function nudgeSpeed(steps) {
   const list = byId("speed");
   list.selectedIndex = clamp(list.selectedIndex + steps, 0, list.length - 1);
   list.onchange();
-  toast(`Sounds play at ${speedText(state.speed)}.`.replace(/at (\d)/, "$1"));
+  toast(`Playback: ${speedText(state.speed)}.`);
 }
 
 export function startSettings() {

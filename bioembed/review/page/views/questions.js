@@ -15,9 +15,9 @@ let current = null;
 
 function wording({ kind, type, size }) {
   return {
-    pair: [`Is type ${type} the same as another?`, `Type ${type}`, "Merge", "No, it is its own type"],
+    pair: [`Is type ${type} the same as one of these?`, `Type ${type}`, "Merge", "No, it is its own type"],
     part: [`Do these clips belong in type ${type}?`, `Part of type ${type}`, "Move here", "A new type"],
-    clip: [`Is this clip in the right type?`, `A clip of type ${type}`, "Move here", "A new type"],
+    clip: ["Is this clip in the right type?", `A clip of type ${type}`, "Move here", "A new type"],
     unknown: [`${size > 1 ? "Are these unknown clips" : "Is this unknown clip"} a new type?`, "No type yet", "Move here", "Yes, a new type"],
   }[kind];
 }
