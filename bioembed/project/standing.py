@@ -35,9 +35,11 @@ class Standing:
         distance = np.full(len(places), np.inf, dtype=np.float32)
         for among, types in self._contests(places):
             means, squares = self.means[types], self._squares[types]
-            for block in blocks(len(among), max(means.shape)) if len(types) else ():
+            # Blocks that fit the processor's cache are quicker than large ones.
+            for block in blocks(len(among), 40 * max(means.shape)) if len(types) else ():
                 some = places[among[block]]
-                squared = 1 + squares - 2 * self._unit[some] @ means.T
+                squared = self._unit[some] @ (-2 * means.T)
+                squared += 1 + squares
                 squared[self.clusters[some][:, None] == types] = np.inf
                 best = squared.argmin(axis=1)
                 nearest[among[block]] = types[best]

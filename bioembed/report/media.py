@@ -22,7 +22,7 @@ from bioembed.report.pictures import ROWS, picture_of
 
 MOST_CLIPS = 500
 MOST_SECONDS = 10
-MOST_SECONDS_IN_ALL = 600  # encoding them takes most of a report's time
+MOST_SECONDS_IN_ALL = 480  # encoding them takes most of a report's time
 _MP3_RATES = (16_000, 22_050, 32_000, 44_100)
 _HIGHEST_AUDIBLE_HZ = 22_050
 _HIGHEST_RUMBLE_HZ = 600

@@ -12,6 +12,17 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** Like `replaceChildren`, but children that stay are not moved, which spares their layout. */
+export function arrange(parent, children) {
+  const kept = new Set(children);
+  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+  let next = parent.firstChild;
+  for (const child of children) {
+    if (child === next) next = next.nextSibling;
+    else parent.insertBefore(child, next);
+  }
+}
+
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const clamp = (value, least, most) => Math.max(least, Math.min(value, most));

@@ -20,7 +20,7 @@ export class MapCanvas {
   visible = [];
   #view = { zoom: 1, left: 0, top: 0 };
   #stamps = new Map();
-  #picture = document.createElement("canvas");
+  #layers = { dim: document.createElement("canvas"), lit: document.createElement("canvas") };
 
   constructor(canvas, x, y) {
     Object.assign(this, { canvas, x, y, across: boundsOf(x), down: boundsOf(y) });
@@ -90,21 +90,24 @@ export class MapCanvas {
     return pen;
   }
 
-  /** layers: `{ points, markOf, lit }`, bottom first. Where points are too many, they are dots. */
-  paint(layers) {
-    const [pen, { place }, { clientWidth, clientHeight }] = [this.#pen(this.#picture), this, this.canvas];
+  /** `layer` is "dim" or "lit". Where points are too many for shapes, they are dots. */
+  paint(layer, points, markOf) {
+    const [pen, { place }, { clientWidth, clientHeight }] = [this.#pen(this.#layers[layer]), this, this.canvas];
     const inView = ([x, y]) => x > -5 && y > -5 && x < clientWidth + 5 && y < clientHeight + 5;
-    for (const { points, markOf, lit } of layers) {
-      const seen = points.filter((index) => inView(place(index)));
-      const radius = (lit ? 3.6 : 2.6) * (seen.length > 2000 ? 0.75 : 1);
-      pen.globalAlpha = lit ? 0.95 : 0.42;
-      for (const [mark, members] of Map.groupBy(seen, markOf)) {
-        const stamp = seen.length <= MOST_WITH_SHAPES && this.#stamp(mark, radius);
+    const seen = points.filter((index) => inView(place(index)));
+    const radius = (layer === "lit" ? 3.6 : 2.6) * (seen.length > 2000 ? 0.75 : 1);
+    const taken = new Uint8Array((clientWidth + 10) * (clientHeight + 10));
+    pen.globalAlpha = layer === "lit" ? 0.95 : 0.45;
+    for (const index of seen) {
+      const [[x, y], mark] = [place(index), markOf(index)];
+      const pixel = Math.floor(y + 5) * (clientWidth + 10) + Math.floor(x + 5);
+      if (taken[pixel]) continue;
+      taken[pixel] = 1;
+      if (seen.length <= MOST_WITH_SHAPES) {
+        pen.drawImage(this.#stamp(mark, radius), x - 1.5 * radius, y - 1.5 * radius, 3 * radius, 3 * radius);
+      } else {
         pen.fillStyle = mark.colour;
-        for (const [x, y] of members.map(place)) {
-          if (stamp) pen.drawImage(stamp, x - 1.5 * radius, y - 1.5 * radius, 3 * radius, 3 * radius);
-          else pen.fillRect(x - 0.75, y - 0.75, 1.5, 1.5);
-        }
+        pen.fillRect(x - 1, y - 1, 2, 2);
       }
     }
   }
@@ -112,7 +115,7 @@ export class MapCanvas {
   /** What was painted, with a name over the lit points, rings, and a lasso. */
   show({ rings, outline, label }) {
     const [pen, { place }] = [this.#pen(this.canvas), this];
-    pen.drawImage(this.#picture, 0, 0, this.canvas.clientWidth, this.canvas.clientHeight);
+    for (const layer of Object.values(this.#layers)) pen.drawImage(layer, 0, 0, this.canvas.clientWidth, this.canvas.clientHeight);
     Object.assign(pen, { strokeStyle: "#111820", lineWidth: rings.length > 30 ? 0.7 : 1.8 });
     for (const [x, y] of rings.map(place)) {
       pen.beginPath();

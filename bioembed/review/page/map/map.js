@@ -12,21 +12,26 @@ const MOST_RINGS = 3000;
 const [canvas, pane, tip] = ["map", "map-pane", "map-tip"].map(byId);
 const [newestLoad, newestTip] = [turns(), turns()];
 let [points, types, drawing, outline, lit] = [null, null, null, [], []];
-let [loadedRevision, frame, outdated, pointed] = [null, null, true, null];
+let [loadedRevision, frame, pointed, timer] = [null, null, null, null];
+const outdated = new Set(["dim", "lit"]);
 
 function paint() {
-  const [onWall, { filter }] = [new Set(state.wallIds), state];
-  drawing.visible = points.ids.map((_, index) => index).filter((index) => !filter || filter.ids.has(points.ids[index]));
-  lit = drawing.visible.filter((index) => onWall.has(points.ids[index]));
-  const rest = drawing.visible.filter((index) => !onWall.has(points.ids[index]));
-  drawing.paint([{ points: rest, markOf: markAt }, { points: lit, markOf: markAt, lit: true }]);
+  const { filter, wallIds } = state;
+  if (outdated.has("dim")) {
+    drawing.visible = [...points.ids.keys()].filter((index) => !filter || filter.ids.has(points.ids[index]));
+    drawing.paint("dim", drawing.visible, markAt);
+  }
+  if (outdated.has("lit")) {
+    lit = wallIds.map((id) => points.indexOf.get(id)).filter((index) => index !== undefined);
+    drawing.paint("lit", lit, markAt);
+  }
+  outdated.clear();
 }
 
 function draw() {
   frame = null;
   if (!drawing || !canvas.clientWidth) return;
-  if (outdated) paint();
-  outdated = false;
+  paint();
   const ringed = [...state.selection].slice(0, MOST_RINGS).concat(pointed ?? []);
   const rings = ringed.map((id) => points.indexOf.get(id)).filter((index) => index !== undefined);
   const name = types.values.includes(state.source.type) && titled(state.source.type).slice(0, 30);
@@ -40,7 +45,7 @@ function redraw() {
 }
 
 function repaint() {
-  outdated = true;
+  outdated.add("dim").add("lit");
   redraw();
 }
 
@@ -152,8 +157,16 @@ new ResizeObserver(repaint).observe(canvas);
 pane.hidden = innerWidth < 1100;
 
 // The wall comes first: the map follows once that has been drawn.
-on("wallIds", () => setTimeout(load, 30));
-on("wallIds filter", repaint);
+on("wallIds", () => {
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    if (!byId("wall").dataset.revision) return;
+    outdated.add("lit");
+    redraw();
+    load();
+  }, 60);
+});
+on("filter", repaint);
 on("selection", redraw);
 
 /** Where a clip's point is in the window. */

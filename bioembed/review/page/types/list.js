@@ -1,6 +1,6 @@
 // The list of types, with how much of each has been checked.
 import { command } from "../core/commands.js";
-import { byId, byName, element, number } from "../core/dom.js";
+import { arrange, byId, byName, element, number } from "../core/dom.js";
 import { glyph, markOfType } from "../core/marks.js";
 import { on, state, typeNamed } from "../core/state.js";
 import { openWall } from "../wall/wall.js";
@@ -23,13 +23,19 @@ function checkedText({ clips, confirmed }) {
 function row(source, text, clips, ...rest) {
   const made = element(
     "button",
-    { className: "type-row", title: text, onclick: () => openWall(source) },
+    { className: "type-row", title: text, onclick: () => openWall({ ...source }) },
     glyph(markOfType(source.type)),
     element("span", { className: "name" }, text),
     element("span", {}, number(clips)),
     rest,
   );
   return Object.assign(made, { source });
+}
+
+function typeRow(type) {
+  const stability = element("span", {}, type.stability?.toFixed(2) ?? "–");
+  const made = row({ type: type.name }, type.name, type.clips, stability, checkedText(type));
+  return Object.assign(made, { shows: JSON.stringify(type) });
 }
 
 function markOpen() {
@@ -41,17 +47,18 @@ function showList() {
   const { types, noise, rejected, added } = state.project;
   const sought = byId("type-search").value.trim().toLowerCase();
   const order = ORDERS[byId("type-order").value];
+  const unchanged = new Map(listed.map((each) => [each.shows, each]));
   const rows = types
     .filter(({ name }) => name.toLowerCase().includes(sought))
     .sort((a, b) => order(a, b) || byName(a.name, b.name))
-    .map((type) => row({ type: type.name }, type.name, type.clips, element("span", {}, type.stability?.toFixed(2) ?? "–"), checkedText(type)));
+    .map((type) => unchanged.get(JSON.stringify(type)) ?? typeRow(type));
   const others = [
     row({ type: "noise" }, "No type", noise),
     row({ type: "rejected" }, "Rejected", rejected),
     ...(added ? [row({ added: true }, "Added later", added)] : []),
   ];
   const none = types.length ? "No type has such a name." : "There are no types yet. Select clips and move them to a new one.";
-  byId("type-list").replaceChildren(...(rows.length ? rows : [element("p", { className: "state" }, none)]));
+  arrange(byId("type-list"), rows.length ? rows : [element("p", { className: "state" }, none)]);
   byId("other-list").replaceChildren(...others);
   listed = [...rows, ...others];
   markOpen();
@@ -69,13 +76,13 @@ function keepAWallOpen() {
   const { source, view } = state;
   const exists = source?.type === undefined || ["noise", "rejected"].includes(source.type) || typeNamed(source.type);
   if (source && exists) return;
-  state.source = listed[0].source;
+  state.source = { ...listed[0].source };
   if (view === "types") openWall(state.source);
 }
 
 export function openNext(steps) {
   const next = listed[listed.findIndex((each) => isOpen(each.source)) + steps];
-  if (next) openWall(next.source);
+  if (next) openWall({ ...next.source });
 }
 
 on("project", () => {
@@ -85,7 +92,7 @@ on("project", () => {
 });
 on("source", markOpen);
 byId("type-search").oninput = showList;
-byId("type-search").onkeydown = ({ key }) => key === "Enter" && openWall(listed[0].source);
+byId("type-search").onkeydown = ({ key }) => key === "Enter" && openWall({ ...listed[0].source });
 byId("type-order").onchange = showList;
 
 const common = { group: "Types", view: "types" };

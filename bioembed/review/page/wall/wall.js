@@ -1,7 +1,7 @@
 // The wall: the clips of `state.source`, fetched a page at a time as the user scrolls.
 import { Failure, post } from "../core/api.js";
 import { command } from "../core/commands.js";
-import { byId, showState, turns } from "../core/dom.js";
+import { arrange, byId, showState, turns } from "../core/dom.js";
 import { on, set, state } from "../core/state.js";
 import { describe, tileOf } from "./tile.js";
 
@@ -87,7 +87,9 @@ function selectionAmong(ids, anew) {
 async function load(anew) {
   const [{ source, filter }, isNewest] = [state, newest()];
   [isCurrent, loading] = [isNewest, true];
-  const found = await post("wall", { order: byId("wall-order").value, type: source.type, added: source.added, ids: source.ids });
+  // After an edit the order is already known, so the server need not sort again.
+  const order = anew ? byId("wall-order").value : "input";
+  const found = await post("wall", { order, type: source.type, added: source.added, ids: source.ids });
   if (!isNewest()) return;
   if (anew) ranks = new Map();
   for (const id of found.ids) if (!ranks.has(id)) ranks.set(id, ranks.size);
@@ -103,7 +105,7 @@ async function load(anew) {
   const shown = clips.map(tileFor);
   const kept = new Set(shown);
   for (const [id, tile] of tiles) if (!kept.has(tile)) tiles.delete(id);
-  wall.replaceChildren(...shown);
+  arrange(wall, shown);
   if (anew) scroller.scrollTop = 0;
   shownSource = source;
   set({ ...selectionAmong(ids, anew), wallIds: ids });
@@ -119,6 +121,7 @@ function reload(anew = state.source !== shownSource) {
   if (state.source !== shownSource) {
     tiles.clear();
     wall.replaceChildren();
+    delete wall.dataset.revision;
     set({ wallIds: [] });
     showState(message, "Loading…", "busy");
   }
