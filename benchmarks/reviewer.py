@@ -129,12 +129,17 @@ def examples(project: bioembed.Project, truth: Truth) -> Iterator[tuple[int, Flo
         project.answer(asked, true_answer(asked, truth))
 
 
-def fitted_weights(projects: Mapping[Path, Truth], rounds: int = 2) -> Floats:
-    """Each round asks with the last one's weights, and learns from all rounds so far."""
+def fitted_weights(projects: Mapping[Path, Truth]) -> Floats:
+    """Each round asks with the last one's weights, and learns from all rounds so far.
+
+    The last starts from coarser clusters, since these sets seldom leave two types in one cluster.
+    """
     found: list[tuple[int, Floats, bool]] = []
-    for _ in range(rounds):
+    for merge in (1.0, 1.0, 2.0):
         for folder, truth in projects.items():
             with copy_of(folder) as project:
+                if merge > 1:
+                    project.cut(merge)
                 found += examples(project, truth)
         kinds, evidence, changed = map(np.array, zip(*found, strict=True))
         zeros = np.zeros(evidence.shape[1])

@@ -93,14 +93,18 @@ def doubts_of(sorting: Sorting) -> Doubts:
     # The noise is the last column, which is where -1 points.
     of_type = _indicator(sorting.clusters, sorting.clusters.max() + 2)
 
+    def cosine_to_the_rest(space: Array) -> Array:
+        group = members @ space
+        rest = unit_rows((of_type.T @ space)[homes] - group)
+        found: Array = np.einsum("ij,ij->i", unit_rows(group), rest) * (kind != PAIR)
+        return found
+
     # Two kinds of likeness to each type: by the clips' neighbours, and by the centres.
     reached = members @ _neighbour_graph(points, sorting.owners)
     flows = (reached @ of_type).toarray() / sizes[:, None]
     inner = (reached * members).sum(axis=1) / sizes
     sums, type_sums = members @ points, of_type.T @ points
     cosines = unit_rows(sums) @ unit_rows(type_sums).T
-    rest = type_sums[homes] - sums
-    own_cosine = np.einsum("ij,ij->i", unit_rows(sums), unit_rows(rest)) * (kind != PAIR)
     own_flow = (flows[rows, homes] - inner).clip(0)
 
     likeness = cosines + 0.5 * flows / (1.02 - inner)[:, None]
@@ -117,7 +121,7 @@ def doubts_of(sorting: Sorting) -> Doubts:
         np.log(np.where(alone, 0, flows[rows, best]) + 0.02),
         np.log(own_flow + 0.02),
         np.where(alone, 0, cosines[rows, best]),
-        own_cosine,
+        cosine_to_the_rest(points),
         np.linalg.norm(sums, axis=1) / sizes,
         np.linalg.norm(type_sums[homes], axis=1) / type_sizes[homes],
         np.log(sizes),
@@ -125,6 +129,8 @@ def doubts_of(sorting: Sorting) -> Doubts:
         np.sqrt(members @ sorting.seen / sizes),
         members @ sorting.mixed / sizes,
         np.log1p(ruled_out[homes] / OPTIONS),
+        # Adapting hides the gap in a type that is really two.
+        cosine_to_the_rest(unit_rows(sorting.points)),
     ]
     clips, type_clips = members @ sorting.weights, of_type.T @ sorting.weights
     others = np.where(kind == PAIR, type_clips[best] * ~alone, type_clips[homes] - clips)
