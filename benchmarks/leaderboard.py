@@ -44,6 +44,7 @@ SHAPED = dict.fromkeys(
 ) | {
     "ovenbird": "Its test males had a part in the design of `lagcov` and `drl`.",
     "bengalese-finch": "One of the birds, `bl26lb16`, was used for design.",
+    "killer-whale": "A prototype of `blend` was compared on it; the present recipe was not.",
 }
 UNSHAPED = {"zebra-finch": "Its train and val birds were used for design, and are not scored."}
 # Each table: its clustering, its score, its heading, and its column in the README.
