@@ -8,6 +8,9 @@ from bioembed._util.arrays import Array, blocks
 from bioembed.clustering.centres import centres
 from bioembed.clustering.labels import NOISE, Labels, codes
 
+# Blocks this much smaller than usual fit the processor's cache, which makes a large wall quick.
+_CACHED = 80
+
 
 class Standing:
     """`clusters` counts types from 0. With `individuals`, only a clip's own singer's are rivals."""
@@ -24,7 +27,7 @@ class Standing:
         """Squared, to each clip's own centre. A clip with no type is measured from the origin."""
         means = np.pad(self.means, ((0, 1), (0, 0)))
         found = np.empty(len(places), dtype=np.float32)
-        for block in blocks(len(places), means.shape[1]):
+        for block in blocks(len(places), _CACHED * means.shape[1]):
             gaps = self._unit[places[block]] - means[self.clusters[places[block]]]
             found[block] = np.einsum("ij,ij->i", gaps, gaps)
         return found
@@ -35,8 +38,7 @@ class Standing:
         distance = np.full(len(places), np.inf, dtype=np.float32)
         for among, types in self._contests(places):
             means, squares = self.means[types], self._squares[types]
-            # Blocks that fit the processor's cache are quicker than large ones.
-            for block in blocks(len(among), 40 * max(means.shape)) if len(types) else ():
+            for block in blocks(len(among), _CACHED * max(means.shape)) if len(types) else ():
                 some = places[among[block]]
                 squared = self._unit[some] @ (-2 * means.T)
                 squared += 1 + squares

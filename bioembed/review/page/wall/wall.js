@@ -9,8 +9,8 @@ const PAGE = 48;
 const [wall, scroller, message] = ["wall", "wall-scroll", "wall-state"].map(byId);
 const newest = turns();
 export const tiles = new Map();
-/** Each clip's place when the wall was opened. Edits and undos then shuffle nothing. */
-let ranks = new Map();
+/** Every id that has been on this wall, as first sorted. Edits and undos then shuffle nothing. */
+let sequence = [];
 let [shownSource, loading, wanted] = [null, false, null];
 
 function emptyText() {
@@ -76,12 +76,20 @@ const watcher = new IntersectionObserver(
 
 /** When the clip in focus has left the wall, the next one takes its place, ready for a key. */
 function selectionAmong(ids, anew) {
+  if (state.focus === null && !state.selection.size) return {};
   const here = new Set(ids);
   const selection = new Set([...state.selection].filter((id) => here.has(id)));
   if (here.has(state.focus)) return { selection };
   const after = anew || state.focus === null ? [] : state.wallIds.slice(state.wallIds.indexOf(state.focus));
   const focus = after.find((id) => here.has(id)) ?? null;
   return { focus, selection: focus && !selection.size ? new Set([focus]) : selection };
+}
+
+function inSequence(ids) {
+  const newcomers = new Set(ids);
+  const known = sequence.filter((id) => newcomers.delete(id));
+  sequence = [...sequence, ...newcomers];
+  return [...known, ...newcomers];
 }
 
 async function load(anew) {
@@ -91,13 +99,12 @@ async function load(anew) {
   const order = anew ? byId("wall-order").value : "input";
   const found = await post("wall", { order, type: source.type, added: source.added, ids: source.ids });
   if (!isNewest()) return;
-  if (anew) ranks = new Map();
-  for (const id of found.ids) if (!ranks.has(id)) ranks.set(id, ranks.size);
-  let ids = found.ids.filter((id) => !filter || filter.ids.has(id)).sort((a, b) => ranks.get(a) - ranks.get(b));
+  if (anew) sequence = found.ids;
+  let ids = anew ? sequence : inSequence(found.ids);
+  if (filter) ids = ids.filter((id) => filter.ids.has(id));
   // A clip that the map points at is put first, rather than load thousands to reach it.
   if (wanted && ids.indexOf(wanted) > 4 * PAGE) {
-    ranks.set(wanted, -ranks.size);
-    ids = [wanted, ...ids.filter((id) => id !== wanted)];
+    [ids, sequence] = [ids, sequence].map((list) => [wanted, ...list.filter((id) => id !== wanted)]);
   }
   const count = Math.max(anew ? 0 : tiles.size, PAGE, ids.indexOf(wanted) + 8);
   const clips = await described(ids.slice(0, count), found.clips);
