@@ -114,7 +114,7 @@ def _column(name: str, filled: dict[int, str], count: int) -> Column:
     codes = np.full(count, NOISE, dtype=np.intp)
     if name not in _NAMES and _are_measurements(values):
         numbers = np.array([float(value) for value in filled.values()])
-        edges = np.unique(np.quantile(numbers, np.linspace(0, 1, _RANGES + 1)))
+        edges = np.unique(np.quantile(numbers, np.linspace(0, 1, _RANGES + 1), method="nearest"))
         codes[list(filled)] = np.searchsorted(edges[1:-1], numbers)
         return Column([f"{low:.5g} to {high:.5g}" for low, high in pairwise(edges)], codes, True)
     place = {value: code for code, value in enumerate(values)}
