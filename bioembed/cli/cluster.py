@@ -43,6 +43,11 @@ _MOST_LINES = 30
     is_flag=True,
     help="Take the data's labels as the clusters, as after correcting clusters.csv.",
 )
+@click.option(
+    "--keep-background",
+    is_flag=True,
+    help="Let clips of steady noise form types, as an insect's unbroken buzz should.",
+)
 @folder_flag("The folder for clusters.csv, the report and the rest.")
 @report_flag
 @run_flags

@@ -51,7 +51,7 @@ def save_species(species: Species, path: Path) -> bool:
         first, _, rest = path.read_text("utf-8", "replace").partition("\n")
         if first != _heading(rest):
             return False
-    settings = {name: getattr(species, name) for name in (*HEARD, "embedder")}
+    settings = {name: getattr(species, name) for name in ("name", *HEARD, "embedder")}
     lines = (f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
     text = f"format = {FORMAT}\n{''.join(lines)}"
     require_writable(path.parent)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy.fft import next_fast_len, rfft
 
 from bioembed._util.limits import LEAST_SAMPLE_RATE
@@ -36,6 +37,7 @@ _SHORTEST_WINDOW = 32
 # In steady noise, a bin's 97th percentile is 3.5 times its 25th.
 _ABOVE_NOISE = 4.5
 _NARROWEST_BAND = 3.0
+_WIDEST_BAND = 60.0
 
 
 def measured(data: Dataset, items: Sequence[Item]) -> Dataset:
@@ -47,8 +49,8 @@ def measured_unless_named(data: Dataset) -> Dataset:
     return measured(data, data.items) if data.species_choice == "default" else data
 
 
-def announce_species(data: Dataset, file: Path | None) -> None:
-    """Say what was measured, if anything was, and save it for editing."""
+def announce_species(data: Dataset) -> None:
+    """Say what was measured, if anything was."""
     if data.species_choice != "measured":
         return
     species, per_ms = data.species, data.species.sample_rate / 1000
@@ -64,9 +66,13 @@ def announce_species(data: Dataset, file: Path | None) -> None:
             "which %s (%s Hz) limits. Leave out such files to use more of it.",
             *(narrowest.clip.id, f"{rate:,}"),
         )
-    if file is None:
+
+
+def save_measured(data: Dataset, file: Path) -> None:
+    """For editing. It follows a run's results, so that a failed run leaves the earlier pair."""
+    if data.species_choice != "measured":
         return
-    if save_species(species, file):
+    if save_species(data.species, file):
         log.info("To change that, edit %s and give it as --species.", file)
     else:
         log.warning(
@@ -81,13 +87,13 @@ def measured_species(items: Sequence[Item], unmeasured: Species) -> Species:
     ceiling = 0.45 * min(rates)  # resamplers and recorders dull what lies above
     ranges = np.array([*filter(None, ahead(_range_of, audios[:_CLIPS_MEASURED], 2))])
     if not len(ranges):
-        ranges = np.array([[ceiling / 30, ceiling / 5, ceiling]])
-    top = min(1.3 * np.quantile(ranges[:, 2], 0.95), ceiling)
-    bottom = np.clip(0.7 * np.quantile(ranges[:, 0], 0.08), top / 60, top / _NARROWEST_BAND)
+        ranges = np.array([[ceiling / 30, ceiling / 5, ceiling, 0]])
+    bottom, top = _band_of(ranges, ceiling)
     period = 1 / np.clip(np.median(ranges[:, 1]), bottom, top)
-    seconds = float(np.median([audio.duration_s for audio in audios]))
+    short, seconds = np.quantile([audio.duration_s for audio in audios], [0.05, 0.5])
     hop_s = min(seconds / _FRAMES_IN_A_CLIP, _LONGEST_HOP * period)
     window_s = max(4 * hop_s, min(_SHORTEST_WINDOW * period, seconds / 3))
+    window_s = min(window_s, max(short, _SHORTEST_WINDOW * period))  # notes among long calls
     # The recordings' own rate spares resampling, unless most of it would be empty.
     rate = max(rates, key=lambda rate: (rates[rate], rate))
     rate = max(rate // max(int(0.45 * rate / top), 1), LEAST_SAMPLE_RATE)
@@ -103,8 +109,23 @@ def measured_species(items: Sequence[Item], unmeasured: Species) -> Species:
     )
 
 
+def _band_of(ranges: NDArray[np.float64], ceiling: float) -> tuple[float, float]:
+    """What most clips span, widened for a rare type: two voiced clips that lie mostly outside."""
+    lowest, middle, highest, first_bin = ranges.T
+    bottom, top = 0.7 * np.quantile(lowest, 0.08), 1.3 * np.quantile(highest, 0.95)
+    # Wind and handling lie below any band, or too low for so short a clip to resolve.
+    voiced = (lowest > top / _WIDEST_BAND) & (middle > first_bin)
+    if len(below := lowest[voiced & (middle < bottom)]) > 1:
+        bottom = 0.7 * np.sort(below)[1]
+    if len(above := highest[voiced & (middle > top)]) > 1:
+        top = 1.3 * np.sort(above)[-2]
+    top = min(top, ceiling)
+    return np.clip(bottom, top / _WIDEST_BAND, top / _NARROWEST_BAND), top
+
+
 def _range_of(audio: Audio) -> tuple[float, ...]:
-    """The lowest, middle and highest frequency of what stands out in a clip, if anything does."""
+    """The lowest, middle and highest frequency of what stands out in a clip, if anything does,
+    and the lowest that could be told."""
     start = max(audio.start, (audio.start + audio.stop - _MOST_SAMPLES) // 2)
     if start > audio.start:
         audio = replace(audio, start=start, stop=start + _MOST_SAMPLES, key=f"{audio.key} middle")
@@ -125,7 +146,7 @@ def _range_of(audio: Audio) -> tuple[float, ...]:
         excess = np.square(loud)
     hertz = np.fft.rfftfreq(size, 1 / audio.sample_rate)[1:]
     places = np.searchsorted(np.cumsum(excess), np.array([0.03, 0.5, 0.97]) * excess.sum())
-    return tuple(hertz[places.clip(max=len(hertz) - 1)].tolist())
+    return (*hertz[places.clip(max=len(hertz) - 1)].tolist(), hertz[0])
 
 
 def _rounded(hertz: float) -> float:

@@ -10,6 +10,7 @@ from bioembed._util.progress import progress
 from bioembed._util.sources import code_of
 from bioembed._util.threads import MOST_SAMPLES_IN_FLIGHT, ahead
 from bioembed._util.vector_cache import VectorCache
+from bioembed.core.species import Species
 from bioembed.data.audio import UnusableAudio
 from bioembed.data.clips import Audio, Item, Skipped
 from bioembed.data.waveforms import waveform_of
@@ -44,6 +45,17 @@ def without_problems(
         [item for item in items if item.audio.key not in problems],
         [Skipped(i.clip.id, problems[i.audio.key]) for i in items if i.audio.key in problems],
     )
+
+
+def without_short(items: Sequence[Item], species: Species) -> tuple[list[Item], list[Skipped]]:
+    """Without the clips whose spectrogram would be a single smear."""
+    least_s = species.n_fft / species.sample_rate / 2
+    reason = (
+        f"too short to describe: the species' window needs {1000 * least_s:.3g} ms, "
+        "and a lower n_fft would need less"
+    )
+    short = {item.audio.key: reason for item in items if item.audio.duration_s < least_s}
+    return without_problems(items, short)
 
 
 def _share(audio: Audio) -> float:

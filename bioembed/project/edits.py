@@ -230,10 +230,14 @@ class ProjectEdits(ProjectView):
                     f"Clustering needs at least {FEWEST_CLIPS} unconfirmed clips, and "
                     f"{self.folder} has {len(places)}. Move them yourself."
                 )
-            clips = [item.clip for item in self._store.items(places.tolist())]
+            items = self._store.items(places.tolist())
             unit, about = self._store.vectors()[places], self.about
+        clips = [item.clip for item in items]
         hints = regrouping.hints_of(clips, about["per_individual"], about["weights"])
-        return places, sorted_by(clusterer or self._clusterer(merge), unit, about["seed"], hints)
+        grouping = sorted_by(clusterer or self._clusterer(merge), unit, about["seed"], hints)
+        if not about.get("kept_background"):
+            grouping = regrouping.without_background(grouping, items, unit, self.species)
+        return places, grouping
 
     def _cut(self, state: State, merge: float) -> State:
         _check_merge(merge)

@@ -1,18 +1,27 @@
 """New groups for some of a project's clips."""
 
+import logging
 import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bioembed._util.arrays import Array
-from bioembed.clustering.centres import by_size
+from bioembed._util.arrays import Array, unit_rows
+from bioembed._util.text import counted
+from bioembed._util.threads import ahead
+from bioembed.clustering.centres import by_size, typical_first
 from bioembed.clustering.labels import NOISE, Labels, codes
 from bioembed.clustering.named import sorted_by
 from bioembed.clustering.protocol import Clusterer, Grouping, Hints
-from bioembed.data.clips import Clip
+from bioembed.core.species import Species
+from bioembed.data.background import is_plain_background
+from bioembed.data.clips import Clip, Item
 from bioembed.data.project_file import UNSORTED
 from bioembed.project.state import State, StoredType
+
+log = logging.getLogger("bioembed")
+
+_CLIPS_JUDGED = 3
 
 
 def hints_of(
@@ -23,6 +32,33 @@ def hints_of(
         calibrated=bool(weights and weights.get("calibrated")),
         apart=codes([clip.individual for clip in clips]) if per_individual else None,
         events=codes([(c.individual, c.event) if c.event else n for n, c in enumerate(clips)]),
+    )
+
+
+def without_background(
+    grouping: Grouping, items: Sequence[Item], vectors: Array, species: Species
+) -> Grouping:
+    """Clips of wind or hiss are much alike, but they are no type. Each cluster's best decide."""
+
+    def is_background(members: Sequence[int]) -> bool:
+        judged = [items[place].audio for place in members[:_CLIPS_JUDGED]]
+        return 2 * sum(is_plain_background(each, species) for each in judged) > len(judged)
+
+    typical = (each.tolist() for each in typical_first(unit_rows(vectors), grouping.clusters))
+    plain = np.array([*ahead(is_background, typical, 2)], dtype=bool)
+    if not plain.any():
+        return grouping
+    dropped = np.append(plain, False)[grouping.clusters]
+    log.warning(
+        "%s are left as noise: nothing in them rises above the steady background, as in %s. "
+        "If that is the animal's sound, run `cluster` with --keep-background.",
+        *(counted(int(dropped.sum()), "clip"), items[int(dropped.argmax())].clip.id),
+    )
+    numbers = np.append(np.where(plain, NOISE, np.cumsum(~plain) - 1), NOISE)
+    return Grouping(
+        numbers[grouping.clusters],
+        None if grouping.stability is None else grouping.stability[~plain],
+        grouping.hierarchy and grouping.hierarchy.without(dropped),
     )
 
 

@@ -16,6 +16,7 @@ from bioembed.data.clips import Clip, Item, Skipped
 from bioembed.data.opening import open_clips
 from bioembed.data.project_file import DELETED, UNSORTED
 from bioembed.data.recordings import Recording, found_below, seen_at
+from bioembed.data.screening import without_short
 from bioembed.errors import BioembedError, InputError
 from bioembed.project.edits import ProjectEdits, number_for
 from bioembed.project.embedder import Overrides, StoredEmbedder, stored_request
@@ -163,7 +164,9 @@ class ProjectSounds(ProjectEdits):
                     probes, stored = self._store.items(places), self._store.vectors()[places]
                 embedder.check_against(probes, stored, self.folder)
             self._loaded = key, embedder
-        return self._loaded[1].embed(items)
+        items, short = without_short(items, self.species)
+        usable, unit, unusable = self._loaded[1].embed(items)
+        return usable, unit, [*short, *unusable]
 
     def _new_embedder(self) -> StoredEmbedder:
         with self._store.reading():

@@ -6,7 +6,8 @@ from typing import Any
 from bioembed._util.text import counted
 from bioembed.evaluation.results import Results
 from bioembed.report.bench_tables import held_apart_words, units_words
-from bioembed.report.methods import METHODS, data_sentence, distinct_citations, settings_text
+from bioembed.report.citations import HDBSCAN, UMAP
+from bioembed.report.methods import data_sentence, distinct_citations, settings_text
 
 _PROTOCOL = (
     "Shi, Itoyama and Nakadai, Bird Vocalization Embedding Extraction Using Self-Supervised "
@@ -37,8 +38,9 @@ def bench_methods(results: Results) -> tuple[str, list[str]]:
         f"This was bioembed {results.run['packages'].get('bioembed', '')} with seed "
         f"{results.run['seed']}."
     )
+    sorted_by = (UMAP.text, HDBSCAN.text) * ("umap" in protocol)
     return text, distinct_citations(
-        [data["citation"], _PROTOCOL, *METHODS, *(r.citation for r in rows)]
+        [data["citation"], _PROTOCOL, *sorted_by, *(row.citation for row in rows)]
     )
 
 

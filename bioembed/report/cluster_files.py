@@ -2,6 +2,8 @@
 
 import io
 import logging
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -31,6 +33,7 @@ log = logging.getLogger("bioembed")
 TABLE = "clusters.csv"
 _FOLDERS = ("raven", "audacity", "typical")
 _MOST_TYPICAL_FILES = 1000
+_LONGEST_STEM = 40
 
 
 def exports_of(folder: Path) -> Output:
@@ -106,11 +109,11 @@ def _write_typical(found: Clusters, items: Sequence[Item], folder: Path) -> None
         for cluster, typical in enumerate(found.typical)
         for rank, index in enumerate(typical, 1)
     ]
-    files, unreadable = {}, []
+    files, unreadable, stems = {}, [], _file_stems(found.names)
     (folder / "typical").mkdir()
     wanted = sorted(entries, key=lambda entry: (entry[1], -sizes[entry[0]]))
     for cluster, rank, index in wanted[:_MOST_TYPICAL_FILES]:
-        name, audio = f"typical/{_file_stem(found, cluster)}-{rank}.wav", items[index].audio
+        name, audio = f"typical/{stems[cluster]}-{rank}.wav", items[index].audio
         try:
             (folder / name).write_bytes(_wav(audio))
             files[index] = name
@@ -137,9 +140,13 @@ def _wav(audio: Audio) -> bytes:
     return stream.getvalue()
 
 
-def _file_stem(found: Clusters, cluster: int) -> str:
-    """Labels can hold anything, so files go by number."""
-    return f"{cluster:0{len(str(len(found.names) - 1))}d}"
+def _file_stems(names: Sequence[str]) -> list[str]:
+    """As much of each name as any file system takes. Numbers are padded, so that they sort."""
+    width = max((len(name) for name in names if name.isdecimal()), default=0)
+    plain = (re.sub(r"\W", "_", name)[:_LONGEST_STEM] for name in names)
+    stems = [stem.zfill(width) if stem.isdecimal() else stem for stem in plain]
+    uses = Counter(stem.casefold() for stem in stems)
+    return [stem + f" ({n})" * (uses[stem.casefold()] > 1) for n, stem in enumerate(stems)]
 
 
 def _write_repertoires(found: Clusters, folder: Path) -> None:

@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from bioembed.report.citations import HDBSCAN, TSNE, UMAP
+from bioembed.report.citations import TSNE, UMAP
 
 Methods = tuple[str, list[str]]  # a paragraph, and the works that it cites
-
-METHODS = (UMAP.text, HDBSCAN.text, TSNE.text)
 
 
 def data_sentence(source: str, simulated: bool, species: Mapping[str, Any]) -> str:

@@ -18,7 +18,7 @@ from bioembed.core.resources import Precision, Resources
 from bioembed.data.band import warn_of_band
 from bioembed.data.clips import Dataset, DatasetSpec
 from bioembed.data.load import Data, as_dataset, warn_of_skipped
-from bioembed.data.profile import SPECIES_FILE, announce_species, measured
+from bioembed.data.profile import SPECIES_FILE, announce_species, measured, save_measured
 from bioembed.data.screening import screen
 from bioembed.data.splits import Split, SplitBy, check_seed, split_data
 from bioembed.data.waveforms import decoding_once
@@ -96,7 +96,7 @@ def bench(
     make_plan(asked, dataset, split, clustering, seed)  # what it refuses need not wait for training
     if dataset.species_choice == "measured":  # what is held out may shape nothing
         dataset = measured(dataset, split.train or split.val or split.test)
-    announce_species(dataset, None if out is None else Path(out, SPECIES_FILE))
+    announce_species(dataset)
     requests = _with_readable_models(requests, outcomes)
     seen = {
         request.name: requirements.saw_test_individuals(request, split, allow_seen_individuals)
@@ -139,6 +139,7 @@ def bench(
 
             spaces = [space for each in named if (space := outcomes[each].space)]
             write_bench_report(results, spaces, split.test, dataset, Path(out), key)
+        save_measured(dataset, Path(out, SPECIES_FILE))
     return results
 
 

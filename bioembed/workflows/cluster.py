@@ -21,14 +21,19 @@ from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
 from bioembed.data.clips import Clip, Dataset
 from bioembed.data.load import Data, Deferred, as_dataset
-from bioembed.data.profile import SPECIES_FILE, announce_species, measured_unless_named
+from bioembed.data.profile import (
+    SPECIES_FILE,
+    announce_species,
+    measured_unless_named,
+    save_measured,
+)
 from bioembed.data.project_file import project_folder
 from bioembed.data.readers.project import is_project
 from bioembed.errors import InputError
 from bioembed.models.request import Settings, single_request
 from bioembed.project.creation import Beginning, check_replaceable, create, first_state
 from bioembed.project.embedder import files_of
-from bioembed.project.regrouping import hints_of
+from bioembed.project.regrouping import hints_of, without_background
 from bioembed.project.store import clip_ids
 from bioembed.project.summary import summary
 from bioembed.repertoire.clusters import Clusters
@@ -50,6 +55,7 @@ def cluster(
     per_individual: bool = False,
     merge: float = 1.0,
     keep_labels: bool = False,
+    keep_background: bool = False,
     out: str | os.PathLike[str] | None = None,
     report: bool = True,
     seed: int = 0,
@@ -66,6 +72,7 @@ def cluster(
     per_individual: sort each individual's clips apart from the others'.
     merge: above 1 gives fewer clusters, below 1 more.
     keep_labels: take the data's labels as the clusters, as after correcting `clusters.csv`.
+    keep_background: let clips of steady noise form types, as an insect's unbroken buzz should.
     """
     if embedder is not None:
         single_request(embedder, options)  # a misspelt name should not wait for the files to open
@@ -83,7 +90,7 @@ def cluster(
     clusterer = as_clusterer(clustering, merge, dataset.species)
     if clustering == "default" and settings_of(dataset.species) != PAPER:
         log.warning("The species' settings of HDBSCAN count only with --clustering paper.")
-    announce_species(dataset, None if out is None else Path(out, SPECIES_FILE))
+    announce_species(dataset)
     items, made, model = embed_dataset(dataset, embedder, options, seed, resources)
     items, made = described(items, made)
     clips = tuple(item.clip for item in items)
@@ -93,7 +100,9 @@ def cluster(
         clusters, names = _labelled(clips, dataset)
         grouping = Grouping(clusters)
     else:
-        grouping = grouping_of(items, made.vectors, dataset, clusterer, seed, hints)
+        grouping = grouping_of(made.vectors, dataset, clusterer, seed, hints)
+        if not keep_background:
+            grouping = without_background(grouping, items, made.vectors, dataset.species)
         names = [str(number) for number in range(grouping.clusters.max() + 1)]
     about = {
         "bioembed": __version__,
@@ -106,6 +115,7 @@ def cluster(
         "per_individual": per_individual,
         "merge": merge,
         "kept_labels": keep_labels,
+        "kept_background": keep_background,
         "seed": seed,
         "report": report,
         "skipped": [asdict(entry) for entry in made.skipped],
@@ -126,6 +136,7 @@ def cluster(
         write_clusters(
             found, items, dataset.species, Path(out), lambda: create(Path(out), beginning)
         )
+        save_measured(dataset, Path(out, SPECIES_FILE))
         if report:
             write_cluster_report(found, items, unit, dataset, Path(out))
     return found

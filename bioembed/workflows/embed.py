@@ -12,7 +12,7 @@ from bioembed.core.resources import Precision, Resources
 from bioembed.data.band import warn_of_band
 from bioembed.data.clips import Dataset, Item
 from bioembed.data.load import Data, as_dataset, nothing_usable, warn_of_skipped
-from bioembed.data.profile import SPECIES_FILE, announce_species
+from bioembed.data.profile import SPECIES_FILE, announce_species, save_measured
 from bioembed.data.waveforms import decoding_once
 from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.stored import Embeddings, check_destination
@@ -48,10 +48,11 @@ def embed(
     if out is not None:
         check_destination(Path(out))
     dataset = as_dataset(data)
-    announce_species(dataset, None if out is None else Path(out).with_suffix(f".{SPECIES_FILE}"))
+    announce_species(dataset)
     _, embeddings, _ = embed_dataset(dataset, embedder, options, seed, resources)
     if out is not None:
         embeddings.save(out)
+        save_measured(dataset, Path(out).with_suffix(f".{SPECIES_FILE}"))
     return embeddings
 
 

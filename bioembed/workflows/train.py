@@ -13,8 +13,8 @@ from bioembed.core.registry import list_embedders
 from bioembed.core.resources import Precision, Resources
 from bioembed.data.band import warn_of_band
 from bioembed.data.clips import Dataset, Item, Skipped
-from bioembed.data.load import Data, as_dataset, warn_of_skipped
-from bioembed.data.profile import SPECIES_FILE, announce_species, measured
+from bioembed.data.load import Data, as_dataset, nothing_usable, warn_of_skipped
+from bioembed.data.profile import SPECIES_FILE, announce_species, measured, save_measured
 from bioembed.data.screening import screen
 from bioembed.data.splits import (
     SplitBy,
@@ -74,12 +74,13 @@ def train(
         warn_of_skipped([*dataset.skipped, *skipped])
         if dataset.species_choice == "measured" and items:
             dataset = measured(dataset, items)
-        announce_species(dataset, target.with_name(f"{target.name}.{SPECIES_FILE}"))
+        announce_species(dataset)
         warn_of_band(dataset)
         recipe = Recipe(request=request, clips=training_set(dataset, items), seed=seed)
         with trained_folder(recipe, device) as folder, atomic_path(target) as scratch:
             shutil.copytree(folder, scratch)
             check_replaceable(target)  # files may have been put there in the meantime
+    save_measured(dataset, target.with_name(f"{target.name}.{SPECIES_FILE}"))
     return target
 
 
@@ -110,4 +111,6 @@ def _training_items(
             log.info("With fewer than 3 individuals named there is no split: using every clip.")
         items, skipped = distinct_vocalizations(data.items, data)
     usable, unusable = screen(items, resources.threads)
+    if unusable and not usable:
+        raise nothing_usable(data.source, unusable)
     return usable, [*skipped, *unusable]

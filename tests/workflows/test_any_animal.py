@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from scipy.spatial.distance import pdist
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
 import bioembed
@@ -44,12 +45,69 @@ def test_the_profile_is_printed_and_saved_and_an_edited_one_is_kept(cli):
     assert "Measured from the clips" in cli("cluster", *flags, "--out", "o").stderr
     saved, first = Path("o/species.toml"), read_json("o/clusters.json")["species"]
     cli("cluster", *flags, "--species", saved, "--out", "same")
-    assert read_json("same/clusters.json")["species"] | {"name": "auto", "summary": ""} == (
-        first | {"summary": ""}
-    )
+    assert read_json("same/clusters.json")["species"] == first | {"summary": ""}
     saved.write_text(edited := saved.read_text().replace("n_mels = 64", "n_mels = 40"))
     assert "has been edited" in cli("cluster", *flags, "--out", "o").stderr
     assert saved.read_text() == edited
+
+
+def test_a_run_that_fails_saves_no_profile():
+    Path("silent").mkdir()
+    for number in range(8):
+        soundfile.write(f"silent/{number}.wav", np.zeros(8000 + number), RATE)
+    with pytest.raises(bioembed.InputError, match=r"No usable clip in silent.*\(silent\)"):
+        bioembed.cluster("silent", out="o")
+    assert not Path("o/species.toml").exists()
+
+
+@pytest.mark.parametrize("pitches", [(250, 400), (5200, 6200)], ids=["below", "above"])
+def test_rare_types_outside_the_common_band_are_heard(pitches):
+    write_types("calls", 120)
+    for number in range(4):
+        soundfile.write(f"calls/rare{number}.wav", song(pitches[number // 2], number), RATE)
+    found = bioembed.cluster("calls")
+    species, rare = found.about["species"], found.clusters[-4:]
+    assert species["fmin_hz"] < min(pitches) < max(pitches) < species["fmax_hz"]
+    assert not set(rare) & set(found.clusters[:-4])
+    # Pairs are too few for the clusterer to part, but the embedder hears that they differ.
+    vectors = bioembed.embed(bioembed.load_data("calls", species="auto"), "drl-base").vectors[-4:]
+    assert pdist(vectors, "cosine")[[0, -1]].max() < pdist(vectors, "cosine")[1:-1].min() / 3
+
+
+def test_short_notes_among_long_low_calls_are_kept():
+    Path("calls").mkdir()
+    for number in range(24):
+        times = np.arange(int(RATE * (0.1 if number < 6 else 6))) / RATE
+        call = np.sin(2 * np.pi * (300 + number) * times) * np.hanning(len(times)) ** 2
+        soundfile.write(f"calls/{number:02d}.wav", 0.5 * call, RATE)
+    assert len(bioembed.cluster("calls").clips) == 24
+
+
+def test_steady_noise_stays_noise_when_clustered_again_unless_it_is_asked_for(cli):
+    write_types("calls")
+    for number in range(8):
+        hiss = np.random.default_rng(number).normal(0, 0.1, RATE)
+        soundfile.write(f"calls/hiss{number}.wav", hiss, RATE)
+    flags = "--data", "calls", "--no-report", "--out"
+    assert "--keep-background" in cli("cluster", *flags, "o").stderr
+    cli("cluster", *flags, "kept", "--keep-background")
+    for folder, is_noise in (("o", True), ("kept", False)):
+        with bioembed.open_project(folder) as project:
+            project.recluster()
+            assert ((project.clusters().clusters[-8:] < 0) == is_noise).all()
+
+
+def test_typical_clips_are_named_after_their_type():
+    write_types("calls")
+    bioembed.cluster("calls", out="o", report=False)
+    with bioembed.open_project("o") as project:
+        project.rename("0", "a/b")
+        project.rename("1", "a:b")
+    rows = read_csv("o/typical.csv")
+    files = {row["cluster"]: row["file"] for row in rows if row["rank"] == "1"}
+    assert files.pop("2") == "typical/2-1.wav"
+    assert len(set(files.values())) == 2
+    assert all(name.startswith("typical/a_b") for name in files.values())
 
 
 def test_copies_at_two_rates_are_sorted_by_type_and_not_by_rate(cli):
@@ -99,6 +157,7 @@ def test_a_clip_too_short_to_describe_is_skipped_and_listed(embedder):
     assert len(found.clips) == 18
     [skipped] = read_csv("o/skipped.csv")
     assert (skipped["id"], "too short" in skipped["reason"]) == ("click.wav", True)
+    assert [each.id for each in bioembed.assign("o", "calls").skipped] == ["click.wav"]
 
 
 def test_one_type_is_one_cluster_and_a_burst_of_noise_stays_out_of_it():

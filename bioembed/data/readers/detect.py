@@ -62,6 +62,10 @@ def _read_any(path: Path, reading: Reading) -> tuple[str, Entries]:
         return _read_folder(path, reading)
     if reading.format in ("folder", "pykanto"):
         raise InputError(f"--format {reading.format} needs a folder, and {path} is a file.")
+    if path.suffix.lower() == ".toml":
+        raise InputError(
+            f"{path} lists no clips. Give a species file as --species, and a suite as --suite."
+        )
     if is_audio(path) or holds_audio(path):
         return "audio file", [Clip(path=path, name=path.name)]
     kind, rows = read_annotations(path, reading)

@@ -25,8 +25,14 @@ _PERHAPS_ANNOTATIONS = frozenset({".xls", ".ods", ".mat", ".data"})
 _MARKUP = frozenset({".json", ".xml"})
 _TWO_TIMES = re.compile(r'^\W*\d[\d.,:]*"?[\s,;|-]+"?\d[\d.,:]*(?![\w/-])', re.MULTILINE)
 _INTERVAL_WORDS = re.compile(r"onset|offset|start|begin|segment|annotation", re.IGNORECASE)
-# What `cluster`, `assign`, `similar` and `embed` add to a table of clips.
-_OUR_COLUMNS = ({"cluster", "confidence"}, {"type", "score"}, {"similarity"}, {"clipid"})
+# What `cluster`, `assign`, `similar`, `embed` and `segment --truth` add to a table of clips.
+_OUR_COLUMNS = (
+    {"cluster", "confidence"},
+    {"type", "score"},
+    {"similarity"},
+    {"clipid"},
+    {"outcome"},
+)
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def names_audio(cell: str) -> bool:
 
 def tell_of_unused(table: InputTable, columns: Mapping[str, int]) -> None:
     """A warning where whole files are read for want of such a column, and otherwise a note."""
-    if files := file_columns(table, columns):
+    if "path" not in table.keys and (files := file_columns(table, columns)):
         log.info(
             "Not used, though it names audio files: %s. --column path=HEADING reads it.",
             _quoted(files),
