@@ -23,9 +23,11 @@ if TYPE_CHECKING:
     from bioembed.clustering.sharpening import Sharpening
     from bioembed.core.spectrogram import log_mel, mel_filters
     from bioembed.data.download import download, remote_size, retried
+    from bioembed.models.run import rows_of_clips
 else:
     _HOMES = {
         "data.download": ["download", "remote_size", "retried"],
+        "models.run": ["rows_of_clips"],
         "clustering.sharpening": ["Sharpening"],
         "core.spectrogram": ["log_mel", "mel_filters"],
     }
@@ -48,6 +50,7 @@ __all__ = [
     "remote_size",
     "require_writable",
     "retried",
+    "rows_of_clips",
     "side_by_side",
     "torch_device",
     "write_csv",

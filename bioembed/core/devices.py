@@ -20,10 +20,14 @@ def check_device(name: str) -> None:
         torch_device(name)
 
 
-def torch_device(name: str) -> torch.device:
-    """The named device; `auto` is CUDA, else MPS, else the CPU."""
+def check_device_name(name: str) -> None:
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
         raise InputError(f"Unknown device '{name}'. Choices: auto, cpu, cuda, cuda:N, mps.")
+
+
+def torch_device(name: str) -> torch.device:
+    """The named device; `auto` is CUDA, else MPS, else the CPU."""
+    check_device_name(name)
     import torch
 
     count = {

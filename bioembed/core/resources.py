@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from bioembed._util.files import offline
 from bioembed._util.threads import default_threads
-from bioembed.core.devices import check_device
+from bioembed.core.devices import check_device, check_device_name
 from bioembed.errors import InputError, unknown_name
 
 Precision = Literal["auto", "float32", "bfloat16"]
@@ -22,7 +22,8 @@ class Resources:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        check_device(self.device)
+        check_device_name(self.device)
+        check_device(self.local_device)
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"jobs is {self.jobs}. Give 1 or more.")
         if self.precision not in get_args(Precision):
@@ -31,6 +32,16 @@ class Resources:
             raise InputError("--scheduler needs dask. Run `pip install distributed`.")
         if self.scheduler is not None and offline():
             raise InputError("BIOEMBED_OFFLINE forbids connections. Unset it, or drop --scheduler.")
+
+    @property
+    def local_device(self) -> str:
+        """With a cluster `device` is the workers', and a login node may well lack it."""
+        if self.scheduler is not None:
+            try:
+                check_device(self.device)
+            except InputError:
+                return "cpu"
+        return self.device
 
     @property
     def threads(self) -> int:

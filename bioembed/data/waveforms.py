@@ -51,11 +51,11 @@ class Waveforms(Sequence[Array]):
     """Clips at one rate, decoded on access, so that a corpus need not fit in memory."""
 
     def __init__(self, audios: Sequence[Audio], sample_rate: int) -> None:
-        self._audios = audios
+        self.audios = audios
         self._sample_rate = sample_rate
 
     def __len__(self) -> int:
-        return len(self._audios)
+        return len(self.audios)
 
     @overload
     def __getitem__(self, index: int) -> Array: ...
@@ -65,8 +65,8 @@ class Waveforms(Sequence[Array]):
 
     def __getitem__(self, index: int | slice) -> "Array | Waveforms":
         if isinstance(index, slice):
-            return Waveforms(self._audios[index], self._sample_rate)
-        audio = self._audios[index]
+            return Waveforms(self.audios[index], self._sample_rate)
+        audio = self.audios[index]
         try:
             return resample(waveform_of(audio), audio.sample_rate, self._sample_rate)
         except UnusableAudio as problem:

@@ -5,6 +5,8 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from bioembed._util.arrays import Array
 from bioembed._util.files import cache_folder, require_room
 from bioembed._util.progress import progress
@@ -16,8 +18,9 @@ from bioembed.data.screening import without_problems
 from bioembed.embedding.batch import Batch, TimedVectors, decoded, embedded
 from bioembed.embedding.remote import run_on_cluster
 from bioembed.embedding.spool import in_blocks, new_rows
-from bioembed.errors import BioembedError, as_ours
+from bioembed.errors import BioembedError, InputError, as_ours
 from bioembed.models.model import Model
+from bioembed.models.run import Workers
 
 _MOST_CLIPS = 32
 _MOST_SAMPLES = 6_000_000
@@ -61,6 +64,31 @@ def compute_vectors(
         usable, skipped = without_problems(items, problems)
         by_model = {name: job.error or _gather(job, usable) for name, job in jobs.items()}
     return VectorsByModel(usable, skipped, by_model)
+
+
+def workers_of(resources: Resources) -> Workers | None:
+    if resources.scheduler is None:
+        return None
+    return partial(_rows_on_cluster, resources.scheduler, resources.device)
+
+
+def _rows_on_cluster(
+    address: str, device: str, model: Model, method: str, audios: Sequence[Audio]
+) -> Array:
+    """What an untrained learner's `method` makes of each clip. Nothing is cached."""
+    name, rows = model.request.name, dict[str, Array]()
+    batches = (Batch(some, {name: {audio.key for audio in some}}) for some in _in_groups(audios))
+    results = run_on_cluster(batches, {name: model}, address, device, method)
+    with closing(results), progress("Describing clips", len(audios)) as advance:
+        for batch in results:
+            for audio in (audio for audio in batch.audios if audio.key in batch.problems):
+                problem = batch.problems[audio.key]
+                raise InputError(f"{audio.path} is unusable: {problem}. Restore it.")
+            if isinstance(made := batch.vectors[name], Exception):
+                raise made
+            rows.update(zip(made.keys, made.rows, strict=True))
+            advance(len(batch.audios))
+    return np.stack([rows[audio.key] for audio in audios])
 
 
 def _fill_caches(

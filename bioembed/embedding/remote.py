@@ -1,14 +1,25 @@
 """Run batches on a dask.distributed cluster whose workers see the same files."""
 
 import logging
+import os
+import socket
+import sys
 import threading
 import uuid
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, cast
 
+from threadpoolctl import threadpool_limits
+
+from bioembed.core.devices import check_device
+from bioembed.core.embedder import Embedder
+from bioembed.core.precision import Chosen, precision_choices
 from bioembed.core.species import Species
 from bioembed.embedding.batch import Batch, decoded, embedded
 from bioembed.errors import BioembedError, InputError, as_ours
@@ -20,6 +31,7 @@ log = logging.getLogger("bioembed")
 
 _CONNECT_S = 15
 _BATCHES_FOR_EACH_WORKER = 4
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 # On a worker: the models of the latest run. Embedders need not be safe for threads.
 _loaded: dict[str, dict[str, Model]] = {}
@@ -33,16 +45,34 @@ class _Plan:
     request: Request
     species: Species
     folder: Path | None
+    precisions: tuple[Chosen, ...]
     key: str | None
 
 
+@dataclass(frozen=True)
+class _Order:
+    """What the batches of one run have in common."""
+
+    run: str
+    plans: Mapping[str, _Plan]
+    method: str
+    device: str
+    working_folder: Path
+
+
 def run_on_cluster(
-    batches: Iterable[Batch], models: Mapping[str, Model], address: str, device: str
+    batches: Iterable[Batch],
+    models: Mapping[str, Model],
+    address: str,
+    device: str,
+    method: str = "embed",
 ) -> Generator[Batch, None, None]:
     """Results come in any order. The scheduler gives a dead worker's batches to the others."""
     import distributed
 
-    plans = {name: _Plan(m.request, m.species, m.folder, m.key) for name, m in models.items()}
+    plans = {
+        n: _Plan(m.request, m.species, m.folder, m.precisions, m.key) for n, m in models.items()
+    }
     try:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -50,7 +80,7 @@ def run_on_cluster(
             f"No dask scheduler answers at {address} ({error}). Check the address, as in "
             "tcp://HOST:8786, and that `dask scheduler` is running there."
         ) from error
-    run, waiting = uuid.uuid4().hex, iter(batches)
+    order, waiting = _Order(uuid.uuid4().hex, plans, method, device, Path.cwd()), iter(batches)
     with client:
         if not client.nthreads():
             log.info("The scheduler has no workers yet. Waiting for one.")
@@ -60,8 +90,8 @@ def run_on_cluster(
             room = _BATCHES_FOR_EACH_WORKER * max(len(client.nthreads()), 1) - running.count()
             for batch in islice(waiting, max(room, 0)):
                 audios = [replace(audio, path=audio.path.absolute()) for audio in batch.audios]
-                arguments = run, plans, device, replace(batch, audios=audios)
-                running.add(client.submit(_on_worker, *arguments, pure=False))
+                task = partial(_on_worker, order, replace(batch, audios=audios))
+                running.add(client.submit(task, pure=False))
 
         top_up()
         for future in running:
@@ -82,7 +112,7 @@ def _result(future: Any, address: str) -> Batch:
     return done
 
 
-def _on_worker(run: str, plans: Mapping[str, _Plan], device: str, batch: Batch) -> Batch:
+def _on_worker(order: _Order, batch: Batch) -> Batch:
     for audio in batch.audios:
         if not audio.path.exists():
             raise InputError(
@@ -90,12 +120,13 @@ def _on_worker(run: str, plans: Mapping[str, _Plan], device: str, batch: Batch) 
                 "every machine mounts at the same place."
             )
     with _turn:
-        if run not in _loaded:
+        if order.run not in _loaded:
             _loaded.clear()
-            _loaded[run] = {name: _load(plan, device) for name, plan in plans.items()}
-        models = _loaded[run]
+            with _as_at_home(order):
+                _loaded[order.run] = {n: _load(plan, order) for n, plan in order.plans.items()}
+        models = _loaded[order.run]
     batch = decoded(batch, models)
-    with _turn:
+    with _turn, _as_at_home(order):
         done = embedded(batch, models)
     # A plugin's own exceptions may not survive the way back.
     outcomes = done.vectors.items()
@@ -103,17 +134,54 @@ def _on_worker(run: str, plans: Mapping[str, _Plan], device: str, batch: Batch) 
     return replace(done, vectors=sendable)
 
 
-def _load(plan: _Plan, device: str) -> Model:
+@contextmanager
+def _as_at_home(order: _Order) -> Iterator[None]:
+    """Any option of a plugin may be a relative path, so it runs in the sender's folder."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # a folder that only the sender has is no bar to absolute paths
+            stack.enter_context(chdir(order.working_folder))
+        stack.enter_context(_with_the_workers_cores())
+        yield
+
+
+@contextmanager
+def _with_the_workers_cores() -> Iterator[None]:
+    """dask holds libraries to one thread, as it expects a task on each. Here tasks take turns."""
+    import distributed
+
+    named = os.environ.get("OMP_NUM_THREADS", "")
+    threads = max(distributed.get_worker().state.nthreads, int(named) if named.isdecimal() else 1)
+    with ExitStack() as stack:
+        for variable in _THREAD_VARIABLES:  # for the libraries that are yet to be loaded
+            if variable in os.environ:
+                stack.callback(os.environ.__setitem__, variable, os.environ[variable])
+            else:
+                stack.callback(os.environ.pop, variable)
+            os.environ[variable] = str(threads)
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(threads)
+        stack.enter_context(threadpool_limits(threads))
+        yield
+
+
+def _load(plan: _Plan, order: _Order) -> Model:
     request = plan.request
     request = replace(request, code=request.code and code_digest(request.spec, request.options))
-    if plan.folder is None:
-        model = build_model(request, plan.species, device)
-    else:
-        model = load_trained(request, plan.folder, None, device)
+    try:
+        check_device(order.device)
+        with precision_choices(plan.precisions):
+            if plan.folder is None:
+                model = build_model(request, plan.species, order.device)
+            else:
+                model = load_trained(request, plan.folder, None, order.device)
+    except BioembedError as error:
+        raise type(error)(f"On the worker {socket.gethostname()}: {error}") from error
     if model.key != plan.key:
         raise BioembedError(
-            f"A worker's {request.name} differs from this machine's in its code, weights or "
-            "precision. Install the same packages everywhere, and pass --precision float32 if "
-            "the processors differ."
+            f"The {request.name} of the worker {socket.gethostname()} differs from this machine's "
+            "in its code or weights. Install the same packages everywhere."
         )
-    return model
+    embed = getattr(model.embedder, order.method)
+    embedder = SimpleNamespace(sample_rate=model.embedder.sample_rate, embed=embed)
+    return replace(model, embedder=cast(Embedder, embedder))

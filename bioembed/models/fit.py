@@ -18,7 +18,7 @@ from bioembed.core.embedder import Learner
 from bioembed.errors import InputError
 from bioembed.models.model import Model, build_model
 from bioembed.models.request import Request, heard_of, with_precision_chosen
-from bioembed.models.run import Run, plot_curves
+from bioembed.models.run import Run, Workers, plot_curves
 from bioembed.models.stored import (
     load_trained,
     read_description,
@@ -35,6 +35,7 @@ class Recipe:
     request: Request
     clips: TrainingSet
     seed: int
+    workers: Workers | None = None
 
     @property
     def key(self) -> str:
@@ -86,13 +87,16 @@ def trained_folder(recipe: Recipe, device: str) -> Iterator[Path]:
 
 def _fit(recipe: Recipe, device: str, workplace: Path, folder: Path) -> None:
     request, clips = recipe.request, recipe.clips
-    learner = cast(Learner, build_model(request, recipe.clips.species, device).embedder)
+    model = build_model(request, recipe.clips.species, device)
+    learner, cluster = cast(Learner, model.embedder), recipe.workers
     preset = request.preset
     title = f"{request.family} ({preset})" if preset else request.family
     log.info("Training %s on %s.", title, counted(len(clips.keys), "clip"))
+    if cluster and not request.spec.fits_every_clip:
+        log.warning("Training runs on this machine (--device %s), not on the cluster.", device)
     started = time.monotonic()
     with ExitStack() as stack:
-        run = Run(title, recipe.seed, workplace, stack)
+        run = Run(title, recipe.seed, workplace, stack, (cluster, model) if cluster else None)
         # Bare samples of the training clips: there is no way from here to a label or other clips.
         learner.fit(clips.waveforms(learner.sample_rate), run)
     log.info("Trained %s in %s.", title, duration_text(time.monotonic() - started))

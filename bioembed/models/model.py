@@ -9,6 +9,7 @@ from typing import Any
 from bioembed._util.files import digest
 from bioembed.core.embedder import Context, Embedder, Learner
 from bioembed.core.options import options_as_dict
+from bioembed.core.precision import Chosen, precision_choices
 from bioembed.core.species import Species
 from bioembed.errors import BioembedError, UnavailableError
 from bioembed.models.request import Request, heard_of
@@ -21,6 +22,7 @@ class Model:
     species: Species
     training: Mapping[str, Any] = field(default_factory=dict)
     folder: Path | None = None  # of a trained model
+    precisions: tuple[Chosen, ...] = ()  # what the plugin made of `auto` while it loaded
 
     @property
     def candidates(self) -> list[str]:
@@ -51,7 +53,8 @@ def build_model(request: Request, species: Species, device: str) -> Model:
     spec = request.spec
     try:
         load = resolve_name(spec.load) if isinstance(spec.load, str) else spec.load
-        embedder = load(Context(species=species, options=request.options, device=device))
+        with precision_choices() as chosen:
+            embedder = load(Context(species=species, options=request.options, device=device))
     except ImportError as error:
         raise UnavailableError(
             f"{request.name} needs a package that does not import ({error}). Install it."
@@ -67,4 +70,4 @@ def build_model(request: Request, species: Species, device: str) -> Model:
             f"The plugin {request.name} is incomplete. It needs a positive sample_rate, "
             f"and these methods: {methods}."
         )
-    return Model(request=request, embedder=embedder, species=species)
+    return Model(request=request, embedder=embedder, species=species, precisions=tuple(chosen))

@@ -4,27 +4,46 @@ import csv
 import logging
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
+
+from bioembed._util.arrays import Array
 from bioembed._util.files import write_text
 from bioembed._util.progress import Advance, progress
 from bioembed._util.text import duration_text
+from bioembed.core.embedder import TrainingRun
+from bioembed.data.clips import Audio
+from bioembed.data.waveforms import Waveforms
 from bioembed.errors import BioembedError
+from bioembed.models.model import Model
 
 log = logging.getLogger("bioembed")
 
 _TIMED_REPORTS = 4
 _TOO_LONG_S = 12 * 3600
+_CLIPS_AT_ONCE = 32
+
+# Runs the named method of an untrained model over clips, on other machines.
+Workers = Callable[[Model, str, Sequence[Audio]], Array]
 
 
 class Run:
     """A `TrainingRun`. After a resume, its log holds each step once."""
 
-    def __init__(self, name: str, seed: int, folder: Path, stack: ExitStack) -> None:
+    def __init__(
+        self,
+        name: str,
+        seed: int,
+        folder: Path,
+        stack: ExitStack,
+        cluster: tuple[Workers, Model] | None = None,
+    ) -> None:
         self.seed = seed
+        self.cluster = cluster
         self.checkpoints = folder / "checkpoints"
         self.checkpoints.mkdir(parents=True, exist_ok=True)
         self.metrics = folder / "metrics.csv"
@@ -71,9 +90,27 @@ class Run:
         return self._outputs
 
 
+def rows_of_clips(
+    method: Callable[[Sequence[Array]], Array], audio: Sequence[Array], run: TrainingRun | None
+) -> Array:
+    """For use in `fit`: a row for each clip, from a learner's method that works like `embed`.
+
+    With a `run` under `--scheduler`, untrained copies of the learner do it on the workers.
+    """
+    if isinstance(run, Run) and run.cluster and isinstance(audio, Waveforms):
+        workers, model = run.cluster
+        if getattr(model.embedder, method.__name__, None) == method:
+            return workers(model, method.__name__, audio.audios)
+    batches = []
+    with progress("Describing clips", len(audio)) as advance:
+        for start in range(0, len(audio), _CLIPS_AT_ONCE):
+            batches.append(method(audio[start : start + _CLIPS_AT_ONCE]))
+            advance(len(batches[-1]))
+    return np.vstack(batches, dtype=np.float32)
+
+
 def plot_curves(metrics: Path, picture: Path, title: str) -> None:
     """One panel for each term of a metrics log."""
-    import numpy as np
     from matplotlib.figure import Figure
 
     with metrics.open(encoding="utf-8", newline="") as stream:

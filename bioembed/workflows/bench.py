@@ -32,12 +32,12 @@ from bioembed.evaluation.rows import Outcome, compared_with_best, failed_outcome
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.task import Tasks, named_tasks
 from bioembed.evaluation.tasks.types import site_floor
-from bioembed.models.fit import Recipe, needs_training, trained_model
+from bioembed.models.fit import needs_training
 from bioembed.models.model import Model
 from bioembed.models.request import Request, Settings, make_request
 from bioembed.models.stored import existing_model, model_folder, read_description
-from bioembed.models.training_set import training_set
 from bioembed.report.bench_files import report_key, write_results
+from bioembed.workflows.train import learnt_from
 
 log = logging.getLogger("bioembed")
 
@@ -200,7 +200,7 @@ def _load_and_train(
     for request in requests:
         if not needs_training(request):
             with _alone(request, outcomes, stop_on=InputError):
-                models.append(existing_model(request, data.species, resources.device))
+                models.append(existing_model(request, data.species, resources.local_device))
     warn_of_band(data, {model.request.name: model.embedder.sample_rate for model in models})
     for model in [model for model in models if model.candidates]:
         # With nothing held apart there is no val to repair, so the others go on.
@@ -212,8 +212,7 @@ def _load_and_train(
         usable, unusable = screen(split.train, resources.threads)
         for request in learners:
             with _alone(request, outcomes):
-                recipe = Recipe(request=request, clips=training_set(data, usable), seed=seed)
-                models.append(trained_model(recipe, resources.device))
+                models.append(learnt_from(request, data, usable, seed, resources))
     return models, replace(split, train=tuple(usable), skipped=(*split.skipped, *unusable))
 
 

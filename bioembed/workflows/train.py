@@ -24,6 +24,7 @@ from bioembed.data.splits import (
     split_data,
 )
 from bioembed.data.waveforms import decoding_once
+from bioembed.embedding.compute import workers_of
 from bioembed.errors import InputError, unknown_name
 from bioembed.models.fit import Recipe, needs_training, trained_folder, trained_model
 from bioembed.models.model import Model
@@ -93,9 +94,16 @@ def ready_model(request: Request, data: Dataset, seed: int, resources: Resources
         items, _ = _training_items(
             data, "all" if request.spec.fits_every_clip else "train", "auto", seed, resources
         )
-        recipe = Recipe(request=request, clips=training_set(data, items), seed=seed)
-        return trained_model(recipe, resources.device)
-    return existing_model(request, data.species, resources.device)
+        return learnt_from(request, data, items, seed, resources)
+    return existing_model(request, data.species, resources.local_device)
+
+
+def learnt_from(
+    request: Request, data: Dataset, items: Sequence[Item], seed: int, resources: Resources
+) -> Model:
+    clips, workers = training_set(data, items), workers_of(resources)
+    recipe = Recipe(request=request, clips=clips, seed=seed, workers=workers)
+    return trained_model(recipe, resources.local_device)
 
 
 def _training_items(

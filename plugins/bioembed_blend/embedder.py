@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save
 from threadpoolctl import ThreadpoolController
 
 from bioembed import BioembedError, Context, InputError, Learner, TrainingRun, load_embedder
-from bioembed.plugin import log_mel, progress, side_by_side
+from bioembed.plugin import log_mel, rows_of_clips, side_by_side
 from bioembed_blend import BlendOptions, descriptors, other_embedders
 from bioembed_blend.mixture import Mixture, unit
 from bioembed_drl.base.embedder import DrlBase
@@ -20,7 +20,6 @@ from bioembed_spectral.baselines import Array
 
 _FILE = "blend.safetensors"
 _MOST_CLIPS_FITTED = 8000
-_CLIPS_AT_ONCE = 32
 
 # The clips of the latest fit are usually embedded next, by another instance. Their built-in parts
 # wait here until then, by the digest of the profile, the parts and the sound.
@@ -66,14 +65,17 @@ class Blend:
         for name, learner in self._learners.items():
             learner.fit(_AtRate(audio, self.sample_rate, learner.sample_rate), _PartRun(run, name))
         _just_described.clear()
-        count, batches = min(len(audio), _MOST_CLIPS_FITTED), []
-        with progress("Fitting blend", count) as advance:
-            for start in range(0, count, _CLIPS_AT_ONCE):
-                some = audio[start : min(start + _CLIPS_AT_ONCE, count)]
-                batches.append(self._parts(some, keep=True))
-                advance(len(some))
-        parts = {name: np.vstack([batch[name] for batch in batches]) for name in self._weights}
-        self._mixture = Mixture.fit(parts, self._weights)
+        widths = {name: row.size for name, row in self._parts(audio[:1], keep=False).items()}
+        # A cluster's workers lack what the parts have just learnt.
+        sharing = None if self._learners else run
+        rows = rows_of_clips(self.joined_parts, audio[:_MOST_CLIPS_FITTED], sharing)
+        blocks = np.hsplit(rows, np.cumsum([*widths.values()])[:-1])
+        self._mixture = Mixture.fit(dict(zip(widths, blocks, strict=True)), self._weights)
+
+    def joined_parts(self, waveforms: Sequence[Array]) -> Array:
+        if len(_just_described) >= _MOST_CLIPS_FITTED:  # on a worker, no `fit` clears them
+            _just_described.clear()
+        return np.hstack([*self._parts(waveforms, keep=True).values()])
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
         mixture = self._fitted()
