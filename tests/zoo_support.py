@@ -168,6 +168,18 @@ def write_hubert(folder, seed=0):
     return write_speech(folder, seed, "HubertModel")
 
 
+def write_whisper(folder, seed=0, architecture="WhisperForConditionalGeneration", **config):
+    """A tiny model of random weights."""
+    import torch
+
+    model_class = getattr(pytest.importorskip("transformers"), architecture)
+    torch.manual_seed(seed)
+    sizes = {"d_model": 16, "encoder_layers": 3, "decoder_layers": 1, "encoder_ffn_dim": 32}
+    sizes |= {"encoder_attention_heads": 2, "decoder_attention_heads": 2, "decoder_ffn_dim": 8}
+    model_class(model_class.config_class(**sizes, init_std=0.3, **config)).save_pretrained(folder)
+    return folder
+
+
 def small_model(name, folder):
     """The options of `openl3` or `wav2vec2` with random weights that are written now."""
     if name == "openl3":

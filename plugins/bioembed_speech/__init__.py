@@ -1,8 +1,8 @@
-"""Wav2Vec2 and HuBERT, on transformers."""
+"""Models of speech from the Hugging Face Hub: Wav2Vec2, HuBERT and Whisper."""
 
 from bioembed import EmbedderSpec
-from bioembed_speech.checkpoint import readiness
-from bioembed_speech.options import HubertOptions, SpeechOptions, Wav2vec2Options
+from bioembed_speech.checkpoint import readiness, readiness_on_transformers
+from bioembed_speech.options import HubertOptions, SpeechOptions, Wav2vec2Options, WhisperOptions
 
 # Checkpoints differ in how well they bear rounding. The tests check these on real song.
 _CHECKED_IN_BFLOAT16 = ("facebook/wav2vec2-base-960h",)
@@ -20,7 +20,7 @@ WAV2VEC2 = EmbedderSpec(
     "wav2vec 2.0: a framework for self-supervised learning of speech representations.",
     options=Wav2vec2Options,
     other_code=("bioembed.weights",),
-    readiness=readiness,
+    readiness=readiness_on_transformers,
     suits_bfloat16=_suits_bfloat16,
 )
 HUBERT = EmbedderSpec(
@@ -31,6 +31,16 @@ HUBERT = EmbedderSpec(
     "self-supervised speech representation learning by masked prediction of hidden units.",
     options=HubertOptions,
     other_code=("bioembed.weights",),
-    readiness=readiness,
+    readiness=readiness_on_transformers,
     suits_bfloat16=_suits_bfloat16,
+)
+WHISPER = EmbedderSpec(
+    load="bioembed_speech.whisper.embedder:Whisper",
+    summary="An early layer of Whisper's encoder, on the species' own spectrogram",
+    licence="Apache-2.0 (the default checkpoint)",
+    citation="Radford, Kim, Xu, Brockman, McLeavey and Sutskever (2022). "
+    "Robust speech recognition via large-scale weak supervision.",
+    options=WhisperOptions,
+    other_code=("bioembed.weights",),
+    readiness=readiness,
 )

@@ -11,7 +11,7 @@ from typing import Any
 from bioembed import BioembedError, Readiness, UnavailableError
 from bioembed.plugin import cache_root, offline
 from bioembed.weights import missing_package
-from bioembed_speech.options import SpeechOptions
+from bioembed_speech.options import HubOptions
 
 log = logging.getLogger("bioembed")
 
@@ -26,9 +26,7 @@ _TENSORS = (
 )
 
 
-def readiness(options: SpeechOptions) -> Readiness:
-    if missing := missing_package("transformers", "transformers"):
-        return missing
+def readiness(options: HubOptions) -> Readiness:
     if folder := _on_disk(options):
         return Readiness("ready", f"Weights: {folder}")
     if not is_hub_name(options.name):
@@ -43,9 +41,12 @@ def readiness(options: SpeechOptions) -> Readiness:
     return Readiness("download", f"Downloads {_address(options)} to {_hub_cache(options)}")
 
 
-def checkpoint_folder(options: SpeechOptions) -> Path:
+def readiness_on_transformers(options: HubOptions) -> Readiness:
+    return missing_package("transformers", "transformers") or readiness(options)
+
+
+def checkpoint_folder(options: HubOptions, found: Readiness) -> Path:
     """The folder to load. A checkpoint that is on disk opens no connection."""
-    found = readiness(options)
     if found.state == "unavailable":
         raise UnavailableError(found.detail)
     return _on_disk(options) or _download(options)
@@ -89,7 +90,7 @@ def _shards(path: Path) -> list[str]:
     return names
 
 
-def _on_disk(options: SpeechOptions) -> Path | None:
+def _on_disk(options: HubOptions) -> Path | None:
     if is_hub_name(options.name):
         from huggingface_hub import try_to_load_from_cache
 
@@ -109,7 +110,7 @@ def _on_disk(options: SpeechOptions) -> Path | None:
     return folder if files and all(path.is_file() for path in [folder / CONFIG, *files]) else None
 
 
-def _hub_cache(options: SpeechOptions) -> Path:
+def _hub_cache(options: HubOptions) -> Path:
     from huggingface_hub import constants
 
     if options.url:  # what a mirror sends must never stand in for the hub's own files
@@ -119,22 +120,22 @@ def _hub_cache(options: SpeechOptions) -> Path:
     return Path(os.environ.get("HF_HUB_CACHE") or constants.HF_HUB_CACHE).expanduser()
 
 
-def _endpoint(options: SpeechOptions) -> str:
+def _endpoint(options: HubOptions) -> str:
     return (options.url or os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
 
 
-def _address(options: SpeechOptions) -> str:
+def _address(options: HubOptions) -> str:
     return f"{_endpoint(options)}/{options.name}"
 
 
-def _remedy(options: SpeechOptions) -> str:
+def _remedy(options: HubOptions) -> str:
     return (
         f"Fetch {CONFIG}, {PREPROCESSOR} and {_TENSORS[0]} or {_TENSORS[2]} from "
         f"{_address(options)} into a folder, and pass --set {options.family}.weights=FOLDER."
     )
 
 
-def _download(options: SpeechOptions) -> Path:
+def _download(options: HubOptions) -> Path:
     log.info("Downloading %s", _address(options))
     if config := _fetch(options, CONFIG):
         _fetch(options, PREPROCESSOR)
@@ -148,7 +149,7 @@ def _download(options: SpeechOptions) -> Path:
     )
 
 
-def _fetch(options: SpeechOptions, name: str) -> Path | None:
+def _fetch(options: HubOptions, name: str) -> Path | None:
     """One file, or None if the hub says that the repository has no such file."""
     from huggingface_hub import errors, hf_hub_download
 

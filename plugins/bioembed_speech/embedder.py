@@ -9,7 +9,12 @@ import numpy as np
 from bioembed import Context
 from bioembed.plugin import side_by_side, torch_device
 from bioembed.weights import chosen_layers, pooled
-from bioembed_speech.checkpoint import PREPROCESSOR, checkpoint_folder, read_settings
+from bioembed_speech.checkpoint import (
+    PREPROCESSOR,
+    checkpoint_folder,
+    read_settings,
+    readiness_on_transformers,
+)
 from bioembed_speech.model import identify, load_model
 from bioembed_speech.network import Array, Network, ending_at
 from bioembed_speech.options import SpeechOptions
@@ -24,7 +29,7 @@ class Speech:
 
     def __init__(self, context: Context) -> None:
         self._options: SpeechOptions = context.options
-        folder = checkpoint_folder(self._options)
+        folder = checkpoint_folder(self._options, readiness_on_transformers(self._options))
         settings = read_settings(folder / PREPROCESSOR) if (folder / PREPROCESSOR).exists() else {}
         self._normalise = bool(settings.get("do_normalize", True))
         rate = int(settings.get("sampling_rate", 16_000))

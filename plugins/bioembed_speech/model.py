@@ -14,14 +14,14 @@ from bioembed import BioembedError, UnavailableError
 from bioembed.plugin import file_digest
 from bioembed.weights import check_hash
 from bioembed_speech.checkpoint import CONFIG, is_hub_name, read_settings, tensor_files
-from bioembed_speech.options import SpeechOptions
+from bioembed_speech.options import HubOptions
 
 _CLASSES = {"wav2vec2": "Wav2Vec2Model", "hubert": "HubertModel"}
 # The parts that make the embedding. Heads and the training mask may be present or not.
 _USED = re.compile(r"((wav2vec2|hubert)\.)?(feature_extractor|feature_projection|encoder)\.")
 
 
-def identify(folder: Path, options: SpeechOptions) -> dict[str, Any]:
+def identify(folder: Path, options: HubOptions) -> dict[str, Any]:
     """The checkpoint's identity, once its hashes have been checked."""
     files = tensor_files(folder)
     digests = [file_digest(path) for path in files]
@@ -55,18 +55,27 @@ def identify(folder: Path, options: SpeechOptions) -> dict[str, Any]:
     return identity
 
 
+def unusable(folder: Path, family: str, cause: str | Exception) -> BioembedError:
+    if "weights_only" in str(cause):  # that message suggests loading it unsafely
+        cause = "it holds more than tensors"
+    cause = str(cause).partition("\n")[0].rstrip(".")
+    return BioembedError(
+        f"Cannot use the checkpoint in {folder}: {cause}. Give another as {family}.weights."
+    )
+
+
+def config_of(folder: Path, family: str) -> dict[str, Any]:
+    config = read_settings(folder / CONFIG)
+    if (kind := config.get("model_type")) != family:
+        raise unusable(folder, family, f"its model_type is '{kind}', not '{family}'")
+    return config
+
+
 def load_model(folder: Path, family: str) -> Any:
     """transformers fills missing tensors with random numbers. Here they are an error."""
     import transformers
 
-    def unusable(cause: str) -> BioembedError:
-        return BioembedError(
-            f"Cannot use the checkpoint in {folder}: {cause}. Give another as {family}.weights."
-        )
-
-    kind = read_settings(folder / CONFIG).get("model_type")
-    if kind != family:
-        raise unusable(f"its model_type is '{kind}', not '{family}'")
+    config_of(folder, family)
     model_class = getattr(transformers, _CLASSES[family])
     try:
         with _quiet(transformers.logging):
@@ -80,9 +89,7 @@ def load_model(folder: Path, family: str) -> Any:
                 output_loading_info=True,
             )
     except Exception as error:
-        unsafe = "weights_only" in str(error)  # that message suggests loading it unsafely
-        cause = "it holds more than tensors" if unsafe else str(error).partition("\n")[0]
-        raise unusable(cause.rstrip(".")) from error
+        raise unusable(folder, family, error) from error
     for key, fault in (
         ("missing_keys", "is missing"),
         ("mismatched_keys", "has the wrong shape"),
@@ -90,7 +97,7 @@ def load_model(folder: Path, family: str) -> Any:
     ):
         names = [entry if isinstance(entry, str) else entry[0] for entry in report[key]]
         if used := sorted(filter(_USED.match, names)):
-            raise unusable(f"the tensor {used[0]} {fault}")
+            raise unusable(folder, family, f"the tensor {used[0]} {fault}")
     model.to(torch.float32).eval()
     # The weight norm is for training. It would be worked out anew for every clip.
     if parametrize.is_parametrized(positions := model.encoder.pos_conv_embed.conv):

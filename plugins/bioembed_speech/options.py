@@ -1,14 +1,14 @@
-"""The options of the two models, which differ only in their default checkpoints."""
+"""The options of the models whose checkpoints are on the Hugging Face Hub."""
 
 import re
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from bioembed.weights import Layer, Pooling, Precision, WeightsOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpeechOptions(WeightsOptions):
+class HubOptions(WeightsOptions):
     """Here `weights` is a folder or a name on the Hugging Face Hub, and `url` is a hub's root."""
 
     # Both the embedder's name and transformers' `model_type`.
@@ -18,7 +18,6 @@ class SpeechOptions(WeightsOptions):
     revision: str = "main"
     layer: Layer = "last"
     pooling: Pooling = "mean"
-    precision: Precision = "auto"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -31,6 +30,11 @@ class SpeechOptions(WeightsOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SpeechOptions(HubOptions):
+    precision: Precision = "auto"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Wav2vec2Options(SpeechOptions):
     family = "wav2vec2"
     official = "facebook/wav2vec2-base"
@@ -40,3 +44,14 @@ class Wav2vec2Options(SpeechOptions):
 class HubertOptions(SpeechOptions):
     family = "hubert"
     official = "facebook/hubert-base-ls960"
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhisperOptions(HubOptions):
+    """input: the species' spectrogram, or the one of speech that Whisper was trained on."""
+
+    family = "whisper"
+    official = "openai/whisper-tiny"
+
+    layer: Layer = 2  # see benchmarks/whisper_layers.py
+    input: Literal["species", "speech"] = "species"

@@ -19,12 +19,13 @@ from support import read_json, rows_of, song, write_manifest, write_song
 WRITERS = {
     "wav2vec2": zoo.write_speech,
     "hubert": zoo.write_hubert,
+    "whisper": zoo.write_whisper,
     "vqapc": zoo.write_vqapc,
     "openl3": zoo.write_openl3,
     "birdnet": zoo.write_birdnet,
 }
-RATES = {"wav2vec2": 16_000, "hubert": 16_000, "vqapc": 16_000, "openl3": 48_000, "birdnet": 48_000}
-QUICK = {"openl3": {"input": "mel128", "hop": 10}}
+RATES = dict.fromkeys(WRITERS, 16_000) | {"openl3": 48_000, "birdnet": 48_000}
+OPTIONS = {"openl3": {"input": "mel128", "hop": 10}, "whisper": {"input": "speech"}}
 every_model = pytest.mark.parametrize("name", WRITERS)
 
 
@@ -42,7 +43,7 @@ def weights(tmp_path_factory):
 
 
 def options(name, path, **more):
-    return {"weights": path, **QUICK.get(name, {}), **more}
+    return {"weights": path, **OPTIONS.get(name, {}), **more}
 
 
 def listed(cli):

@@ -1,0 +1,55 @@
+"""The two spectrograms that Whisper can be shown, as (bands, frames). Gain changes neither."""
+
+import math
+from functools import cache
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import rfft
+from scipy.sparse import csr_array
+from torch.nn import functional
+
+from bioembed import Species
+from bioembed.plugin import log_mel, mel_filters
+from bioembed_speech.network import Array
+
+SPEECH_RATE = 16_000
+_WINDOW, _HOP = 400, 160
+_FRAMES_AT_ONCE = 3000
+_DECADES = 8  # of power, below the loudest cell
+_LOUDEST = 1.0  # the decade of the loudest cell, which is about that of loud speech
+
+
+def of_species(waveform: Array, species: Species, bands: int) -> Array:
+    """The species' spectrogram, stretched to the model's bands."""
+    decades = log_mel(waveform, species) * np.float32(2 / math.log(10))
+    columns = torch.from_numpy(decades - decades.max() + np.float32(_LOUDEST)).T[:, None]
+    stretched = functional.interpolate(columns, bands, mode="linear", align_corners=True)
+    return _scaled(stretched[:, 0].T.numpy())
+
+
+def of_speech(waveform: Array, bands: int) -> Array:
+    """Whisper's own front end, up to 8 kHz, on the clip at a peak of 1."""
+    peak = float(np.abs(waveform).max())
+    audio = np.pad(waveform / np.float32(peak or 1), (0, max(0, _WINDOW - len(waveform))))
+    padded = np.pad(audio, _WINDOW // 2, mode="reflect")
+    frames = sliding_window_view(padded, _WINDOW)[::_HOP][:-1]
+    window = np.hanning(_WINDOW + 1)[:-1].astype(np.float32)
+    power = [
+        _filters(bands)
+        @ np.square(np.abs(rfft(frames[start : start + _FRAMES_AT_ONCE] * window))).T
+        for start in range(0, len(frames), _FRAMES_AT_ONCE)
+    ]
+    return _scaled(np.log10(np.maximum(np.hstack(power), 1e-10)))
+
+
+@cache
+def _filters(bands: int) -> csr_array:
+    filters = mel_filters(SPEECH_RATE, _WINDOW, bands, 0, SPEECH_RATE / 2)
+    return csr_array(filters.astype(np.float32))
+
+
+def _scaled(decades: Array) -> Array:
+    scaled: Array = (np.maximum(decades, decades.max() - _DECADES) + 4) / 4
+    return scaled
