@@ -41,9 +41,10 @@ class Block(nn.Module):
         self.fc1, self.fc2 = nn.Linear(size, inner), nn.Linear(inner, size)
 
     def forward(self, states: Tensor) -> Tensor:
-        states = states + self.self_attn(self.self_attn_layer_norm(states))
-        states = states + self.fc2(functional.gelu(self.fc1(self.final_layer_norm(states))))
-        return states
+        attended = states + self.self_attn(self.self_attn_layer_norm(states))
+        inner = functional.gelu(self.fc1(self.final_layer_norm(attended)))
+        output: Tensor = attended + self.fc2(inner)
+        return output
 
 
 class Encoder(nn.Module):
