@@ -22,11 +22,15 @@ from bioembed.data.clips import RemoteFile
 if TYPE_CHECKING:
     from bioembed.clustering.sharpening import Sharpening
     from bioembed.core.spectrogram import log_mel, mel_filters
-    from bioembed.data.download import download, remote_size, retried
+    from bioembed.data.archived import ArchivedFile
+    from bioembed.data.download import download, remote_size
+    from bioembed.data.retrying import retried
     from bioembed.models.run import rows_of_clips
 else:
     _HOMES = {
-        "data.download": ["download", "remote_size", "retried"],
+        "data.archived": ["ArchivedFile"],
+        "data.download": ["download", "remote_size"],
+        "data.retrying": ["retried"],
         "models.run": ["rows_of_clips"],
         "clustering.sharpening": ["Sharpening"],
         "core.spectrogram": ["log_mel", "mel_filters"],
@@ -34,6 +38,7 @@ else:
     __getattr__, *_ = lazy_loader.attach("bioembed", submod_attrs=_HOMES)
 
 __all__ = [
+    "ArchivedFile",
     "RemoteFile",
     "Sharpening",
     "atomic_path",

@@ -30,6 +30,8 @@ class _Handler(BaseHTTPRequestHandler):
         content = server.files.get(self.path)
         if isinstance(fault, int):
             return self.answer(fault)
+        if isinstance(fault, tuple):
+            return self.answer(*fault)
         if content is None:
             return self.answer(404, {"X-Error-Code": "EntryNotFound"})
         if isinstance(content, str):
@@ -66,7 +68,8 @@ class _Handler(BaseHTTPRequestHandler):
 def serving(files, faults=(), ranges=True, tags=True):
     """Serve `files`, which maps a path to bytes or to a redirect.
 
-    Each request takes the next of `faults`: a status, "cut", "wrong part" or None.
+    Each request takes the next of `faults`: a status, alone or with headers, "cut",
+    "wrong part" or None.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.files, server.faults, server.requests = files, list(faults), []

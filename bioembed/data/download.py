@@ -1,27 +1,28 @@
 """Fetch a file over HTTP: resumable, retried, checked and atomic."""
 
+from __future__ import annotations
+
 import hashlib
 import io
 import re
-import time
-from collections.abc import Callable
-from http.client import HTTPException
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
-from urllib.error import HTTPError
-from urllib.parse import quote, urlsplit
-from urllib.request import Request, urlopen
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 
 from bioembed._util.files import offline, require_writable
 from bioembed._util.progress import progress
+from bioembed._util.text import duration_text
 from bioembed._util.version import __version__
+from bioembed.data.retrying import asked_wait, retried
 from bioembed.errors import InputError, UnavailableError
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    import httpx2
 
-_ATTEMPTS = 4
 _TIMEOUT_S = 30
 _CHUNK = 1 << 18
 _HEX_DIGITS = {"sha256": 64, "git-blob": 40}
@@ -50,10 +51,14 @@ def download(url: str, target: Path, checksum: str | None = None) -> Path:
         for _ in range(2 if partial.exists() else 1):
             try:
                 retried(
-                    lambda: _transfer(url, partial, bool(checksum)), received=lambda: _size(partial)
+                    lambda: _transfer(url, partial, bool(checksum)),
+                    _failures(),
+                    lambda: _size(partial),
                 )
-            except (OSError, HTTPException) as error:
-                raise UnavailableError(f"Cannot download {url}: {error}. {remedy}") from error
+            except _failures() as error:
+                raise UnavailableError(
+                    f"Cannot download {url}: {_cause(error)}. {remedy}"
+                ) from error
             _version_file(partial).unlink(missing_ok=True)
             if matches(partial, checksum):
                 return partial.replace(target)
@@ -65,11 +70,12 @@ def remote_size(url: str) -> int | None:
     """The size in bytes, if the server tells."""
     if offline():
         return None
+    unknown: tuple[type[Exception], ...] = InputError, KeyError, ValueError, *_failures()
     try:
         check_url(url)
-        with urlopen(_request(url, {}, "HEAD"), timeout=_TIMEOUT_S) as response:
-            return int(response.headers["Content-Length"])
-    except (InputError, OSError, HTTPException, TypeError, ValueError):
+        with _requested(url, {}, "HEAD") as response:
+            return int(response.raise_for_status().headers["Content-Length"])
+    except unknown:
         return None
 
 
@@ -107,34 +113,6 @@ def matches(path: Path | bytes, checksum: str | None) -> bool:
     return found.hexdigest() == expected
 
 
-def retried(
-    fetch: Callable[[], T],
-    errors: tuple[type[Exception], ...] = (OSError, HTTPException),
-    received: Callable[[], int] = lambda: 0,
-) -> T:
-    """`fetch()`, tried up to four times if it raises one of `errors`, unless the server refused.
-
-    A large file may break off many times, so the count starts again whenever `received()` grows.
-    """
-    failures, furthest = 0, received()
-    while True:
-        try:
-            return fetch()
-        except errors as error:
-            failures = 1 if received() > furthest else failures + 1
-            furthest = max(furthest, received())
-            if _is_refusal(error) or failures == _ATTEMPTS:
-                raise
-            time.sleep(0.25 * 2**failures)
-
-
-def _is_refusal(error: Exception) -> bool:
-    """Whether asking again is of no use. requests and httpx keep the status in a response."""
-    response = getattr(error, "response", None)
-    status = error.code if isinstance(error, HTTPError) else getattr(response, "status_code", 500)
-    return status < 500 and status not in (408, 429)
-
-
 def _transfer(url: str, partial: Path, checked: bool) -> None:
     """Append the rest of the file to `partial`, or start again if that is not possible or safe."""
     version_file = _version_file(partial)
@@ -144,44 +122,65 @@ def _transfer(url: str, partial: Path, checked: bool) -> None:
     headers = {"Range": f"bytes={have}-"} if have else {}
     if have and not checked:
         headers["If-Range"] = version
-    try:
-        response = urlopen(_request(url, headers), timeout=_TIMEOUT_S)
-    except HTTPError as error:
-        error.close()
-        if error.code != 416 or not have:
-            raise
-        if checked and error.headers.get("Content-Range") == f"bytes */{have}":
-            return None
-        partial.unlink()
-        return _transfer(url, partial, checked)
-    with response:
+    with _requested(url, headers) as response:
+        if response.status_code == 416 and have:
+            if checked and response.headers.get("Content-Range") == f"bytes */{have}":
+                return None
+            partial.unlink()
+            return _transfer(url, partial, checked)
+        response.raise_for_status()
         length = response.headers.get("Content-Length", "")
         total = int(length) if length.isdecimal() else 0
-        if response.status == 206:
+        if response.status_code == 206:
             sent = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
             if not sent or int(sent[1]) != have:
                 partial.unlink(missing_ok=True)
-                raise HTTPException("the server sent another part than was asked for")
+                raise ConnectionError("the server sent another part than was asked for")
             total = int(sent[2])
         else:
             have = 0
             partial.write_bytes(b"")
             version = response.headers.get("ETag") or response.headers.get("Last-Modified") or ""
-            version_file.write_text(version, encoding="latin-1")
+            version_file.write_text(version if version.isascii() else "", encoding="latin-1")
         title = f"Downloading {partial.stem} (bytes)"
         with partial.open("ab") as stream, progress(title, total, done=have) as advance:
-            while chunk := response.read(_CHUNK):
+            for chunk in response.iter_raw():
                 stream.write(chunk)
                 advance(len(chunk))
     if _size(partial) < total:
-        raise HTTPException("the connection closed early")
+        raise ConnectionError("the connection closed early")
 
 
-def _request(url: str, headers: dict[str, str], method: str = "GET") -> Request:
-    address = quote(url, safe="%/:=&?~#+!$,;'@()*[]")
-    return Request(
-        address, None, {"User-Agent": f"bioembed/{__version__}", **headers}, method=method
-    )
+@contextmanager
+def _requested(url: str, headers: dict[str, str], method: str = "GET") -> Iterator[httpx2.Response]:
+    """With the Hugging Face hub's client, which trusts the system's certificates.
+
+    urllib has none in python.org's Python for macOS.
+    """
+    import httpx2
+
+    # Ranges and lengths count the bytes of the file itself only if it comes uncompressed.
+    sent = {"User-Agent": f"bioembed/{__version__}", "Accept-Encoding": "identity", **headers}
+    try:
+        client = httpx2.Client(follow_redirects=True, timeout=_TIMEOUT_S)
+    except (ImportError, ValueError, httpx2.InvalidURL) as error:
+        raise InputError(f"Cannot use the proxy that the environment names. {error}") from error
+    with client, client.stream(method, url, headers=sent) as response:
+        yield response
+
+
+def _failures() -> tuple[type[Exception], ...]:
+    import httpx2
+
+    return OSError, httpx2.HTTPError, httpx2.InvalidURL
+
+
+def _cause(error: Exception) -> str:
+    if (response := getattr(error, "response", None)) is None:
+        return str(error).rstrip(".") or type(error).__name__
+    wait = asked_wait(error)
+    later = f"; the server asks to try again in {duration_text(wait)}" if wait else ""
+    return f"HTTP {response.status_code} {response.reason_phrase}{later}"
 
 
 def _version_file(partial: Path) -> Path:

@@ -12,8 +12,9 @@ from urllib.parse import quote
 from bioembed._util.files import cache_root, require_room, require_writable
 from bioembed._util.progress import SECONDS_BETWEEN_LINES
 from bioembed._util.text import counted, size_text
+from bioembed.data.archived import ArchivedFile, Archives
 from bioembed.data.archives import extract, place_inside
-from bioembed.data.clips import Clip, DatasetSpec, Skipped
+from bioembed.data.clips import Clip, DatasetSpec, RemoteFile, Skipped
 from bioembed.data.download import download
 from bioembed.data.registry import find_dataset
 from bioembed.errors import BioembedError, InputError, UnavailableError, unknown_name
@@ -66,19 +67,28 @@ def fetch_data(
     present = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     require_room(folder, (spec.size_bytes or 0) - present)
     size, last_line = 0, time.monotonic()
-    for count, file in enumerate(_resolved(spec.files)(folder), 1):
-        url = f"{mirror.rstrip('/')}/{quote(file.name)}" if mirror else file.url
-        try:
-            target = download(url, place_inside(folder, file.name), file.checksum)
-        except UnavailableError as error:  # whose exit status would say "done"
-            raise BioembedError(str(error)) from error
-        if file.unpack or (unpack and ".zip" in target.suffixes):
-            extract(target, target.parent)
-        size += target.stat().st_size
-        if time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
-            last_line = time.monotonic()
-            log.info("Fetched %s (%s).", counted(count, "file"), size_text(size))
+    with Archives(folder) as archives:
+        for count, file in enumerate(_resolved(spec.files)(folder), 1):
+            target = _fetched(file, place_inside(folder, file.name), mirror, archives)
+            if file.unpack or (unpack and ".zip" in target.suffixes):
+                extract(target, target.parent)
+            size += target.stat().st_size
+            if time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                log.info("Fetched %s (%s).", counted(count, "file"), size_text(size))
+        archives.remove()
     return folder
+
+
+def _fetched(file: RemoteFile, target: Path, mirror: str | None, archives: Archives) -> Path:
+    try:
+        if mirror:
+            return download(f"{mirror.rstrip('/')}/{quote(file.name)}", target, file.checksum)
+        if isinstance(file, ArchivedFile):
+            return archives.take(file, target)
+        return download(file.url, target, file.checksum)
+    except UnavailableError as error:  # whose exit status would say "done"
+        raise BioembedError(str(error)) from error
 
 
 def _home_of(name: str) -> Path:

@@ -18,7 +18,7 @@ FILES = {"/file": CONTENT}
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     waited = []
-    monkeypatch.setattr("bioembed.data.download.time.sleep", waited.append)
+    monkeypatch.setattr("bioembed.data.retrying.time.sleep", waited.append)
     return waited
 
 
@@ -94,6 +94,45 @@ def test_retries_end_and_a_refusal_is_not_retried(target, waits, status, request
     assert len(server.requests) == requests
     assert waits == [0.5, 1, 2][: requests - 1]
     assert not target.exists()
+
+
+NOON = "Tue, 01 Sep 2026 12:00:00 GMT"
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "wait"),
+    [
+        (429, {"Retry-After": 90}, 90),
+        (403, {"Retry-After": 7}, 7),
+        (503, {"Retry-After": "Tue, 01 Sep 2026 12:02:00 GMT"}, 120),
+        (503, {"Retry-After": "Tue, 01 Sep 2026 11:00:00 GMT"}, 0.5),
+        (403, {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 1788264000 + 45}, 45),
+        (429, {}, 60),
+        (503, {"Retry-After": "-soon"}, 0.5),
+    ],
+)
+def test_the_wait_that_a_server_asks_for_is_kept(target, waits, monkeypatch, status, headers, wait):
+    monkeypatch.setattr("zoo_support._Handler.date_time_string", lambda _: NOON)
+    with serving(FILES, [(status, headers)]) as server:
+        assert download(f"{server.url}/file", target, HASH).read_bytes() == CONTENT
+    assert waits == [wait]
+
+
+def test_a_long_wait_is_left_to_the_user(target, waits):
+    with serving(FILES, [(429, {"Retry-After": 1800})]) as server:
+        with pytest.raises(UnavailableError, match=r"HTTP 429 .* try again in 30"):
+            download(f"{server.url}/file", target)
+        assert len(server.requests) == 1
+    assert not waits
+
+
+def test_a_proxy_that_cannot_be_used_is_named_as_the_cause(target, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with serving(FILES) as server:
+        monkeypatch.setenv("http_proxy", server.url.replace("http", "gopher"))
+        with pytest.raises(InputError, match="proxy"):
+            download(f"{server.url}/file", target)
 
 
 @pytest.mark.parametrize(

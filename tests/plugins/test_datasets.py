@@ -43,6 +43,12 @@ def zipped(members):
     return stream.getvalue()
 
 
+def repository(audio):
+    """A commit as GitHub packs it."""
+    root = "ovenbird_individual_songs-a06eddd7d3f6e60d76fc80d496948dd8dada91ba"
+    return zipped({f"{root}/app.py": "", **{f"{root}/data/{n}": mp3 for n, mp3 in audio.items()}})
+
+
 @pytest.fixture(scope="module")
 def wytham_files():
     files, hits = {"main.csv": MAIN.encode()}, [",ID,class_id,datetime,start,end,length_s"]
@@ -77,8 +83,7 @@ def server(monkeypatch, empty_cache, wytham_files, ovenbird_files):
     """Every address of both data sets leads here, so no test can reach the publishers."""
     audio, labels, listing = ovenbird_files
     files = {f"/{wytham.FILES[name][0]}/": content for name, content in wytham_files.items()}
-    files |= {f"/data/{name}": content for name, content in audio.items()}
-    files |= {"/labels": labels, "/tree": listing}
+    files |= {"/labels": labels, "/tree": listing, "/archive": repository(audio)}
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**12))
     with serving(files) as (url, requests):
@@ -88,7 +93,7 @@ def server(monkeypatch, empty_cache, wytham_files, ovenbird_files):
         table = replace(ovenbird.LABELS, url=f"{url}/labels", checksum=f"sha256:{sha256(labels)}")
         monkeypatch.setattr(ovenbird, "LABELS", table)
         monkeypatch.setattr(ovenbird, "LISTING", replace(ovenbird.LISTING, url=f"{url}/tree"))
-        monkeypatch.setattr(ovenbird, "AUDIO_URL", f"{url}/data/")
+        monkeypatch.setattr(ovenbird, "ARCHIVE_URL", f"{url}/archive")
         yield SimpleNamespace(url=url, files=files, requests=requests)
 
 
@@ -198,17 +203,63 @@ def test_a_mirror_stands_in_for_the_publishers(cli, server, wytham_files):
     assert len(who("wytham")) == 4
 
 
-@pytest.mark.parametrize(
-    ("name", "path", "file"),
-    [
-        ("wytham", "/5ytvd/", "song-files.zip.part2"),
-        ("ovenbird", "/data/audio/a/oven1/1_oven1.mp3", "audio/a/oven1/1_oven1.mp3"),
-    ],
-)
-def test_a_file_with_the_wrong_hash_is_not_kept(cli, server, name, path, file):
-    server.files[path] += b"!"
-    assert "hash" in cli("data", "fetch", name, "--out", "d", status=1).stderr
-    assert not Path("d", file).exists()
+def test_a_file_with_the_wrong_hash_is_not_kept(cli, server):
+    server.files["/5ytvd/"] += b"!"
+    assert "hash" in cli("data", "fetch", "wytham", "--out", "d", status=1).stderr
+    assert not Path("d/song-files.zip.part2").exists()
+
+
+def test_the_joined_archive_stands_in_for_the_parts(cli):
+    cli("data", "fetch", "wytham", "--out", "w")
+    expected, parts, members = who("wytham:w"), sorted(Path("w").glob("*.part?")), {}
+    end_to_end = b"".join(part.read_bytes() for part in parts)
+    Path("w/song-files.zip").write_bytes(end_to_end)
+    assert who("wytham:w") == expected
+    for part in parts:
+        with zipfile.ZipFile(part) as archive:
+            members |= {name: archive.read(name) for name in archive.namelist()}
+        part.unlink()
+    assert "zip -FF" in cli("data", "check", "wytham:w", status=2).stderr
+    Path("w/song-files.zip").write_bytes(zipped(members))
+    assert who("wytham:w") == expected
+    assert len(bioembed.embed("wytham:w", "mel-stats").ids) == 4
+
+
+def fetched(folder):
+    paths = (path for path in Path(folder).rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def test_ovenbird_takes_three_requests_and_leaves_no_archive(cli, server, ovenbird_files):
+    audio, labels, listing = ovenbird_files
+    expected = {**audio, "labeled_clips.csv": labels, "git-tree.json": listing}
+
+    def asked(*flags):
+        server.requests.clear()
+        cli("data", "fetch", "ovenbird", "--out", "d", *flags)
+        assert fetched("d") == expected
+        return [path for path, _ in server.requests]
+
+    assert asked() == ["/labels", "/tree", "/archive"]
+    assert asked() == []
+    Path("d", damaged := next(iter(audio))).write_bytes(b"noise")
+    assert asked() == ["/archive"]
+    server.files |= {f"/copy/{name}": content for name, content in expected.items()}
+    Path("d", damaged).unlink()
+    assert asked("--mirror", f"{server.url}/copy") == [f"/copy/{damaged}"]
+
+
+@pytest.mark.parametrize("fault", ["hash", "lacks", "not a zip"])
+def test_a_bad_archive_is_neither_used_nor_kept(cli, server, ovenbird_files, fault):
+    audio, name = dict(ovenbird_files[0]), "audio/a/oven1/1_oven1.mp3"
+    audio[name if fault == "hash" else "other"] = audio.pop(name) + b"!"
+    good = server.files["/archive"]
+    server.files["/archive"] = b"<html>" if fault == "not a zip" else repository(audio)
+    assert fault in cli("data", "fetch", "ovenbird", "--out", "d", status=1).stderr
+    assert not Path("d", name).exists()
+    server.files["/archive"] = good
+    cli("data", "fetch", "ovenbird", "--out", "d")
+    assert len(who("ovenbird:d")) == 8
 
 
 def link():

@@ -5,10 +5,9 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import quote
 
 from bioembed import Clip, InputError
-from bioembed.plugin import RemoteFile
+from bioembed.plugin import ArchivedFile, RemoteFile
 from bioembed_birds.datasets.published import published_rows
 
 log = logging.getLogger("bioembed")
@@ -22,12 +21,14 @@ LABELS = RemoteFile(
 )
 _REPOSITORY = "sammlapp/ovenbird_individual_songs"
 _COMMIT = "a06eddd7d3f6e60d76fc80d496948dd8dada91ba"
-# No hashes are published for the audio, but git's listing of the commit has one for each file.
+# No hashes are published for the audio, and GitHub may pack an archive anew at any time. But git's
+# listing of the commit has one for each file.
 LISTING = RemoteFile(
     name="git-tree.json",
     url=f"https://api.github.com/repos/{_REPOSITORY}/git/trees/{_COMMIT}?recursive=1",
 )
-AUDIO_URL = f"https://raw.githubusercontent.com/{_REPOSITORY}/{_COMMIT}/data/"
+ARCHIVE_URL = f"https://github.com/{_REPOSITORY}/archive/{_COMMIT}.zip"
+_ARCHIVE_ROOT = f"{_REPOSITORY.partition('/')[2]}-{_COMMIT}"
 
 _COLUMNS = ("rel_path", "aiid_label", "localization_event_id", "array", "data_split")
 _SONG_S = (3.5, 6.5)
@@ -44,7 +45,10 @@ def files(folder: Path) -> Iterator[RemoteFile]:
         log.warning("The publishers' audio lacks %d clips, such as %s.", len(absent), absent[0])
     for name in names:
         if blob := blobs.get(f"data/{name}"):
-            yield RemoteFile(name=name, url=AUDIO_URL + quote(name), checksum=f"git-blob:{blob}")
+            member = f"{_ARCHIVE_ROOT}/data/{name}"
+            yield ArchivedFile(
+                name=name, url=ARCHIVE_URL, member=member, checksum=f"git-blob:{blob}"
+            )
 
 
 def read(folder: Path) -> Iterator[Clip]:

@@ -1,4 +1,4 @@
-"""The great tits of Wytham Woods, from the zip parts or from an unpacked folder."""
+"""The great tits of Wytham Woods, from zip archives or from an unpacked folder."""
 
 import os
 from collections.abc import Iterator
@@ -34,6 +34,9 @@ FILES = {
         "2cc2fdc7da1e76ed60d3217a251404e916b810973620de7cbdd3a570bd2d444d",
     ),
 }
+_PARTS = {name for name in FILES if ".zip." in name}
+# What the publishers' instructions join the parts into.
+_JOINED = "song-files.zip"
 # An attempt's ID is its year, its number in that year, and then the nest box.
 _BOX = slice(5, None)
 
@@ -52,7 +55,7 @@ def read(folder: Path, *, individuals: str, lengths: str) -> Iterator[Clip | Ski
         stem, attempt, kind = row[""], row["ID"], row["class_id"]
         name = f"WAV/{stem}.wav"
         if stem not in songs:
-            yield Skipped(name, "in no zip part or folder of this copy")
+            yield Skipped(name, "in no zip archive or folder of this copy")
             continue
         path, member = songs[stem]
         yield Clip(
@@ -88,21 +91,31 @@ def _songs(folder: Path) -> dict[str, tuple[Path, str | None]]:
     zipped: dict[str, tuple[Path, str | None]] = {}
     for parent, children, names in os.walk(folder):
         children[:] = sorted(child for child in children if child != "JSON")
+        # With every part at hand, it does not matter how well they were joined.
+        archives = _PARTS if _PARTS.issubset(names) else {*_PARTS, _JOINED}
         for path in (Path(parent, name) for name in sorted(names)):
             if path.suffix.lower() == ".wav":
                 unpacked[path.stem] = path, None
-            elif path.name in FILES and ".zip" in path.suffixes:
+            elif path.name in archives:
                 zipped |= {stem: (path, member) for stem, member in _members(path)}
     return zipped | unpacked
 
 
-def _members(part: Path) -> list[tuple[str, str]]:
+def _members(path: Path) -> list[tuple[str, str]]:
     try:
-        with ZipFile(part) as archive:
-            names = archive.namelist()
+        with ZipFile(path) as archive:
+            names, start = (
+                archive.namelist(),
+                min((e.header_offset for e in archive.filelist), default=0),
+            )
     except BadZipFile as error:
         raise InputError(
-            f"{part} is not a complete zip archive. `bioembed data fetch wytham --out "
-            f"{part.parent}` fetches it again."
+            f"{path} is not a complete zip archive. `bioembed data fetch wytham --out "
+            f"{path.parent}` fetches its parts again."
         ) from error
+    if start:
+        raise InputError(
+            f"{path} is the parts put end to end, of which only the last can be read. Mend it with "
+            f"`zip -FF`, as the publishers say, or put the four parts in {path.parent}."
+        )
     return [(PurePosixPath(name).stem, name) for name in names if name.lower().endswith(".wav")]
