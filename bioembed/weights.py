@@ -8,13 +8,14 @@ from __future__ import annotations
 import hashlib
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from bioembed._util.files import cache_folder, cache_root, digest, offline
+from bioembed._util.threads import default_threads
 from bioembed.core.embedder import Readiness
 from bioembed.core.resources import Precision
 from bioembed.errors import BioembedError, InputError, UnavailableError
@@ -32,9 +33,11 @@ __all__ = [
     "WeightsOptions",
     "check_hash",
     "chosen_layers",
+    "covering_windows",
     "missing_package",
     "pooled",
     "probe_sound",
+    "runtime_threads",
 ]
 
 log = logging.getLogger("bioembed")
@@ -209,6 +212,21 @@ def chosen_layers(layer: Layer, available: range, embedder: str) -> list[int]:
             f"Give {available[0]} to {available[-1]}, 'last' or 'auto'."
         )
     return [layer]
+
+
+def runtime_threads() -> int:
+    """For a runtime other than torch: the threads that torch and numpy would use."""
+    chosen = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(chosen)) if chosen.isdecimal() else default_threads()
+
+
+def covering_windows(waveform: NDArray[np.float32], size: int) -> Iterator[NDArray[np.float32]]:
+    """The fewest windows that cover the clip. They overlap, so that none is mostly padding."""
+    import numpy as np
+
+    padded = np.pad(waveform, (0, max(0, size - len(waveform))))
+    for start in np.linspace(0, len(padded) - size, -(-len(padded) // size), dtype=int):
+        yield padded[start : start + size]
 
 
 def probe_sound(rate: int, seconds: float) -> NDArray[np.float32]:

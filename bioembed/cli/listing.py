@@ -30,6 +30,7 @@ def _embedder(name: str, spec: EmbedderSpec) -> Entry:
     return {
         "name": name,
         "summary": spec.summary,
+        "caveat": spec.caveat,
         "version": spec.version,
         "learns": spec.learns,
         "status": readiness.state,
@@ -64,7 +65,7 @@ def _tasks() -> list[Entry]:
 def _embedder_cells(entry: Entry) -> dict[str, str]:
     status = "trains" if entry["learns"] and entry["status"] == "ready" else entry["status"]
     licence = f"Licence: {entry['licence']}" if entry["licence"] else ""
-    about = "\n".join(filter(None, (entry["summary"], entry["detail"], licence)))
+    about = "\n".join(filter(None, (entry["summary"], entry["caveat"], entry["detail"], licence)))
     return {"status": status, "about": about}
 
 

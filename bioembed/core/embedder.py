@@ -107,6 +107,7 @@ class EmbedderSpec:
 
     load: builds the embedder from a `Context`. As text, `"module:attribute"`, it is imported
         only when the embedder is used.
+    caveat: what a user should know before relying on it, such as what it has not been run on.
     version: part of every cache key, as is the code of the module that `load` is in, with all
         that it imports from its own package.
     options: a dataclass whose fields, all with defaults, are what `--set` can change.
@@ -126,6 +127,7 @@ class EmbedderSpec:
 
     load: str | Callable[[Context], Embedder]
     summary: str = ""
+    caveat: str = ""
     version: str = "1"
     licence: str = ""
     citation: str = ""

@@ -18,7 +18,7 @@ HEARD = ("sample_rate", "fmin_hz", "fmax_hz", "n_fft", "hop", "n_mels", "time_ex
 _LEAST = {
     "fmin_hz": 0,
     "min_duration_s": 0,
-    "time_expansion": 1,
+    "time_expansion": 0.01,
     "min_cluster_size": 2,
     "min_samples": 1,
     "cluster_selection_epsilon": 0,
@@ -38,7 +38,8 @@ class Species:
 
     With `sample_rate=0` the profile adapts: the rate, band and window follow the recordings.
     `labels` says whether label `A` of two individuals is one type (`shared`) or two.
-    `time_expansion` slows the sound by this factor for models that were trained at a fixed rate.
+    `time_expansion` slows the sound by this factor for models that were trained at a fixed rate;
+    below 1, it speeds the sound up.
     `embedder` is used where none is named. The four fields after it are HDBSCAN's settings, under
     its own names, for `cluster --clustering paper`. For `segment`, notes up to `song_gap_s` apart
     are one song, and a song lasts from `min_song_s` to `max_duration_s`. With `unit="note"` those
@@ -57,7 +58,7 @@ class Species:
     min_duration_s: float = 0.0
     max_duration_s: float | None = None
     labels: LabelScope = "shared"
-    time_expansion: int = 1
+    time_expansion: int | float = 1  # a whole number stays one when it is read from a file
     embedder: str = "lagcov"
     min_cluster_size: int = 5
     min_samples: int = 3
@@ -115,6 +116,10 @@ class Species:
             n_fft=self.n_fft // shrink,
             hop=max(1, self.hop // shrink),
         )
+
+    def rate_for(self, trained_at: int) -> int:
+        """The rate to ask for, so that a model of a fixed rate hears the time expansion."""
+        return round(trained_at * self.time_expansion)
 
     def length_problem(self, duration_s: float) -> str | None:
         """Why a clip of this length is not one vocalization of the species, if it is not."""

@@ -42,7 +42,7 @@ def warn_of_band(data: Dataset, rates: Mapping[str, int] | None = None) -> None:
                 above[name].append(item.clip.id)
     for name, ids in above.items():
         remedy = (
-            "Set time_expansion in the species profile, or use another embedder."
+            "Use --species auto, or set time_expansion in the species profile."
             if name in (rates or {})
             else "Choose a --species with a higher band."
         )

@@ -1,8 +1,9 @@
 """`--species auto`: measure a profile from the clips themselves, with no labels.
 
 The band comes from where the clips rise above their own background. The hop and the window then
-follow from the clips' length and from the period of the band's centre. Nothing is fixed in hertz or
-in seconds, so recordings that are played ten times faster get a profile that is ten times faster.
+follow from the clips' length and from the period of the band's centre. None of that is fixed in
+hertz or in seconds, so recordings that are played ten times faster get a profile that is as much
+faster. The time expansion then brings the band's centre to where pretrained models listen.
 """
 
 import logging
@@ -22,6 +23,7 @@ from bioembed.core.species import AUTO, Species
 from bioembed.core.species_file import save_species
 from bioembed.data.audio import UnusableAudio
 from bioembed.data.clips import Audio, Dataset, Item
+from bioembed.data.expansion import expansion_for, expansion_text
 from bioembed.data.waveforms import waveform_of
 
 log = logging.getLogger("bioembed")
@@ -58,6 +60,11 @@ def announce_species(data: Dataset) -> None:
         "Measured from the clips: a band of %g to %g Hz, a window of %.3g ms and a hop of %.3g ms.",
         *(species.fmin_hz, species.fmax_hz, species.n_fft / per_ms, species.hop / per_ms),
     )
+    if species.time_expansion != 1:
+        log.info(
+            "Models of a fixed rate, such as birdnet, hear them %s (time_expansion = %g).",
+            *(expansion_text(species.time_expansion), species.time_expansion),
+        )
     narrowest = min(data.items, key=lambda item: item.audio.sample_rate)
     rate = narrowest.audio.sample_rate
     if species.fmax_hz > 0.44 * rate and any(i.audio.sample_rate > rate for i in data.items):
@@ -81,7 +88,7 @@ def save_measured(data: Dataset, file: Path) -> None:
 
 
 def measured_species(items: Sequence[Item], unmeasured: Species) -> Species:
-    """`unmeasured` with a rate, a band and a window. The order of the clips plays no part."""
+    """`unmeasured` with every sound setting filled in. The order of the clips plays no part."""
     audios = sorted((item.audio for item in items), key=lambda audio: audio.key)
     rates = Counter(audio.sample_rate for audio in audios)
     ceiling = 0.45 * min(rates)  # resamplers and recorders dull what lies above
@@ -106,6 +113,7 @@ def measured_species(items: Sequence[Item], unmeasured: Species) -> Species:
         n_fft=n_fft,
         hop=int(np.clip(round(hop_s * rate), n_fft // 8, n_fft // 2)),
         n_mels=_BANDS,
+        time_expansion=expansion_for(1 / period, top, seconds),
     )
 
 

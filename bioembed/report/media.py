@@ -37,6 +37,8 @@ def playback_speed(species: Species) -> float:
     """Below 1 for ultrasound, and above 1 for sounds too low for a laptop's speakers."""
     if species.fmax_hz <= _HIGHEST_RUMBLE_HZ:
         return min(round(_RUMBLE_PLAYED_UP_TO_HZ / species.fmax_hz), _FASTEST)
+    if species.fmax_hz <= _HIGHEST_AUDIBLE_HZ:  # a model may need an expansion that ears do not
+        return 1
     return 1 / max(species.time_expansion, math.ceil(species.fmax_hz / _HIGHEST_AUDIBLE_HZ))
 
 

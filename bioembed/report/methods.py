@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from bioembed.data.expansion import expansion_text
 from bioembed.report.citations import TSNE, UMAP
 
 Methods = tuple[str, list[str]]  # a paragraph, and the works that it cites
 
 
 def data_sentence(source: str, simulated: bool, species: Mapping[str, Any]) -> str:
+    expansion = species.get("time_expansion", 1)
+    heard = f" Models of a fixed sample rate heard them {expansion_text(expansion)}."
     return (
         f"The {'simulated songs' if simulated else 'recordings'} of {source} were read as species "
         f"{species['name']} ({species['sample_rate']:,} Hz; {species['n_mels']} mel bands from "
         f"{species['fmin_hz']:,.0f} to {species['fmax_hz']:,.0f} Hz; window {species['n_fft']}, "
-        f"hop {species['hop']})."
+        f"hop {species['hop']}).{heard if expansion != 1 else ''}"
     )
 
 

@@ -1,16 +1,14 @@
 """Run BirdNET on windows of 3 s and read the layer before its classifier."""
 
-import os
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bioembed import Context, UnavailableError
-from bioembed.plugin import default_threads
-from bioembed.weights import pooled
+from bioembed.weights import covering_windows, pooled, runtime_threads
 from bioembed_birdnet import OFFICIAL, BirdnetOptions, readiness
 
 Array = NDArray[np.float32]
@@ -31,11 +29,11 @@ class Birdnet:
         from ai_edge_litert.interpreter import Interpreter
 
         weights = OFFICIAL.fetch(self._options)
-        self.sample_rate = _RATE * context.species.time_expansion
+        self.sample_rate = context.species.rate_for(_RATE)
         self.identity = weights.identity
         try:
             model = _with_embedding_as_output(weights.content)
-            self._interpreter = Interpreter(model_content=model, num_threads=_threads())
+            self._interpreter = Interpreter(model_content=model, num_threads=runtime_threads())
             self._interpreter.allocate_tensors()
             self._input = _index(self._interpreter.get_input_details(), _WINDOW, "input")
             self._output = _index(self._interpreter.get_output_details(), _SIZE, "embedding")
@@ -46,7 +44,7 @@ class Birdnet:
         pieces = (
             (clip, self._run(window))
             for clip, waveform in enumerate(waveforms)
-            for window in _windows(waveform)
+            for window in covering_windows(waveform, _WINDOW)
         )
         return pooled(pieces, self._options.pooling)
 
@@ -54,13 +52,6 @@ class Birdnet:
         self._interpreter.set_tensor(self._input, window[None].astype(np.float32))
         self._interpreter.invoke()
         return np.asarray(self._interpreter.get_tensor(self._output))
-
-
-def _windows(waveform: Array) -> Iterator[Array]:
-    """The fewest windows that cover the clip. They overlap, so that none is mostly padding."""
-    padded = np.pad(waveform, (0, max(0, _WINDOW - len(waveform))))
-    for start in np.linspace(0, len(padded) - _WINDOW, -(-len(padded) // _WINDOW), dtype=int):
-        yield padded[start : start + _WINDOW]
 
 
 def _with_embedding_as_output(content: bytes) -> bytes:
@@ -89,9 +80,3 @@ def _index(tensors: Sequence[dict[str, Any]], size: int, role: str) -> int:
     if not tensors or list(tensors[0]["shape"]) != [1, size] or tensors[0]["dtype"] != np.float32:
         raise ValueError(f"its {role} is not {size:,} float32 numbers, as that of BirdNET 2.4 is")
     return int(tensors[0]["index"])
-
-
-def _threads() -> int:
-    """The runtime would use one. Follow the setting that torch and numpy follow."""
-    chosen = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, int(chosen)) if chosen.isdecimal() else default_threads()

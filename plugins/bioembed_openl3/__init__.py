@@ -57,6 +57,7 @@ def _suits_bfloat16(_: Openl3Options) -> bool:
 OPENL3 = EmbedderSpec(
     load="bioembed_openl3.embedder:Openl3",
     summary="OpenL3, a convolutional network trained on the sound of videos",
+    caveat="Not run on its real weights, only on random ones.",
     licence="CC BY 4.0",
     citation="Cramer, Wu, Salamon and Bello (2019). Look, listen, and learn more: "
     "design choices for deep audio embeddings.",

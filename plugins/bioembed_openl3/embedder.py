@@ -22,7 +22,7 @@ class Openl3:
     def __init__(self, context: Context) -> None:
         options: Openl3Options = context.options
         weights = official(options).fetch(options)
-        self.sample_rate = RATE * context.species.time_expansion
+        self.sample_rate = context.species.rate_for(RATE)
         self._options = options
         self._device = torch_device(context.device)
         self._frontend = Frontend(options.input, options.frontend, self._device)

@@ -15,6 +15,7 @@ def _suits_bfloat16(options: SpeechOptions) -> bool:
 WAV2VEC2 = EmbedderSpec(
     load="bioembed_speech.embedder:Speech",
     summary="Wav2Vec2, a transformer trained on speech",
+    caveat="Not run on its default weights, only on their fine-tune wav2vec2-base-960h.",
     licence="Apache-2.0 (the default checkpoint)",
     citation="Baevski, Zhou, Mohamed and Auli (2020). "
     "wav2vec 2.0: a framework for self-supervised learning of speech representations.",
@@ -26,6 +27,7 @@ WAV2VEC2 = EmbedderSpec(
 HUBERT = EmbedderSpec(
     load="bioembed_speech.embedder:Speech",
     summary="HuBERT, a transformer trained on speech",
+    caveat="Not run on its real weights, only on random ones.",
     licence="Apache-2.0 (the default checkpoint)",
     citation="Hsu, Bolte, Tsai, Lakhotia, Salakhutdinov and Mohamed (2021). HuBERT: "
     "self-supervised speech representation learning by masked prediction of hidden units.",

@@ -33,7 +33,7 @@ class Speech:
         settings = read_settings(folder / PREPROCESSOR) if (folder / PREPROCESSOR).exists() else {}
         self._normalise = bool(settings.get("do_normalize", True))
         rate = int(settings.get("sampling_rate", 16_000))
-        self.sample_rate = rate * context.species.time_expansion
+        self.sample_rate = context.species.rate_for(rate)
         self.identity = identify(folder, self._options)
         self.identity |= {"normalised": self._normalise, "sample_rate": rate}
 

@@ -20,6 +20,7 @@ class VqapcOptions(WeightsOptions):
 VQAPC = EmbedderSpec(
     load="bioembed_vqapc.embedder:Vqapc",
     summary="VQ-APC, a recurrent model of speech",
+    caveat="Not run on its real weights, only on random ones.",
     licence="none known for the weights; s3prl, which publishes them, is Apache-2.0",
     citation="Chung, Tang and Glass (2020). Vector-quantized autoregressive predictive coding.",
     options=VqapcOptions,

@@ -34,7 +34,7 @@ class Vqapc:
         self._layers = [layer.to(self._device) for layer in checkpoint.layers[: self._wanted[-1]]]
         self._residual = checkpoint.residual
         self.filter_bank = checkpoint.filter_bank
-        self.sample_rate = RATE * context.species.time_expansion
+        self.sample_rate = context.species.rate_for(RATE)
         self.identity = weights.identity
         self.candidates = [f"layer={n}" for n in available if self._options.layer == "auto"]
 

@@ -51,7 +51,7 @@ def test_a_file_changes_a_shipped_profile_or_starts_afresh():
         ('hop = "short"', "hop must be a whole number"),
         ('labels = "own"', "'per-individual' or 'shared'"),
         ("sample_rate = 44100\nfmax_hz = 90000", "half the sample rate"),
-        ("time_expansion = 0", "time_expansion must be 1 or more"),
+        ("time_expansion = 0", "time_expansion must be 0.01 or more"),
         ("min_duration_s = 2\nmax_duration_s = 1", "must exceed"),
         ('base = "great tit"', "Did you mean 'great-tit'"),
         ("format = 2", "Upgrade bioembed"),

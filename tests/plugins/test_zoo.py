@@ -83,10 +83,11 @@ def test_another_checkpoint_at_the_same_path_is_not_served_from_the_cache(name, 
 
 
 @every_model
-def test_time_expansion_raises_the_rate(name, weights):
-    bat = replace(bioembed.list_species()["generic"], time_expansion=10)
-    embedder = bioembed.load_embedder(name, species=bat, options=options(name, weights(name)))
-    assert embedder.sample_rate == 10 * RATES[name]
+def test_time_expansion_scales_the_rate(name, weights):
+    for expansion in 10, 1 / 16:
+        species = replace(bioembed.list_species()["generic"], time_expansion=expansion)
+        made = bioembed.load_embedder(name, species=species, options=options(name, weights(name)))
+        assert (made.sample_rate, type(made.sample_rate)) == (expansion * RATES[name], int)
 
 
 @every_model

@@ -35,7 +35,7 @@ class Whisper:
         encoder.end_at(self._layers[-1])
         self._device = torch_device(context.device)
         self._encoder = encoder.to(self._device)
-        speech_rate = round(inputs.SPEECH_RATE * context.species.time_expansion)
+        speech_rate = context.species.rate_for(inputs.SPEECH_RATE)
         self.sample_rate = speech_rate if options.input == "speech" else context.species.sample_rate
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
