@@ -89,7 +89,14 @@ def test_silence_one_sample_and_a_clip_longer_than_the_positions_all_work(tmp_pa
 def test_bench_keeps_the_layer_that_is_best_on_val(cli, choir, tiny):
     settings = f"--set=whisper.weights={tiny}", "--set=whisper.layer=auto"
     cli(
-        "bench", "--data", choir, "--out=out", "--embedders=whisper", "--tasks=retrieval", *settings
+        "bench",
+        "--data",
+        choir,
+        "--out=out",
+        "--embedders=whisper",
+        "--tasks=retrieval",
+        "--no-report",
+        *settings,
     )
     [row] = read_json("out/results.json")["results"]
     assert len(row["candidates"]) == 4

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bioembed
+import onnx_support as graphs
 import zoo_support as zoo
 from bioembed.weights import pooled
 from support import read_json, rows_of, song, write_manifest, write_song
@@ -23,9 +24,18 @@ WRITERS = {
     "vqapc": zoo.write_vqapc,
     "openl3": zoo.write_openl3,
     "birdnet": zoo.write_birdnet,
+    "birdnet3": graphs.write_birdnet3,
+    "perch": graphs.write_perch,
+    "aves": graphs.write_aves,
+    "onnx": graphs.write_onnx,
 }
 RATES = dict.fromkeys(WRITERS, 16_000) | {"openl3": 48_000, "birdnet": 48_000}
-OPTIONS = {"openl3": {"input": "mel128", "hop": 10}, "whisper": {"input": "speech"}}
+RATES |= {"birdnet3": 32_000, "perch": 32_000}
+OPTIONS = {
+    "openl3": {"input": "mel128", "hop": 10},
+    "whisper": {"input": "speech"},
+    "onnx": {"rate": 16_000},
+}
 every_model = pytest.mark.parametrize("name", WRITERS)
 
 
@@ -79,7 +89,7 @@ def test_another_checkpoint_at_the_same_path_is_not_served_from_the_cache(name, 
         made.append(bioembed.embed("clips", name, options=options(name, "model")))
     assert np.abs(made[0].vectors - made[1].vectors).max() > 0.01
     assert made[0].about["weights"]["sha256"] != made[1].about["weights"]["sha256"]
-    assert "model" in made[1].about["weights"]["note"]
+    assert "model" in made[1].about["weights"]["source" if name == "onnx" else "note"]
 
 
 @every_model
@@ -104,7 +114,11 @@ def test_a_hash_is_checked_for_the_users_own_file_too(name, weights):
 def test_a_missing_file_is_unavailable_and_a_wrong_one_fails(name, weights, cli, tmp_path):
     write_song(tmp_path / "clips/a.wav")
     path = tmp_path / "mine"
-    run = ("embed", "--data=clips", "--out=a.npz", f"--embedder={name}", "--set")
+    run = ("embed", "--data=clips", "--out=a.npz", f"--embedder={name}")
+    run += (
+        *(f"--set={name}.{key}={value}" for key, value in OPTIONS.get(name, {}).items()),
+        "--set",
+    )
     is_folder = weights(name).is_dir()
     assert str(path) in cli(*run, f"{name}.weights={path}", status=3).stderr
     if is_folder:
@@ -119,6 +133,8 @@ def test_a_missing_file_is_unavailable_and_a_wrong_one_fails(name, weights, cli,
         ("wav2vec2", "transformers", "transformers"),
         ("hubert", "transformers", "transformers"),
         ("birdnet", "ai_edge_litert", "ai-edge-litert"),
+        ("perch", "onnxruntime", "onnxruntime"),
+        ("onnx", "onnxruntime", "onnxruntime"),
     ],
 )
 def test_a_missing_extra_gives_the_install_command(name, module, package, cli, monkeypatch):
@@ -136,7 +152,7 @@ def test_list_shows_what_is_ready_and_the_place_that_it_names_works(
         online.delenv("BIOEMBED_OFFLINE")
         entries = listed(cli)
     assert not empty_cache.exists()
-    assert all(entries[name]["licence"] for name in WRITERS)
+    assert all(entries[name]["licence"] for name in WRITERS if name != "onnx")
     assert "non-commercial" in entries["birdnet"]["licence"]
     assert entries["vqapc"]["status"] == "download"
     place = empty_cache / "weights/vqapc/vq_apc_360hr.ckpt"
