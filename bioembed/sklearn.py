@@ -148,7 +148,7 @@ class EmbeddingTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
     def _load(self) -> Model:
         if self._learned is None:
             return existing_model(self._request, self.species_, self.device)
-        with TemporaryDirectory() as saved:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as saved:
             for name, content in self._learned.items():
                 Path(saved, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(saved, name).write_bytes(content)

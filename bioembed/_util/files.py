@@ -52,7 +52,7 @@ def require_writable(folder: Path) -> None:
     """Create an output folder and prove that it takes files, before any long work."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _probe(folder)
+        probe(folder)
     except OSError as error:
         raise InputError(
             f"Cannot write in {folder}: {error.strerror}. Choose another place for the output."
@@ -60,7 +60,7 @@ def require_writable(folder: Path) -> None:
     _sweep(folder)
 
 
-def _probe(folder: Path) -> None:
+def probe(folder: Path) -> None:
     """Not with `tempfile`, which on Windows tries names for ever in a folder that takes none."""
     path = folder / f".{uuid.uuid4().hex[:12]}.probe"
     try:
@@ -96,6 +96,23 @@ def require_room(folder: Path, needed: int, remedy: str = "choose another disk w
         )
 
 
+def require_closed(*paths: Path) -> None:
+    """Before the first of several files is replaced: Windows will not replace one that is open."""
+    for path in paths:
+        with _naming(path), suppress(FileNotFoundError):
+            os.replace(path, path)
+
+
+@contextmanager
+def _naming(target: Path) -> Iterator[None]:
+    """The system's own error names the scratch file, and not the likely cause."""
+    try:
+        yield
+    except PermissionError as error:
+        cause = f"{error.strerror}, perhaps since the file is open in Excel or another program"
+        raise PermissionError(error.errno, cause, str(target)) from error
+
+
 @contextmanager
 def atomic_path(target: Path) -> Iterator[Path]:
     """Yield a path beside `target`; the file or folder made there becomes `target` on success."""
@@ -106,7 +123,8 @@ def atomic_path(target: Path) -> Iterator[Path]:
         yield scratch
         if scratch.is_dir() and target.is_dir():
             target.rename(replaced)  # a folder cannot be renamed over one that has content
-        os.replace(scratch, target)
+        with _naming(target):
+            os.replace(scratch, target)
     finally:
         if replaced.exists() and not target.exists():
             replaced.rename(target)

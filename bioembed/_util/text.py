@@ -1,6 +1,8 @@
 """Keep users' text inert in terminals, spreadsheets and Markdown."""
 
 import re
+import shlex
+import sys
 from collections.abc import Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,6 +22,13 @@ def short_text(text: str, most: int = 32) -> str:
 def spreadsheet_text(text: str) -> str:
     """Stop a spreadsheet from running a CSV cell as a formula."""
     return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def shell_text(text: str) -> str:
+    """One word of a command that the user may paste. Windows' cmd knows no single quotes."""
+    if sys.platform == "win32":
+        return f'"{text}"' if re.search(r"[^\w./:=\\-]", text) else text
+    return shlex.quote(text)
 
 
 def markdown_text(text: str) -> str:

@@ -1,7 +1,6 @@
 """`bioembed data`"""
 
 import json
-import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 import click
 
-from bioembed._util.text import counted, duration_text, size_text, terminal_text
+from bioembed._util.text import counted, duration_text, shell_text, size_text, terminal_text
 from bioembed.cli.flags import reading_flags, split_flag
 from bioembed.core.species import SCOPE_WORDS
 from bioembed.data.registry import find_dataset
@@ -111,5 +110,5 @@ def fetch(name: str, out: Path | None, mirror: str | None, unpack: bool, yes: bo
         if sys.stdin.isatty() and not yes:
             click.confirm("Download it?", default=True, abort=True, err=True)
     folder = fetch_data(name, out, mirror=mirror, unpack=unpack)
-    source = shlex.quote(name if out is None else f"{name}:{out}")
+    source = shell_text(name if out is None else f"{name}:{out}")
     click.echo(terminal_text(f"It is in {folder}. Use it with --data {source}"))

@@ -1,12 +1,11 @@
 """`bioembed plugin`"""
 
-import shlex
 from collections import Counter
 from pathlib import Path
 
 import click
 
-from bioembed._util.text import terminal_text
+from bioembed._util.text import shell_text, terminal_text
 from bioembed.cli.flags import set_flag
 from bioembed.core import registry
 from bioembed.errors import BioembedError, InputError, UnavailableError
@@ -34,7 +33,7 @@ def new(name: str, out: Path | None) -> None:
     folder = out or Path(name)
     write_plugin(name, folder)
     # Without the dot, pip would look for a package of that name on the index.
-    path = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder.as_posix()}")
+    path = shell_text(str(folder) if folder.is_absolute() else f"./{folder.as_posix()}")
     steps = (
         f"python -m pip install -e {path} pytest",
         f"python -m pytest {path}",

@@ -1,13 +1,12 @@
 """`bioembed train`"""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
 import bioembed
-from bioembed._util.text import terminal_text
+from bioembed._util.text import shell_text, terminal_text
 from bioembed.cli.flags import data_flags, run_flags, settings_of, split_flag
 from bioembed.core import registry
 
@@ -34,5 +33,5 @@ from bioembed.core import registry
 def train(embedder: str, out: Path, options: dict[str, dict[str, str]], **arguments: Any) -> None:
     """Train an embedder without labels. A killed run resumes."""
     bioembed.train(embedder, out=out, options=settings_of(embedder, options), **arguments)
-    setting = shlex.quote(f"{embedder}.{registry.find_embedder(embedder).roles.weights}={out}")
+    setting = shell_text(f"{embedder}.{registry.find_embedder(embedder).roles.weights}={out}")
     click.echo(terminal_text(f"Wrote the model to {out}. Use it with --set {setting}"))

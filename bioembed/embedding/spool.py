@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from bioembed._util.files import cache_folder
+from bioembed._util.files import cache_folder, probe
 from bioembed.errors import BioembedError
 
 _MOST_BYTES_IN_MEMORY = 1 << 25
@@ -22,6 +22,7 @@ def new_rows(count: int, width: int) -> NDArray[np.float32]:
         return np.empty((count, width), dtype=np.float32)
     folder = cache_folder()
     try:
+        probe(folder)
         with tempfile.TemporaryFile(dir=folder) as file:
             # On a full disk, writing to a mapped hole would end the process without a word.
             if hasattr(os, "posix_fallocate"):

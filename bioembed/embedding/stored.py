@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from bioembed._util.files import (
     atomic_path,
     check_format,
+    require_closed,
     require_room,
     require_writable,
     write_json,
@@ -50,6 +51,7 @@ class Embeddings:
             "about": dict(self.about),
             "skipped": [asdict(entry) for entry in self.skipped],
         }
+        require_closed(target)  # or new notes would stand beside an old table
         with atomic_path(target) as scratch:
             _WRITERS[target.suffix.lower()](self, notes, scratch)
             if target.suffix.lower() == ".csv":

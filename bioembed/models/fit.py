@@ -75,7 +75,9 @@ def trained_folder(recipe: Recipe, device: str) -> Iterator[Path]:
     recipe = replace(recipe, request=with_precision_chosen(recipe.request, device))
     with ExitStack() as stack:
         if recipe.request.code is None:
-            home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            home = Path(
+                stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            )
         else:
             home = cache_folder("models")
         folder = home / recipe.key

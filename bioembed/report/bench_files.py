@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from bioembed._util.files import digest, write_csv, write_json, write_text
+from bioembed._util.files import digest, require_closed, write_csv, write_json, write_text
 from bioembed._util.sources import code_of
 from bioembed._util.text import markdown_text
 from bioembed.data.clips import Item
@@ -17,10 +17,12 @@ from bioembed.report.bench_tables import heading, notes, tables
 from bioembed.report.tables import TextTable, markdown_table
 
 FIGURES = ("tsne.png", "tsne.svg")
+RESULTS = ("results.json", "results.csv", "results.md", "skipped.csv", "suite.json")
 
 
 def write_results(results: Results, folder: Path, key: str | None = None) -> bool:
     """Returns whether the folder still has the report that `key` stands for. Any other goes."""
+    require_closed(*(folder / name for name in RESULTS))
     current = bool(key) and _report_says(folder, f'content="{key}"')
     current = current and all((folder / name).exists() for name in FIGURES)
     if not current:

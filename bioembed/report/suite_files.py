@@ -9,13 +9,20 @@ from urllib.parse import quote
 
 from jinja2 import Environment, StrictUndefined
 
-from bioembed._util.files import write_json, write_text
+from bioembed._util.files import require_closed, write_json, write_text
 from bioembed._util.text import terminal_text
 from bioembed.errors import InputError
 from bioembed.evaluation.results import load_results
 from bioembed.evaluation.standings import Standings
 from bioembed.evaluation.suite import SuiteResults
-from bioembed.report.bench_files import FIGURES, markdown, record_of, remove_report, write_records
+from bioembed.report.bench_files import (
+    FIGURES,
+    RESULTS,
+    markdown,
+    record_of,
+    remove_report,
+    write_records,
+)
 from bioembed.report.bench_tables import interval_text
 from bioembed.report.suite_tables import heading, notes, sets_table, wide_table
 
@@ -32,6 +39,7 @@ class _Cell:
 
 
 def write_suite(suite: SuiteResults, folder: Path, *, report: bool) -> None:
+    require_closed(*(folder / name for name in RESULTS))
     remove_report(folder, "bench", *FIGURES)
     write_json(folder / "suite.json", suite.to_dict())
     with suppress(InputError):  # an earlier run on one set would pass for this one

@@ -43,6 +43,32 @@ def test_every_kind_of_processor_gives_the_same_vector(tmp_path, monkeypatch, ki
     np.testing.assert_allclose(*vectors, rtol=0, atol=1e-3)
 
 
+def test_on_mps_every_convolution_gets_contiguous_tensors(tmp_path, monkeypatch):
+    """MPS misreads others. The CPU stands in for it, so only the layouts are checked."""
+    import torch
+
+    from bioembed_openl3.network import Network
+
+    embedder = load(write_openl3(tmp_path / "weights.h5"), center=False)
+    expected, tensor, convolve, seen = embedder.embed([CLIP]), torch.tensor, torch.conv2d, []
+
+    def watched(maps, weight, *rest, **more):
+        seen.append(maps.is_contiguous() and weight.is_contiguous())
+        return convolve(maps, weight, *rest, **more)
+
+    monkeypatch.setattr(
+        torch, "tensor", lambda data, dtype=None, device=None: tensor(data, dtype=dtype)
+    )
+    monkeypatch.setattr(torch.nn.functional, "conv2d", watched)
+    monkeypatch.setattr(
+        "bioembed_openl3.embedder.Network",
+        lambda layers, size, _: Network(layers, size, torch.device("mps")),
+    )
+    found = load(tmp_path / "weights.h5", center=False).embed([CLIP])
+    assert seen == [True] * 8
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-3)
+
+
 def test_the_command_gives_the_mean_of_the_packages_windows(shared, cli, tmp_path):
     folder = shared / "reference/openl3"
     expected = np.load(folder / "expected.npz")

@@ -131,7 +131,7 @@ def save_and_load(subject: Subject) -> None:
     if not subject.spec.learns:
         raise NotApplicable("it does not learn")
     restored = cast(Learner, subject.rebuilt())
-    with TemporaryDirectory() as home:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as home:
         folder = Path(home, "saved")
         folder.mkdir()
         cast(Learner, subject.embedder).save(folder)

@@ -85,7 +85,7 @@ class Subject:
 
     def fitted(self, learner: Embedder) -> Embedder:
         audio = self._songs(_TRAINING_SECONDS, first_seed=len(_PROBE_SECONDS))
-        with TemporaryDirectory() as folder, ExitStack() as stack:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as stack:
             cast(Learner, learner).fit(audio, Run(self.model.request.name, 0, Path(folder), stack))
         return learner
 
