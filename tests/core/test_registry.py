@@ -63,10 +63,11 @@ def test_malformed_options_count_as_a_failure_to_load(option, cli, tmp_path):
     assert "The embedder 'broken' of faulty failed to load (TypeError" in result.stderr
 
 
-@pytest.mark.parametrize("flags", [("--species", "broken"), ("--data", "broken")])
-def test_asking_for_a_broken_species_or_data_set_says_why(flags, cli, choir, tmp_path):
+@pytest.mark.parametrize("kind", ["species", "data"])
+def test_asking_for_a_broken_species_or_data_set_says_why(kind, cli, choir, tmp_path):
+    flags = ("--data", choir, "--species", "broken") if kind == "species" else ("--data", "broken")
     with visible(broken(tmp_path / "site", "import absent_package")):
-        result = cli("bench", "--data", choir, *flags, status=3)
+        result = cli("bench", *flags, status=3)
     assert "'broken' of faulty failed to load" in result.stderr
 
 
