@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import bioembed
 import onnx_support as graphs
@@ -220,3 +221,23 @@ def test_list_marks_what_has_not_been_run_on_real_weights(cli):
     marked = {each["name"] for each in entries if "Not run on its real" in each["caveat"]}
     assert marked == {"perch", "birdnet3", "aves", "hubert", "vqapc", "openl3"}
     assert cli("list", "embedders").stdout.count("Not run on its real") == len(marked)
+
+
+@pytest.mark.filterwarnings("ignore")  # the exporter's
+def test_an_export_of_real_weights_gives_what_torch_gives():
+    """The first layer of Wav2Vec2, which has the architecture of AVES."""
+    name = "facebook/wav2vec2-base-960h"
+    if not os.environ.get("BIOEMBED_TEST_HUB"):
+        pytest.skip(f"downloads {name} (378 MB): set BIOEMBED_TEST_HUB=1")
+    pytest.importorskip("onnx")
+    settings = {"weights": name, "layer": 1, "precision": "float32"}
+    expected = bioembed.load_embedder("wav2vec2", options=settings, device="cpu")
+    model = pytest.importorskip("transformers").Wav2Vec2Model.from_pretrained(
+        name, num_hidden_layers=1, local_files_only=True
+    )
+    names = {"input_names": ["x"], "dynamic_axes": {"x": {1: "samples"}}}
+    torch.onnx.export(model, (torch.tensor(CLIP[None]),), "lab.onnx", dynamo=False, **names)
+    options = {"weights": "lab.onnx", "rate": 16_000, "output": 0, "normalise": "variance"}
+    clips = [song(3000, seconds=0.3), song(1500, seconds=0.77)]
+    found = bioembed.load_embedder("onnx", options=options).embed(clips)
+    np.testing.assert_allclose(found, expected.embed(clips), atol=1e-3)
