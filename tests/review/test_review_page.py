@@ -43,6 +43,11 @@ class Tab:
         self.page.wait_for_selector(f"#wall[data-revision='{self.project.revision}'] .tile")
         return self.page.eval_on_selector_all("#wall .tile", "all => all.map(t => t.dataset.id)")
 
+    def rectangle(self, selector):
+        """Found and measured in one step, since the page may draw it anew in between."""
+        measure = "selector => document.querySelector(selector)?.getBoundingClientRect().toJSON()"
+        return self.page.wait_for_function(measure, arg=selector).json_value()
+
     def click(self, id, *modifiers):
         self.page.click(f"#wall [data-id='{id}']", modifiers=modifiers)
 
@@ -169,7 +174,7 @@ def test_every_edit_of_real_syllables_reaches_the_disk(browser, finch):
         tab.saved("Rejected 1 clip")
         assert project.ids("rejected") == [ids[3]]
 
-        one, two = (page.locator(f"[data-id='{id}']").bounding_box() for id in tab.wall()[:2])
+        one, two = (tab.rectangle(f"[data-id='{id}']") for id in tab.wall()[:2])
         tab.drag((one["x"] + 30, one["y"] + 30), (two["x"] + 30, two["y"] + 50))
         tab.press("c")
         tab.saved("Confirmed 2 clips")
@@ -205,7 +210,7 @@ def test_boxes_are_added_resized_and_deleted_and_a_file_finds_its_like(browser, 
         tab.click(id := tab.wall()[0])
         (clip,) = project.clips([id])
         tab.press("o")
-        box = page.wait_for_selector(f".box[data-id='{id}'][aria-current=true]").bounding_box()
+        box = tab.rectangle(f".box[data-id='{id}'][aria-current=true]")
         x, y, width = box["x"], box["y"] + 80, box["width"]
         tab.drag((x + width - 1, y), (x + width / 2, y))
         tab.saved("Resized")

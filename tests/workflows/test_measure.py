@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 from collections import Counter
 from itertools import pairwise
@@ -12,7 +11,7 @@ from PIL import Image
 
 import bioembed
 from bioembed.report import measure_files
-from support import RATE, read_csv, song, write_manifest, write_song
+from support import RATE, program, read_csv, song, write_manifest, write_song
 
 PITCHES = {"A": 2000, "B": 3000, "C": 4000, "D": 5000, "?": 6000}
 CONTRACT = ("repertoire", "sharing", "similarity", "sequences", "transitions")
@@ -94,15 +93,14 @@ def test_the_command_writes_the_tables_and_figures_of_a_paper(cli):
 
 
 def test_r_reads_every_table_as_it_is(tables_only):
-    if not shutil.which("Rscript"):
-        pytest.skip("needs Rscript on PATH")
+    rscript = program("Rscript")
     with bioembed.open_project(project_of(flock())) as project:
         project.rename("D", 'it\'s #1, "é"')
         made = bioembed.measure(project, "m")
     script = """for (file in commandArgs(TRUE)) { t <- read.csv(file); cat(nrow(t), "")
         stopifnot(identical(names(t), strsplit(readLines(file, 1), ",")[[1]])) }
         stopifnot(is.numeric(read.csv("m/acoustics.csv")$peak_freq_hz))"""
-    command = ["Rscript", "-e", script, *(str(table.path) for table in made.tables)]
+    command = [rscript, "-e", script, *(str(table.path) for table in made.tables)]
     rows = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert rows == [str(table.rows) for table in made.tables]
 
