@@ -32,7 +32,12 @@ class Frontend:
     def __init__(self, kind: Input, variant: Variant, device: torch.device) -> None:
         self._legacy = variant == "legacy"
         self._padding = (0, 0) if kind == "linear" else _PADDING[variant]
-        self._hann = torch.hann_window(512 if kind == "linear" else 2048, device=device)
+        # The floor is 1e-8 of the peak, so the network would see a float32 FFT's rounding, which
+        # differs between processors. MPS has no float64.
+        dtype = torch.float32 if device.type == "mps" else torch.float64
+        self._hann = torch.hann_window(
+            512 if kind == "linear" else 2048, dtype=dtype, device=device
+        )
         self._filters = None
         if kind != "linear":
             filters = mel_filters(
@@ -42,7 +47,7 @@ class Frontend:
 
     def __call__(self, audio: torch.Tensor) -> torch.Tensor:
         frames = torch.nn.functional.pad(audio, self._padding).unfold(1, len(self._hann), _HOP)
-        magnitude: torch.Tensor = torch.fft.rfft(frames * self._hann).abs().transpose(1, 2)
+        magnitude: torch.Tensor = torch.fft.rfft(frames * self._hann).abs().float().transpose(1, 2)
         if self._filters is not None and self._legacy:
             magnitude = (self._filters @ magnitude.square()).sqrt()
         elif self._filters is not None:
