@@ -85,6 +85,13 @@ def _opened(source: Path | BinaryIO) -> Iterator[tuple[Any, Any]]:
 
 def mp3_frames(source: Path | BinaryIO) -> tuple[int, bool]:
     """The samples in an MP3, counted without decoding, and whether its encoder left an index."""
+    import av
+
+    # PyAV 15, the last with wheels for macOS 13, shows what is trimmed only by decoding.
+    if not hasattr(av.Packet, "has_sidedata"):
+        with _opened(source) as (_, stream):
+            delayed = bool(stream.start_time)
+        return survey(source).frames, delayed
     with _opened(source) as (file, stream):
         ticks = trimmed = 0
         for packet in _packets(file, stream):
