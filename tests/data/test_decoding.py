@@ -198,6 +198,12 @@ def test_an_m4a_in_an_archive_or_under_another_suffix_is_read():
     np.testing.assert_array_equal(decode(item.audio), whole)
 
 
+def test_a_tag_that_is_not_utf8_does_not_stop_the_sound():
+    whole = decode(audio_of(path := encode("a.m4a", "aac", chirps(3))))
+    patch(path, path.read_bytes().rindex(b"Lavf"), "Mésa".encode("latin-1"))
+    np.testing.assert_array_equal(decode(audio_of(path)), whole)
+
+
 def test_a_playlist_is_not_followed():
     sndfile("a.wav")
     Path("list.mp3").write_text("ffconcat version 1.0\nfile a.wav\n")

@@ -73,9 +73,11 @@ def _opened(source: Path | BinaryIO) -> Iterator[tuple[Any, Any]]:
             yield opened
         return
     source.seek(0)
+    # Before version 19, which drops this argument, PyAV refuses tags that are not UTF-8.
+    lenient: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
         reader: Any = _Forgiving(source)
-        with av.open(reader, "r", container_options=_OPTIONS, metadata_errors="ignore") as file:
+        with av.open(reader, "r", container_options=_OPTIONS, **lenient) as file:
             if not file.streams.audio or file.streams.audio[0].codec_context is None:
                 raise ValueError("it has no sound track that FFmpeg knows")
             yield file, file.streams.audio[0]
@@ -93,14 +95,14 @@ def mp3_frames(source: Path | BinaryIO) -> tuple[int, bool]:
             delayed = bool(stream.start_time)
         return survey(source).frames, delayed
     with _opened(source) as (file, stream):
-        ticks = trimmed = 0
+        rate, ticks, trimmed = stream.codec_context.sample_rate, 0, 0
         for packet in _packets(file, stream):
             if packet is not None:
                 ticks += packet.duration or 0
                 if packet.has_sidedata("skip_samples"):  # the encoder's delay and padding
                     ends = bytes(packet.get_sidedata("skip_samples"))[:8]
                     trimmed += int(np.frombuffer(ends, "<u4").sum())
-        return round(ticks * stream.time_base * stream.rate) - trimmed, trimmed > 0
+        return round(ticks * stream.time_base * rate) - trimmed, trimmed > 0
 
 
 def survey(source: Path | BinaryIO) -> Survey:
