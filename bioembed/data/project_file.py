@@ -58,7 +58,7 @@ def connect(folder: Path) -> sqlite3.Connection:
     """It is up to the caller to begin transactions, and to keep threads apart."""
     with explained(folder):
         return sqlite3.connect(
-            folder / FILE, _PATIENCE_S, isolation_level=None, check_same_thread=False
+            folder / FILE, timeout=_PATIENCE_S, isolation_level=None, check_same_thread=False
         )
 
 
