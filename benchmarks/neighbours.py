@@ -13,8 +13,8 @@ import numpy as np
 from sklearn.metrics import euclidean_distances
 
 from bioembed._util.arrays import Array, unit_rows
-from bioembed.clustering.neighbours import nearest_neighbours
 from bioembed.clustering.projection import NEIGHBOURS
+from bioembed.vectors.neighbours import nearest_neighbours
 
 ROWS_OF_A_TYPE = 70
 ROWS_CHECKED = 200

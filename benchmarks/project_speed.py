@@ -20,7 +20,7 @@ from scipy.cluster.hierarchy import linkage
 import bioembed
 from bioembed._util.arrays import unit_rows
 from bioembed.clustering.hierarchy import Hierarchy
-from bioembed.project.creation import Beginning, create, first_state
+from bioembed.project.creation import NewProject, create, first_state
 from bioembed.project.store import clip_ids
 
 _REPEATS = 5
@@ -50,7 +50,7 @@ def build(folder: Path, clips: int, types: int, dimensions: int) -> Path:
     tree = linkage(centres, "average")
     tree[:, 2] /= 0.99 * tree[0, 2]
     names = list(map(str, range(types)))
-    beginning = Beginning(
+    beginning = NewProject(
         ids=clip_ids(items),
         items=items,
         unit=unit_rows(vectors.astype(np.float32)),

@@ -20,13 +20,13 @@ import numpy as np
 
 import bioembed
 from bioembed.clustering.labels import codes
-from bioembed.data import project_file
 from bioembed.evaluation.ami import adjusted_mutual_information
-from bioembed.project import odds
+from bioembed.project import schema
 from bioembed.project.columns import type_codes
-from bioembed.project.doubts import KINDS, Floats
 from bioembed.project.questions import Choice
 from bioembed.project.queue import Queue
+from bioembed.questions import odds
+from bioembed.questions.doubts import KINDS, Floats
 
 ANSWERS = 50
 STEPS = (0, 10, 20, 30, 40, 50)
@@ -91,7 +91,7 @@ def sort(manifest: Path, wanted: Sequence[str], folder: Path) -> Truth:
     clips = bioembed.load_data(manifest).clips
     clips = tuple(c for c in clips if not wanted or getattr(c, wanted[0]) in wanted[1:])
     bare = [bioembed.Clip(path=c.path, onset_s=c.onset_s, offset_s=c.offset_s) for c in clips]
-    if not (folder / project_file.FILE).exists():
+    if not (folder / schema.FILE).exists():
         bioembed.cluster(bare, out=folder, report=False)
     labels = {(clip.path, clip.onset_s): str(clip.label) for clip in clips}
     with bioembed.open_project(folder) as project:
@@ -101,7 +101,7 @@ def sort(manifest: Path, wanted: Sequence[str], folder: Path) -> Truth:
 @contextmanager
 def copy_of(folder: Path) -> Iterator[bioembed.Project]:
     with tempfile.TemporaryDirectory() as scratch:
-        shutil.copy(folder / project_file.FILE, scratch)
+        shutil.copy(folder / schema.FILE, scratch)
         project = bioembed.open_project(scratch)
         try:
             yield project

@@ -19,7 +19,7 @@ import soundfile
 import bioembed
 from any_animal import mean_average_precision
 from bioembed import Clip
-from bioembed.data.audio import decode
+from bioembed.audio.files import decode
 from design_sample import design_sample
 
 MODELS: dict[str, dict[str, object]] = {

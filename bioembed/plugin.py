@@ -17,23 +17,29 @@ from bioembed._util.progress import progress
 from bioembed._util.threads import default_threads, side_by_side
 from bioembed.core.devices import torch_device
 from bioembed.core.precision import choose_precision
-from bioembed.data.clips import RemoteFile
+from bioembed.datasets.remote_file import RemoteFile
 
 if TYPE_CHECKING:
+    from bioembed.audio.spectrogram import log_mel, mel_filters
+    from bioembed.audio.stft import hann, stft
     from bioembed.clustering.sharpening import Sharpening
-    from bioembed.core.spectrogram import log_mel, mel_filters
-    from bioembed.data.archived import ArchivedFile
-    from bioembed.data.download import download, remote_size
-    from bioembed.data.retrying import retried
-    from bioembed.models.run import rows_of_clips
+    from bioembed.datasets.archived import ArchivedFile
+    from bioembed.datasets.download import download, remote_size
+    from bioembed.datasets.retrying import retried
+    from bioembed.embedding.run import rows_of_clips
+    from bioembed.vectors.axes import principal_axes
+    from bioembed.vectors.neighbours import most_alike
 else:
     _HOMES = {
-        "data.archived": ["ArchivedFile"],
-        "data.download": ["download", "remote_size"],
-        "data.retrying": ["retried"],
-        "models.run": ["rows_of_clips"],
+        "audio.stft": ["hann", "stft"],
+        "vectors.axes": ["principal_axes"],
+        "vectors.neighbours": ["most_alike"],
+        "datasets.archived": ["ArchivedFile"],
+        "datasets.download": ["download", "remote_size"],
+        "datasets.retrying": ["retried"],
+        "embedding.run": ["rows_of_clips"],
         "clustering.sharpening": ["Sharpening"],
-        "core.spectrogram": ["log_mel", "mel_filters"],
+        "audio.spectrogram": ["log_mel", "mel_filters"],
     }
     __getattr__, *_ = lazy_loader.attach("bioembed", submod_attrs=_HOMES)
 
@@ -48,15 +54,19 @@ __all__ = [
     "default_threads",
     "download",
     "file_digest",
+    "hann",
     "log_mel",
     "mel_filters",
+    "most_alike",
     "offline",
+    "principal_axes",
     "progress",
     "remote_size",
     "require_writable",
     "retried",
     "rows_of_clips",
     "side_by_side",
+    "stft",
     "torch_device",
     "write_csv",
 ]

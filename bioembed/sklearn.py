@@ -15,25 +15,26 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bioembed._util.arrays import Array
+from bioembed.audio.files import resample
+from bioembed.audio.waveforms import decoding_once
 from bioembed.core.devices import check_device
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
 from bioembed.core.species_file import as_species
-from bioembed.data.audio import resample
-from bioembed.data.clips import Clip, Dataset, Skipped
-from bioembed.data.load import load_data
-from bioembed.data.screening import screen
-from bioembed.data.splits import check_seed
-from bioembed.data.waveforms import decoding_once
 from bioembed.embedding.batch import checked_rows
 from bioembed.embedding.compute import compute_vectors
+from bioembed.embedding.fit import Recipe, needs_training, trained_folder
+from bioembed.embedding.model import Model
+from bioembed.embedding.model_folder import existing_model, load_trained
+from bioembed.embedding.request import single_request
+from bioembed.embedding.training_set import TrainingSet, training_set
 from bioembed.errors import InputError
-from bioembed.models.fit import Recipe, needs_training, trained_folder
-from bioembed.models.model import Model
-from bioembed.models.request import single_request
-from bioembed.models.stored import existing_model, load_trained
-from bioembed.models.training_set import TrainingSet, training_set
+from bioembed.tables.clips import Clip, Skipped
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.screening import screen
+from bioembed.tables.splits import check_seed
+from bioembed.workflows.load_data import load_data
 
 __all__ = ["EmbeddingTransformer"]
 

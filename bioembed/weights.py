@@ -63,7 +63,7 @@ class WeightsOptions:
 
     def __post_init__(self) -> None:
         if self.url or self.hash:
-            from bioembed.data.download import check_url, split_checksum
+            from bioembed.datasets.download import check_url, split_checksum
 
             if self.url:
                 check_url(self.url)
@@ -120,7 +120,7 @@ class Published:
 
     def fetch(self, options: WeightsOptions) -> Weights:
         """The weights that the options name, downloaded first if they have to be."""
-        from bioembed.data.download import download, matches
+        from bioembed.datasets.download import download, matches
 
         readiness = self.readiness(options)
         if readiness.state == "unavailable":
@@ -184,7 +184,7 @@ def _check_size(size: int) -> None:
 
 def check_hash(content: Path | bytes, checksum: str | None, origin: Path | str) -> None:
     """Raise `UnavailableError` unless `content` has the hash. `origin` names it in the message."""
-    from bioembed.data.download import matches
+    from bioembed.datasets.download import matches
 
     if not matches(content, checksum):
         raise UnavailableError(

@@ -86,8 +86,8 @@ def bench(
 
 
 def _one(source: str, reading: dict[str, Any], out: Path, arguments: dict[str, Any]) -> None:
-    from bioembed.data.load import Deferred
     from bioembed.report.bench_tables import heading, notes, tables
+    from bioembed.workflows.load_data import Deferred
 
     results = bioembed.bench(Deferred(source, reading), out=out, **arguments)
     _show(heading(results), tables(results), notes(results), out)

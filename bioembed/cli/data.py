@@ -11,7 +11,7 @@ import click
 from bioembed._util.text import counted, duration_text, shell_text, size_text, terminal_text
 from bioembed.cli.flags import reading_flags, split_flag
 from bioembed.core.species import SCOPE_WORDS
-from bioembed.data.registry import find_dataset
+from bioembed.tables.registry import find_dataset
 
 Report = Mapping[str, Any]
 
@@ -99,7 +99,7 @@ def _names(report: Report, field: str) -> str:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before downloading.")
 def fetch(name: str, out: Path | None, mirror: str | None, unpack: bool, yes: bool) -> None:
     """Download a public data set. An interrupted download resumes."""
-    from bioembed.data.named import fetch_data
+    from bioembed.workflows.registered_data import fetch_data
 
     spec = find_dataset(name)
     if spec.files is not None:

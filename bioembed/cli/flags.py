@@ -11,8 +11,8 @@ from bioembed.core import registry
 from bioembed.core.defaults import DEFAULT_DATA
 from bioembed.core.resources import Precision
 from bioembed.core.species import LabelScope
-from bioembed.data.readers.formats import Format
 from bioembed.errors import InputError
+from bioembed.tables.readers.formats import Format
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -139,7 +139,7 @@ def reading_flags(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def with_data(data: str, **arguments: Any) -> Any:
-        from bioembed.data.load import Deferred
+        from bioembed.workflows.load_data import Deferred
 
         reading = {name: arguments.pop(name) for name in _READING}
         return command(data=Deferred(data, reading), **arguments)
@@ -180,7 +180,7 @@ def one_embedder(
 ) -> dict[str, Any]:
     """The API's arguments for a command that has `embedder_flag`."""
     if embedder is None and options:  # only the data can say which embedder they must be for
-        from bioembed.data.load import as_dataset
+        from bioembed.workflows.load_data import as_dataset
 
         data = as_dataset(data)
         embedder = data.species.embedder

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed._util.array_cache import array_digest, cached_array
 from bioembed._util.arrays import Array, unit_rows
-from bioembed._util.memo import array_digest, remembered
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.clustering.projection import DIMENSIONS, NEIGHBOURS, Projection, project
 from bioembed.clustering.protocol import Grouping, Hints
@@ -64,7 +64,7 @@ class UmapHdbscan:
 def cluster_labels(projection: Projection, settings: Hdbscan) -> Labels:
     """Each clip's cluster, or `NOISE`."""
     key = array_digest(projection.points), array_digest(projection.place), astuple(settings)
-    return remembered(lambda: run_hdbscan(projection, settings), "hdbscan", key)
+    return cached_array(lambda: run_hdbscan(projection, settings), "hdbscan", key)
 
 
 def run_hdbscan(projection: Projection, settings: Hdbscan, trees: str | None = None) -> Labels:

@@ -15,7 +15,8 @@ from scipy.sparse.csgraph import connected_components
 
 from bioembed._util.arrays import Array
 from bioembed.clustering.labels import NOISE, Labels
-from bioembed.clustering.sharpening import least_cosines, most_alike
+from bioembed.clustering.sharpening import least_cosines
+from bioembed.vectors.neighbours import most_alike
 
 # Each row holds two groups, and the distance at which they came to be joined.
 Joins = NDArray[np.float64]

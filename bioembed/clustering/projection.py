@@ -7,11 +7,11 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed._util.array_cache import array_digest, cached_array
 from bioembed._util.arrays import Array, distinct_rows
-from bioembed._util.memo import array_digest, remembered
-from bioembed.clustering.compiled import compiled_once
-from bioembed.clustering.neighbours import Graph, nearest_neighbours
 from bioembed.errors import InputError
+from bioembed.vectors.compiled import compiled_once
+from bioembed.vectors.neighbours import Graph, nearest_neighbours
 
 DIMENSIONS = 4
 NEIGHBOURS = 15
@@ -57,4 +57,4 @@ def umap_points(
             ).fit_transform(distinct)
         return points
 
-    return remembered(fit, "umap", array_digest(distinct), seed, dimensions)
+    return cached_array(fit, "umap", array_digest(distinct), seed, dimensions)

@@ -8,9 +8,9 @@ then averaged away among neighbours.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array, blocks, distinct_rows, unit_rows
+from bioembed.vectors.neighbours import most_alike
 
 MOST_ROWS = 8000
 _DIMENSIONS = 96
@@ -109,18 +109,6 @@ def least_cosines(cosines: Array) -> Array:
     gaps = 1 - cosines[:, min(2, cosines.shape[1] - 1)]
     least: Array = np.asarray(1 - _GAP * np.maximum(gaps, np.median(gaps)), dtype=np.float32)
     return least
-
-
-def most_alike(unit: Array, others: Array, count: int) -> tuple[NDArray[np.intp], Array]:
-    """For each row, the places of the `count` others with the highest cosines, and those."""
-    places, cosines = [], []
-    for block in blocks(len(unit), 4 * len(others)):
-        alike = unit[block] @ others.T
-        best = np.argpartition(alike, -count, axis=1)[:, -count:]
-        best = np.take_along_axis(best, np.argsort(-np.take_along_axis(alike, best, 1)), 1)
-        places.append(best)
-        cosines.append(np.take_along_axis(alike, best, 1))
-    return np.concatenate(places), np.concatenate(cosines)
 
 
 def _axes(centred: Array) -> Array:

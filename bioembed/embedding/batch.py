@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bioembed._util.arrays import Array
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio, resample
+from bioembed.audio.waveforms import waveform_of
 from bioembed.core.devices import full_precision
-from bioembed.data.audio import UnusableAudio, resample
-from bioembed.data.clips import Audio
-from bioembed.data.waveforms import waveform_of
+from bioembed.embedding.model import Model
 from bioembed.errors import BioembedError
-from bioembed.models.model import Model
 
 log = logging.getLogger("bioembed")
 

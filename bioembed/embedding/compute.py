@@ -12,15 +12,16 @@ from bioembed._util.files import cache_folder, require_room
 from bioembed._util.progress import progress
 from bioembed._util.threads import MOST_SAMPLES_IN_FLIGHT, ahead
 from bioembed._util.vector_cache import VectorCache
+from bioembed.audio.excerpt import Audio
 from bioembed.core.resources import Resources
-from bioembed.data.clips import Audio, Item, Skipped
-from bioembed.data.screening import without_problems
 from bioembed.embedding.batch import Batch, TimedVectors, decoded, embedded
+from bioembed.embedding.model import Model
 from bioembed.embedding.remote import run_on_cluster
+from bioembed.embedding.run import Workers
 from bioembed.embedding.spool import in_blocks, new_rows
 from bioembed.errors import BioembedError, InputError, as_ours
-from bioembed.models.model import Model
-from bioembed.models.run import Workers
+from bioembed.tables.clips import Item, Skipped
+from bioembed.tables.screening import without_problems
 
 _MOST_CLIPS = 32
 _MOST_SAMPLES = 6_000_000

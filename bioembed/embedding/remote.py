@@ -22,10 +22,10 @@ from bioembed.core.embedder import Embedder
 from bioembed.core.precision import Chosen, precision_choices
 from bioembed.core.species import Species
 from bioembed.embedding.batch import Batch, decoded, embedded
+from bioembed.embedding.model import Model, build_model
+from bioembed.embedding.model_folder import load_trained
+from bioembed.embedding.request import Request, code_digest
 from bioembed.errors import BioembedError, InputError, as_ours
-from bioembed.models.model import Model, build_model
-from bioembed.models.request import Request, code_digest
-from bioembed.models.stored import load_trained
 
 log = logging.getLogger("bioembed")
 

@@ -14,15 +14,16 @@ from bioembed._util.arrays import Array, blocks, unit_rows
 from bioembed.clustering.labels import Labels, codes
 from bioembed.clustering.projection import FEWEST_CLIPS
 from bioembed.core.resources import Resources
-from bioembed.data.beside import sounds_beside
-from bioembed.data.clips import Dataset, Item
-from bioembed.data.groups import linked
 from bioembed.embedding.compute import compute_vectors
+from bioembed.embedding.model import Model
 from bioembed.errors import describe_error
+from bioembed.evaluation.beside import sounds_beside
 from bioembed.evaluation.results import Row
 from bioembed.evaluation.tasks.retrieval import answerable
 from bioembed.evaluation.trial import Trial
-from bioembed.models.model import Model
+from bioembed.tables.clips import Item
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.groups import linked
 
 # A warning needs this share of the way from chance to 1, and this many standard errors.
 _LEAST_GAIN = 0.1

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bioembed._util.memo import array_digest, remembered
+from bioembed._util.array_cache import array_digest, cached_array
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.evaluation.intervals import Mask, Resampled, resample
 
@@ -38,7 +38,7 @@ def agreement_of_each(name: str, types: Labels, runs: Sequence[Labels]) -> list[
         return np.array([agreement(name, types, clusters) for clusters in runs])
 
     key = array_digest(np.stack([types, *runs]))
-    return [float(value) for value in remembered(compute, "each", name, key)]
+    return [float(value) for value in cached_array(compute, "each", name, key)]
 
 
 def clustering_scores(
@@ -48,7 +48,7 @@ def clustering_scores(
     scores = {}
     for name in ("nmi", "ami", "ari", "noise", _WITHIN):
         compute = partial(_resampled, name, runs, types, individuals, units)
-        if len(values := remembered(compute, "resampled", name, key)):
+        if len(values := cached_array(compute, "resampled", name, key)):
             scores[name] = Resampled(float(values[0]), values[1:])
     return scores
 

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from bioembed.clustering.protocol import Clusterer
-from bioembed.data.clips import Dataset
-from bioembed.data.splits import Split
 from bioembed.errors import InputError, describe_error
 from bioembed.evaluation.requirements import check_enough
 from bioembed.evaluation.results import TaskRecord
 from bioembed.evaluation.scoring import Protocol, protocol_for
 from bioembed.evaluation.task import Task, resolved
 from bioembed.evaluation.trial import Trial, trial_of
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.splits import Split
 
 log = logging.getLogger("bioembed")
 

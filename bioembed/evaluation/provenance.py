@@ -10,14 +10,15 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import PurePath
 from typing import Any
 
+from bioembed._util.array_cache import LIBRARIES
 from bioembed._util.files import digest
-from bioembed._util.memo import LIBRARIES
 from bioembed.core.resources import Resources
-from bioembed.data.clips import Dataset, Item
-from bioembed.data.groups import column_of, is_interval
-from bioembed.data.splits import PARTS, Split, individuals_of
 from bioembed.evaluation.tasks.types import without_answer
 from bioembed.evaluation.trial import trial_of, unit_of
+from bioembed.tables.clips import Item
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.groups import column_of, is_interval
+from bioembed.tables.splits import PARTS, Split, individuals_of
 
 
 def name_of(source: str) -> str:

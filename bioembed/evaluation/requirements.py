@@ -7,13 +7,14 @@ from dataclasses import replace
 from bioembed._util.text import counted
 from bioembed.clustering.projection import FEWEST_CLIPS
 from bioembed.core.embedder import EmbedderSpec
-from bioembed.data.clips import Dataset, Item, Skipped
-from bioembed.data.splits import Split, individuals_of
+from bioembed.embedding.model_folder import model_folder, read_description, trained_clips
+from bioembed.embedding.request import Request
 from bioembed.errors import InputError
 from bioembed.evaluation.tasks.retrieval import answerable
 from bioembed.evaluation.trial import trial_of
-from bioembed.models.request import Request
-from bioembed.models.stored import model_folder, read_description, trained_clips
+from bioembed.tables.clips import Item, Skipped
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.splits import Split, individuals_of
 
 log = logging.getLogger("bioembed")
 

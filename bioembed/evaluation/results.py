@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from bioembed._util.files import read_versioned_json
-from bioembed.data.clips import Skipped
 from bioembed.errors import InputError, unknown_name
 from bioembed.evaluation.intervals import Estimate
 from bioembed.evaluation.task import Score, Task
 from bioembed.evaluation.tasks import TYPES
+from bioembed.tables.clips import Skipped
 
 _FORMAT = 1
 _WHAT = "a results.json that `bioembed bench` wrote"

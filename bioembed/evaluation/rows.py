@@ -12,6 +12,8 @@ from bioembed.clustering.density import Space
 from bioembed.clustering.labels import NOISE
 from bioembed.core.options import build_options, options_as_dict
 from bioembed.embedding.batch import TimedVectors
+from bioembed.embedding.model import Model
+from bioembed.embedding.request import Request
 from bioembed.errors import BioembedError, UnavailableError, describe_error
 from bioembed.evaluation.intervals import Resampled, estimate, paired_difference
 from bioembed.evaluation.plan import Plan
@@ -21,8 +23,6 @@ from bioembed.evaluation.sorting import clusterings
 from bioembed.evaluation.task import Task, resolved
 from bioembed.evaluation.tasks.types import nmi_by_seed
 from bioembed.evaluation.trial import Trial
-from bioembed.models.model import Model
-from bioembed.models.request import Request
 
 log = logging.getLogger("bioembed")
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from bioembed._util.array_cache import array_digest, cached_array
 from bioembed._util.arrays import Array, unit_rows
-from bioembed._util.memo import array_digest, remembered
 from bioembed.clustering.default import DefaultClusterer
 from bioembed.clustering.density import UmapHdbscan, cluster_labels
 from bioembed.clustering.labels import Labels
@@ -25,7 +25,9 @@ def clusterings(
         clusterer = replace(clusterer, with_stability=False)
         key = array_digest(vectors), repr(clusterer), calibrated
         return tuple(
-            remembered(partial(_sorted, clusterer, vectors, seed, calibrated), "default", key, seed)
+            cached_array(
+                partial(_sorted, clusterer, vectors, seed, calibrated), "default", key, seed
+            )
             for seed in seeds
         )
     return tuple(_sorted(clusterer, vectors, seed, calibrated) for seed in seeds)

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from bioembed.clustering.labels import Labels, codes
-from bioembed.data.clips import Clip, Dataset, Item
-from bioembed.data.groups import column_of, events_of, linked
-from bioembed.data.splits import Split, individuals_of
 from bioembed.errors import InputError
 from bioembed.evaluation.intervals import Mask, Resampled, resample
+from bioembed.tables.clips import Clip, Item
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.groups import column_of, events_of, linked
+from bioembed.tables.splits import Split, individuals_of
 
 # Hundreds of recordings or clips are left out in this many blocks, which is as sound and quicker.
 MOST_BLOCKS = 30

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bioembed._util.memo import array_digest, remembered
+from bioembed._util.array_cache import array_digest, cached_array
 from bioembed.clustering.density import Hdbscan, run_hdbscan
 from bioembed.clustering.labels import Labels
 from bioembed.clustering.projection import Projection
@@ -30,7 +30,7 @@ def grid_scores(projections: Sequence[Projection], types: Labels) -> NDArray[np.
     """The mean AMI of each setting in `GRID`."""
     truth = array_digest(types)
     scores = [
-        remembered(
+        cached_array(
             partial(_score_grid, projection, types),
             *("grid", array_digest(projection.points), array_digest(projection.place), truth),
         )

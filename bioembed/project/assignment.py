@@ -9,21 +9,21 @@ import numpy as np
 
 from bioembed._util.arrays import Array
 from bioembed._util.text import counted
+from bioembed.catalogue import naming, occasions
+from bioembed.catalogue.calibration import ExpectedRates
+from bioembed.catalogue.centres import Examples
 from bioembed.clustering.centres import by_size
 from bioembed.clustering.default import FEWEST_CLIPS
 from bioembed.clustering.labels import NOISE, codes
 from bioembed.clustering.named import sorted_by
-from bioembed.data.clips import Clip, Item, Skipped
-from bioembed.data.project_file import DELETED, REJECTED, UNSORTED
 from bioembed.errors import InputError
-from bioembed.project import naming, occasions
-from bioembed.project.calibration import ExpectedRates
-from bioembed.project.catalogue import Examples
 from bioembed.project.log import edited_places
 from bioembed.project.regrouping import hints_of
+from bioembed.project.schema import DELETED, REJECTED, UNSORTED
 from bioembed.project.sounds import ProjectSounds
 from bioembed.project.state import UNKNOWN_NAME, unused_names
 from bioembed.project.store import clip_ids
+from bioembed.tables.clips import Clip, Item, Skipped
 
 log = logging.getLogger("bioembed")
 

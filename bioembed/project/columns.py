@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bioembed.clustering.labels import NOISE, Labels
-from bioembed.data.clips import Clip
-from bioembed.data.project_file import DELETED
+from bioembed.project.schema import DELETED
 from bioembed.project.state import CHANGE
 from bioembed.project.view import Order, ProjectClip, ProjectView
 from bioembed.repertoire.groups import in_order
+from bioembed.tables.clips import Clip
 
 _AT_ONCE = 2000
 _MOST_NUMBERS_AS_NAMES = 20

@@ -14,16 +14,16 @@ from bioembed._util.files import read_versioned_json
 from bioembed._util.text import counted
 from bioembed.clustering.hierarchy import Hierarchy
 from bioembed.clustering.protocol import Grouping
-from bioembed.data import project_file
-from bioembed.data.clips import Item
 from bioembed.errors import InputError
+from bioembed.project import schema
 from bioembed.project.log import history
 from bioembed.project.state import State, StoredType
 from bioembed.project.store import Store
+from bioembed.tables.clips import Item
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Beginning:
+class NewProject:
     """What a project starts from.
 
     unit: a vector of unit length for each item.
@@ -40,22 +40,22 @@ class Beginning:
 
 
 def check_replaceable(folder: Path, *, keep_labels: bool) -> None:
-    record = folder / project_file.EXPORTS_RECORD
-    if project_file.project_folder(folder):
+    record = folder / schema.EXPORTS_RECORD
+    if schema.project_folder(folder):
         with closing(Store(folder)) as store, store.writing(anew=True):
             _check_replaceable(store, keep_labels)
     elif record.exists() and (folder / "clusters.csv").exists() and not keep_labels:
-        about = read_versioned_json(record, "a new folder as --out", project_file.EXPORTS_FORMAT)
+        about = read_versioned_json(record, "a new folder as --out", schema.EXPORTS_FORMAT)
         if about.get("kept_labels"):
             raise _holds_kept_labels(folder)
 
 
-def create(folder: Path, beginning: Beginning) -> None:
+def create(folder: Path, new: NewProject) -> None:
     """In one transaction, so an earlier project stays whole until the new one is."""
-    kept = beginning.about["kept_labels"]
+    kept = new.about["kept_labels"]
     with closing(Store(folder)) as store, store.writing(anew=True):
         _check_replaceable(store, kept)
-        fill(store, beginning)
+        fill(store, new)
 
 
 def first_state(grouping: Grouping, names: Sequence[str], *, kept_labels: bool) -> State:
@@ -68,18 +68,18 @@ def first_state(grouping: Grouping, names: Sequence[str], *, kept_labels: bool) 
     return State(grouping.clusters.astype(np.int32), (grouping.clusters >= 0) & kept_labels, types)
 
 
-def fill(store: Store, beginning: Beginning) -> None:
+def fill(store: Store, new: NewProject) -> None:
     store.clear()
     home = os.path.abspath(store.folder)
-    store.put_meta(about=beginning.about, dimensions=beginning.unit.shape[1], home=home)
-    store.append(beginning.ids, beginning.items, beginning.unit)
-    store.put_model(beginning.model)
-    if beginning.hierarchy is not None:
-        store.put_array("leaves", beginning.hierarchy.leaves, "<i4")
-        store.put_array("linkage", beginning.hierarchy.linkage, "<f8")
-    store.put_state(beginning.state)
+    store.put_meta(about=new.about, dimensions=new.unit.shape[1], home=home)
+    store.append(new.ids, new.items, new.unit)
+    store.put_model(new.model)
+    if new.hierarchy is not None:
+        store.put_array("leaves", new.hierarchy.leaves, "<i4")
+        store.put_array("linkage", new.hierarchy.linkage, "<f8")
+    store.put_state(new.state)
     store.put_meta(edition=store.revision)
-    store.put_exported(store.revision, beginning.state)
+    store.put_exported(store.revision, new.state)
     store.forget()
 
 
@@ -93,7 +93,7 @@ def _holds_kept_labels(folder: Path) -> InputError:
 def _check_replaceable(store: Store, keep_labels: bool) -> None:
     if not store.holds_project():
         return
-    project_file.check_version(store.database, store.folder)
+    schema.check_version(store.database, store.folder)
     if edits := sum(not edit.undone for edit in history(store)):
         raise InputError(
             f"{store.folder} is a project with {counted(edits, 'edit')}, which would be lost. "

@@ -13,10 +13,10 @@ from bioembed.clustering.default import FEWEST_CLIPS
 from bioembed.clustering.labels import Labels
 from bioembed.clustering.named import as_clusterer, sorted_by
 from bioembed.clustering.protocol import Clusterer, Grouping
-from bioembed.data.project_file import DELETED, REJECTED, UNSORTED
 from bioembed.errors import InputError
 from bioembed.project import regrouping
 from bioembed.project.log import Edit, record, step
+from bioembed.project.schema import DELETED, REJECTED, UNSORTED
 from bioembed.project.state import NOISE_NAME, State, checked_name, likeness_key
 from bioembed.project.store import StaleError
 from bioembed.project.view import ProjectView

@@ -13,12 +13,12 @@ from bioembed._util.arrays import Array, unit_rows
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
-from bioembed.data.clips import Item, Skipped
 from bioembed.embedding.compute import compute_vectors
+from bioembed.embedding.model import Model
+from bioembed.embedding.model_folder import existing_model, load_trained
+from bioembed.embedding.request import Request, Settings, single_request
 from bioembed.errors import InputError
-from bioembed.models.model import Model
-from bioembed.models.request import Request, Settings, single_request
-from bioembed.models.stored import existing_model, load_trained
+from bioembed.tables.clips import Item, Skipped
 
 log = logging.getLogger("bioembed")
 

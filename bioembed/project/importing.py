@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from bioembed._util.text import counted
-from bioembed.data.clips import Clip, Skipped
-from bioembed.data.opening import open_clips
-from bioembed.data.project_file import DELETED, UNSORTED
-from bioembed.data.readers.detect import read_as_written
-from bioembed.data.readers.project import own_cell
-from bioembed.data.readers.table import key
 from bioembed.errors import InputError
 from bioembed.project.corrections import apply_rows, wanted_name
 from bioembed.project.log import Edit
 from bioembed.project.matching import Matches, match
+from bioembed.project.schema import DELETED, UNSORTED
 from bioembed.project.sounds import ProjectSounds, like_neighbour
 from bioembed.project.state import NOISE_NAME, State, StoredType
 from bioembed.project.store import clip_ids
+from bioembed.tables.clips import Clip, Skipped
+from bioembed.tables.opening import open_clips
+from bioembed.tables.readers.detect import read_as_written
+from bioembed.tables.readers.project import own_cell
+from bioembed.tables.readers.table import key
 
 log = logging.getLogger("bioembed")
 

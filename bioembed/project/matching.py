@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from bioembed.data.clips import Clip, Item
-from bioembed.data.readers.project import own_cell
-from bioembed.data.writers import interval
 from bioembed.errors import InputError
 from bioembed.project.store import Store
+from bioembed.tables.clips import Clip, Item
+from bioembed.tables.readers.project import own_cell
+from bioembed.tables.writers import interval
 
 _FINEST_S = 1e-4  # Raven saves four decimals
 

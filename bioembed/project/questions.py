@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import Literal
 
 from bioembed._util.text import counted
-from bioembed.data.project_file import REJECTED
 from bioembed.errors import InputError
 from bioembed.project.answers import Answer, read_answers, write_answers
-from bioembed.project.doubts import KINDS
 from bioembed.project.edits import ProjectEdits
 from bioembed.project.log import Edit, record
 from bioembed.project.queue import Question, Queue, Reduced
+from bioembed.project.schema import REJECTED
 from bioembed.project.state import State
+from bioembed.questions.doubts import KINDS
 
 Choice = int | Literal["new", "mixed", "reject", "skip"]
 _WORDS = ("new", "mixed", "reject", "skip")

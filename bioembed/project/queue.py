@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from bioembed._util.arrays import Array, unit_rows
 from bioembed.clustering.labels import NOISE, Labels, codes
 from bioembed.clustering.sampling import spread_over
-from bioembed.data.project_file import UNSORTED
 from bioembed.project.answers import Answer
-from bioembed.project.doubts import KINDS, OPTIONS, PAIR, Floats, Kind, Sorting, doubts_of
-from bioembed.project.odds import chances
+from bioembed.project.schema import UNSORTED
 from bioembed.project.store import Store
+from bioembed.questions.doubts import KINDS, OPTIONS, PAIR, Floats, Kind, Sorting, doubts_of
+from bioembed.questions.odds import chances
 
 SHOWN = 6
 MOST_CLIPS = 3000

@@ -9,15 +9,15 @@ import numpy as np
 from bioembed._util.arrays import Array, unit_rows
 from bioembed._util.text import counted
 from bioembed._util.threads import ahead
+from bioembed.audio.background import is_plain_background
 from bioembed.clustering.centres import by_size, typical_first
 from bioembed.clustering.labels import NOISE, Labels, codes
 from bioembed.clustering.named import sorted_by
 from bioembed.clustering.protocol import Clusterer, Grouping, Hints
 from bioembed.core.species import Species
-from bioembed.data.background import is_plain_background
-from bioembed.data.clips import Clip, Item
-from bioembed.data.project_file import UNSORTED
+from bioembed.project.schema import UNSORTED
 from bioembed.project.state import State, StoredType
+from bioembed.tables.clips import Clip, Item
 
 log = logging.getLogger("bioembed")
 

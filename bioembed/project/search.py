@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array, unit_rows
 from bioembed.clustering.labels import Labels
-from bioembed.data.clips import Clip, Item
-from bioembed.data.project_file import UNSORTED
-from bioembed.data.readers.project import own_cell
 from bioembed.errors import InputError, unknown_name
+from bioembed.project.schema import UNSORTED
 from bioembed.project.sounds import ProjectSounds
 from bioembed.project.view import ProjectClip
+from bioembed.tables.clips import Clip, Item
+from bioembed.tables.readers.project import own_cell
 
 Query = str | os.PathLike[str] | Clip
 LeaveOut = Literal["recording", "individual", "type"]

@@ -10,18 +10,18 @@ import numpy as np
 
 from bioembed._util.arrays import Array
 from bioembed._util.text import counted
+from bioembed.audio.recordings import Recording, found_below, seen_at
 from bioembed.core.resources import Resources
-from bioembed.data import project_file
-from bioembed.data.clips import Clip, Item, Skipped
-from bioembed.data.opening import open_clips
-from bioembed.data.project_file import DELETED, UNSORTED
-from bioembed.data.recordings import Recording, found_below, seen_at
-from bioembed.data.screening import without_short
 from bioembed.errors import BioembedError, InputError
+from bioembed.project import schema
 from bioembed.project.edits import ProjectEdits, number_for
 from bioembed.project.embedder import Overrides, StoredEmbedder, stored_request
+from bioembed.project.schema import DELETED, UNSORTED
 from bioembed.project.state import NOISE_NAME, State
 from bioembed.project.store import clip_ids
+from bioembed.tables.clips import Clip, Item, Skipped
+from bioembed.tables.opening import open_clips
+from bioembed.tables.screening import without_short
 
 _PROBES = 3
 
@@ -146,7 +146,7 @@ class ProjectSounds(ProjectEdits):
 
     def _keep_recordings(self, changed: Callable[[list[Recording]], list[Recording]]) -> None:
         with self._store.writing():
-            stored = project_file.read_recordings(self._store.database)
+            stored = schema.read_recordings(self._store.database)
             recordings = changed(self._store.recordings())
             self._store.put_meta(home=os.path.abspath(self.folder))
             if moved := {n: each for n, each in enumerate(recordings) if each != stored[n]}:

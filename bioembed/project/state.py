@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed.clustering.labels import Labels
-from bioembed.data.project_file import DELETED, UNSORTED
 from bioembed.errors import InputError, unknown_name
+from bioembed.project.schema import DELETED, UNSORTED
 
 NOISE_NAME = "noise"
 REJECTED_NAME = "rejected"

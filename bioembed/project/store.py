@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array
 from bioembed._util.files import digest
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.recordings import Recording, followed, recording_of
 from bioembed.clustering.hierarchy import Hierarchy
-from bioembed.data import project_file
-from bioembed.data.clips import Audio, Clip, Item
-from bioembed.data.recordings import Recording, followed, recording_of
 from bioembed.errors import InputError
+from bioembed.project import schema
 from bioembed.project.state import State, StoredType
+from bioembed.tables.clips import Clip, Item
 
 _WITH_THE_RECORDING = ("path", "member", "sha256")
 _KEPT = {
@@ -51,7 +52,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.lock = threading.RLock()
-        self.database = project_file.connect(folder)
+        self.database = schema.connect(folder)
         self.has_written = False
         self.forget()
 
@@ -85,7 +86,7 @@ class Store:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        with self.lock, project_file.explained(self.folder):
+        with self.lock, schema.explained(self.folder):
             if self.database.in_transaction:
                 yield
                 return
@@ -102,7 +103,7 @@ class Store:
 
     def _refresh(self) -> None:
         if self.revision < 0:
-            project_file.check_version(self.database, self.folder)
+            schema.check_version(self.database, self.folder)
         revision = self.meta("revision")
         if revision == self.revision:
             return
@@ -111,7 +112,7 @@ class Store:
             self.forget()
             self._edition, self.about = edition, self.meta("about")
         self._read_new_clips()
-        types = project_file.read_types(self.database)
+        types = schema.read_types(self.database)
         self.state = State(
             np.array(self.array("types", "<i4")),
             np.array(self.array("confirmed", "?")),
@@ -132,14 +133,14 @@ class Store:
             self._recordings = None
 
     def meta(self, name: str) -> Any:
-        return project_file.read_meta(self.database, name)
+        return schema.read_meta(self.database, name)
 
     def array(self, name: str, kind: str) -> NDArray[Any] | None:
-        return project_file.read_array(self.database, name, kind)
+        return schema.read_array(self.database, name, kind)
 
     def recordings(self) -> list[Recording]:
         if self._recordings is None:
-            self._recordings = followed(project_file.read_recordings(self.database), self.folder)
+            self._recordings = followed(schema.read_recordings(self.database), self.folder)
         return self._recordings
 
     def items(self, places: Sequence[int]) -> list[Item]:
@@ -148,11 +149,11 @@ class Store:
         if len(self._items) < len(self.ids) and 4 * len(places) < len(self.ids):
             query = f"{columns} WHERE place = ?"
             rows = (self.database.execute(query, (int(place),)).fetchone() for place in places)
-            return [project_file.stored_item(row, recordings) for row in rows]
+            return [schema.stored_item(row, recordings) for row in rows]
         rest = self.database.execute(
             f"{columns} WHERE place >= ? ORDER BY place", (len(self._items),)
         )
-        self._items += [project_file.stored_item(row, recordings) for row in rest]
+        self._items += [schema.stored_item(row, recordings) for row in rest]
         return [self._items[place] for place in places]
 
     def vectors(self) -> Array:
@@ -262,10 +263,10 @@ class Store:
     def clear(self) -> None:
         """Leave empty tables. Revisions go on counting, so that no stale reader is misled."""
         revision = self.meta("revision") if self.holds_project() else 0
-        for name, columns in project_file.TABLES.items():
+        for name, columns in schema.TABLES.items():
             self.database.execute(f"DROP TABLE IF EXISTS {name}")
             self.database.execute(f"CREATE TABLE {name} ({columns})")
-        self.database.execute(f"PRAGMA user_version = {project_file.FORMAT}")
+        self.database.execute(f"PRAGMA user_version = {schema.FORMAT}")
         self.put_meta(revision=revision)
         self.forget()
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from bioembed._util.arrays import Array
 from bioembed.clustering.centres import typical_first
-from bioembed.data.clips import Item, Skipped
-from bioembed.data.project_file import DELETED, REJECTED
+from bioembed.project.schema import DELETED, REJECTED
 from bioembed.project.standing import Standing
 from bioembed.project.state import State
 from bioembed.repertoire.accumulation import repertoires
 from bioembed.repertoire.clusters import Clusters
+from bioembed.tables.clips import Item, Skipped
 
 _TYPICAL = 5
 

@@ -9,16 +9,17 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from bioembed._util.arrays import Array
+from bioembed.audio.excerpt import Audio
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.core.species import Species
-from bioembed.data.clips import Audio, Clip
-from bioembed.data.project_file import DELETED, REJECTED, UNSORTED
-from bioembed.data.writers import interval
 from bioembed.errors import InputError, unknown_name
 from bioembed.project import log
+from bioembed.project.schema import DELETED, REJECTED, UNSORTED
 from bioembed.project.standing import Standing
 from bioembed.project.state import NOISE_NAME, REJECTED_NAME, State
 from bioembed.project.store import Store
+from bioembed.tables.clips import Clip
+from bioembed.tables.writers import interval
 
 Order = Literal["input", "doubt", "typicality", "individual", "time"]
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed.clustering.labels import NOISE, Labels
-from bioembed.data.clips import Clip
 from bioembed.repertoire.richness import chao1, expected_types, least_coverage
 from bioembed.repertoire.songs import NO_SONG, songs_of
+from bioembed.tables.clips import Clip
 
 FEWEST_SONGS = 10
 # The reasons to withhold an estimate.

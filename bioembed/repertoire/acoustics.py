@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from scipy.fft import rfft, rfftfreq
 
 from bioembed._util.arrays import Array
+from bioembed.audio.files import UnusableAudio, decode
 from bioembed.core.species import Species
-from bioembed.data.audio import UnusableAudio, decode
-from bioembed.data.clips import Item
-from bioembed.data.readers.numbers import Numbers, is_missing
-from bioembed.data.readers.table import key
+from bioembed.tables.clips import Item
+from bioembed.tables.readers.numbers import Numbers, is_missing
+from bioembed.tables.readers.table import key
 
 # The headings of a box's edges in a manifest or a Raven table, as `key` writes them.
 _EDGES = (("lowhz", "lowfreqhz"), ("highhz", "highfreqhz"))

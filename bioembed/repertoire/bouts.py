@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from bioembed.clustering.labels import NOISE
-from bioembed.data.clips import Item
-from bioembed.data.readers.numbers import is_missing
-from bioembed.data.readers.table import key
 from bioembed.repertoire.songs import NO_SONG, Songs
+from bioembed.tables.clips import Item
+from bioembed.tables.readers.numbers import is_missing
+from bioembed.tables.readers.table import key
 
 # The gaps within one song can form two heaps of their own, as a Bengalese finch's do.
 SHORTEST_PAUSE_S = 0.5

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bioembed.data.clips import Clip, Skipped
 from bioembed.repertoire.accumulation import Repertoire
+from bioembed.tables.clips import Clip, Skipped
 
 
 def _no_flags() -> NDArray[np.bool_]:

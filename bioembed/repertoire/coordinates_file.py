@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bioembed.data.clips import Clip
-from bioembed.data.readers.table import HEADINGS, read_table
 from bioembed.errors import InputError
 from bioembed.repertoire.places import Points, points_of
+from bioembed.tables.clips import Clip
+from bioembed.tables.readers.table import HEADINGS, read_table
 
 
 def points_from(path: Path, clips: Sequence[Clip]) -> Points:

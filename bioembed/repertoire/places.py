@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from bioembed.clustering.labels import Labels
-from bioembed.data.readers.numbers import Numbers, is_missing
-from bioembed.data.readers.table import key
 from bioembed.errors import InputError
+from bioembed.tables.readers.numbers import Numbers, is_missing
+from bioembed.tables.readers.table import key
 
 EARTH_RADIUS_M = 6_371_008.8
 

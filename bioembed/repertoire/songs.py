@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed.clustering.labels import NOISE, Labels
-from bioembed.data.clips import Clip
+from bioembed.tables.clips import Clip
 
 NO_SONG = -1
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from bioembed._util.arrays import Array
 from bioembed._util.text import counted
 from bioembed.clustering.labels import NOISE
-from bioembed.data.clips import Item
 from bioembed.errors import InputError
 from bioembed.repertoire.bouts import Bouts, bouts_of
 from bioembed.repertoire.clusters import Clusters
@@ -22,6 +21,7 @@ from bioembed.repertoire.sharing import Sharing, sharing_of
 from bioembed.repertoire.similarity import Similarity, similarity_of
 from bioembed.repertoire.songs import Songs, songs_of
 from bioembed.repertoire.syntax import Syntax, syntax_of
+from bioembed.tables.clips import Item
 
 Matrix = NDArray[np.float64]
 

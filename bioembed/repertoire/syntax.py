@@ -9,8 +9,8 @@ from functools import cached_property
 from scipy.stats import entropy
 
 from bioembed.clustering.labels import NOISE
-from bioembed.data.clips import Item
 from bioembed.repertoire.bouts import Step
+from bioembed.tables.clips import Item
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from bioembed._util.output import Output
 from bioembed._util.text import counted
-from bioembed.data.clips import Item
-from bioembed.data.writers import with_given_labels, write_manifest, write_skipped
+from bioembed.catalogue.calibration import Rate
 from bioembed.project.assignment import Assignment
-from bioembed.project.calibration import Rate
 from bioembed.project.state import UNKNOWN_NAME
 from bioembed.report.tables import TextTable
+from bioembed.tables.clips import Item
+from bioembed.tables.writers import with_given_labels, write_manifest, write_skipped
 
 TABLE = "assigned.csv"
 _FORMAT = 1

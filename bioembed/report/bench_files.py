@@ -7,14 +7,14 @@ from pathlib import Path
 from bioembed._util.files import digest, require_closed, write_csv, write_json, write_text
 from bioembed._util.sources import code_of
 from bioembed._util.text import markdown_text
-from bioembed.data.clips import Item
-from bioembed.data.writers import write_skipped
 from bioembed.errors import InputError
 from bioembed.evaluation.intervals import Estimate
 from bioembed.evaluation.results import Results, Row
 from bioembed.evaluation.suite import load_suite
 from bioembed.report.bench_tables import heading, notes, tables
 from bioembed.report.tables import TextTable, markdown_table
+from bioembed.tables.clips import Item
+from bioembed.tables.writers import write_skipped
 
 FIGURES = ("tsne.png", "tsne.svg")
 RESULTS = ("results.json", "results.csv", "results.md", "skipped.csv", "suite.json")

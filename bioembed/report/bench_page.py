@@ -6,13 +6,14 @@ from pathlib import Path
 from bioembed._util.progress import progress
 from bioembed._util.text import counted, short_text
 from bioembed.clustering.density import Space
-from bioembed.data.clips import Dataset, Item
 from bioembed.evaluation.results import Results
 from bioembed.report.bench_methods import bench_methods
 from bioembed.report.bench_tables import heading, notes, row_name, tables
 from bioembed.report.figures import comparison_figure, save_figure
 from bioembed.report.html import Page, types_of, write_page
 from bioembed.report.maps import MOST_FOR_TSNE, map_of, sample_of
+from bioembed.tables.clips import Item
+from bioembed.tables.dataset import Dataset
 
 
 def write_bench_report(

@@ -14,19 +14,20 @@ import soundfile
 from bioembed._util.files import write_csv
 from bioembed._util.output import Output
 from bioembed._util.text import counted, spreadsheet_text
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio, decode
 from bioembed.clustering.labels import NOISE
 from bioembed.core.species import Species
-from bioembed.data.audio import UnusableAudio, decode
-from bioembed.data.clips import Audio, Item
-from bioembed.data.project_file import EXPORTS_FORMAT, EXPORTS_RECORD
-from bioembed.data.readers.project import is_project
-from bioembed.data.writers import write_annotations, write_manifest, write_skipped
+from bioembed.project.schema import EXPORTS_FORMAT, EXPORTS_RECORD
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.bench_files import remove_report
 from bioembed.report.cluster_methods import cluster_methods, write_methods
 from bioembed.report.cluster_tables import sorted_together
 from bioembed.report.figures import accumulation_figure, save_figure
 from bioembed.report.measure_tables import repertoire_tables, write_table
+from bioembed.tables.clips import Item
+from bioembed.tables.readers.project import is_project
+from bioembed.tables.writers import write_annotations, write_manifest, write_skipped
 
 log = logging.getLogger("bioembed")
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from bioembed._util.arrays import Array
 from bioembed.clustering.density import Space
-from bioembed.data.clips import Dataset, Item
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.cluster_methods import cluster_methods, write_methods
 from bioembed.report.cluster_tables import cluster_heading, repertoire_notes, repertoire_table
 from bioembed.report.html import Page, write_page
+from bioembed.tables.clips import Item
+from bioembed.tables.dataset import Dataset
 
 
 def write_cluster_report(

@@ -18,13 +18,14 @@ from bioembed.clustering.centres import margins, typical_first
 from bioembed.clustering.density import Space
 from bioembed.clustering.labels import NOISE, Labels, codes
 from bioembed.clustering.sampling import spread_over
-from bioembed.data.clips import Dataset, Item, Skipped
 from bioembed.report import media, style
 from bioembed.report.maps import QuickMap, map_of
 from bioembed.report.methods import Methods, with_maps
 from bioembed.report.mixups import PART, mixups, most_alike
 from bioembed.report.pictures import ROWS, pixels_per_second
 from bioembed.report.tables import TextTable
+from bioembed.tables.clips import Item, Skipped
+from bioembed.tables.dataset import Dataset
 
 MOST_BYTES = 25_000_000
 _MOST_CLIPS_ON_A_MAP = 20_000

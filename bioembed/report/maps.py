@@ -4,11 +4,11 @@ import warnings
 
 import numpy as np
 
+from bioembed._util.array_cache import array_digest, cached_array
 from bioembed._util.arrays import Array, distinct_rows, unit_rows
-from bioembed._util.memo import array_digest, remembered
 from bioembed.clustering.labels import Labels
-from bioembed.clustering.neighbours import principal_components
 from bioembed.clustering.projection import FEWEST_CLIPS, project
+from bioembed.vectors.neighbours import principal_components
 
 MOST_FOR_TSNE = 3000
 PERPLEXITY = 30
@@ -33,7 +33,7 @@ def map_of(vectors: Array, seed: int) -> tuple[str, Array]:
         padded = np.pad(centred, ((0, max(2 - len(rows), 0)), (0, 2)))
         return "PCA", principal_components(padded, 2)[place]
     settings = array_digest(rows), seed, PERPLEXITY, _COMPONENTS, _ITERATIONS
-    return "t-SNE", remembered(lambda: _tsne(centred, seed), "t-sne", settings)[place]
+    return "t-SNE", cached_array(lambda: _tsne(centred, seed), "t-sne", settings)[place]
 
 
 class QuickMap:
@@ -53,7 +53,7 @@ class QuickMap:
             points = np.pad(reduced, ((0, 0), (0, 2)))[:, :2]
         else:
             settings = array_digest(rows), seed
-            points = remembered(lambda: _tsne(reduced, seed, quick=True), "quick", settings)
+            points = cached_array(lambda: _tsne(reduced, seed, quick=True), "quick", settings)
         self._points = (points - points.min(axis=0)) * (100 / max(np.ptp(points), 1e-9))
 
     def place(self, unit: Array) -> Array:

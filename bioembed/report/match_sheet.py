@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.signal import spectrogram
 
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio, decode, resample
 from bioembed.core.species import Species
-from bioembed.data.audio import UnusableAudio, decode, resample
-from bioembed.data.clips import Audio
 from bioembed.report.figures import save_figure
 
 MOST_PANELS = 60

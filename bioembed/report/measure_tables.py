@@ -12,10 +12,10 @@ import numpy as np
 
 from bioembed._util.files import write_csv
 from bioembed.clustering.labels import NOISE
-from bioembed.data.writers import interval
 from bioembed.repertoire.accumulation import Repertoire
 from bioembed.repertoire.acoustics import Acoustics
 from bioembed.repertoire.survey import Survey
+from bioembed.tables.writers import interval
 
 Row = Sequence[object]
 Measured = Sequence[Acoustics | str]  # for each clip, its measures or why it has none

@@ -12,12 +12,12 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from bioembed._util.memo import remembered
+from bioembed._util.array_cache import cached_array
 from bioembed._util.progress import progress
 from bioembed._util.threads import ahead
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio, decode, resample
 from bioembed.core.species import HEARD, Species
-from bioembed.data.audio import UnusableAudio, decode, resample
-from bioembed.data.clips import Audio
 from bioembed.report.pictures import ROWS, picture_of
 
 MOST_CLIPS = 500
@@ -73,7 +73,7 @@ def media_of(
 def _texts(audio: Audio, species: Species, scale: float) -> list[str]:
     try:
         key = audio.key, [getattr(species, name) for name in HEARD], scale
-        both = remembered(lambda: _encoded(audio, species, scale), key, folder="media")
+        both = cached_array(lambda: _encoded(audio, species, scale), key, folder="media")
     except UnusableAudio:  # the file has gone since it was embedded, or begins with silence
         return []
     return [base64.b64encode(both[name].tobytes()).decode() for name in ("picture", "sound")]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from bioembed.data.expansion import expansion_text
+from bioembed.audio.expansion import expansion_text
 from bioembed.report.citations import TSNE, UMAP
 
 Methods = tuple[str, list[str]]  # a paragraph, and the works that it cites

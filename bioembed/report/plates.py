@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 
 from bioembed._util.text import short_text
 from bioembed.core.species import Species
-from bioembed.data.clips import Item
 from bioembed.repertoire.clusters import Clusters
 from bioembed.repertoire.groups import in_order
 from bioembed.report.figures import PAGE_INCHES
 from bioembed.report.spectrograms import draw_spectrogram
+from bioembed.tables.clips import Item
 
 _COLUMNS, _ROWS = 4, 8
 _MOST_PLATES = 16

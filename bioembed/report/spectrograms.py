@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio, decode
 from bioembed.core.species import Species
-from bioembed.data.audio import UnusableAudio, decode
-from bioembed.data.clips import Audio
 from bioembed.repertoire.acoustics import spectrogram_of, window_of
 
 MOST_RANGE_DB = 50

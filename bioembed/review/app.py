@@ -15,7 +15,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from bioembed.data.audio import UnusableAudio
+from bioembed.audio.files import UnusableAudio
 from bioembed.errors import BioembedError, InputError, describe_error
 from bioembed.project.store import StaleError
 from bioembed.review import asking, atlas, editing, media, recordings, results, search, walls

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bioembed.data.clips import Audio
+from bioembed.audio.excerpt import Audio
 from bioembed.report.pictures import pixels_per_second
 from bioembed.workflows.open_project import Project
 

@@ -8,8 +8,8 @@ import soundfile
 from starlette.responses import Response
 
 from bioembed._util.arrays import Array
-from bioembed.data.audio import blocks, resample
-from bioembed.data.clips import Audio
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import blocks, resample
 from bioembed.errors import InputError
 from bioembed.report.pictures import picture_of
 from bioembed.review.desk import Desk

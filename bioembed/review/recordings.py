@@ -3,13 +3,15 @@
 import threading
 from pathlib import Path
 
-from bioembed.data.audio import UnusableAudio, locate, read_header
-from bioembed.data.clips import Audio, Clip
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio, read_header
 from bioembed.errors import InputError
 from bioembed.project.columns import Listed, recording_list
 from bioembed.review.desk import Desk
 from bioembed.review.media import MOST_SAMPLES
 from bioembed.review.walls import Json
+from bioembed.tables.clips import Clip
+from bioembed.tables.locating import locate
 
 _MOST_LISTED = 300
 _numbering = threading.Lock()

@@ -6,13 +6,14 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from bioembed.data.audio import UnusableAudio, decode, locate, read_header
-from bioembed.data.clips import Clip
+from bioembed.audio.files import UnusableAudio, decode, read_header
 from bioembed.errors import InputError
 from bioembed.project.search import Match
 from bioembed.report.pictures import ROWS, picture_of
 from bioembed.review.desk import Desk
 from bioembed.review.media import FAINT
+from bioembed.tables.clips import Clip
+from bioembed.tables.locating import locate
 
 MOST_UPLOAD_BYTES = 50_000_000
 MOST_UPLOAD_SECONDS = 120

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bioembed.data.project_file import REJECTED, UNSORTED
 from bioembed.project.columns import added_later, facts_of, has_hierarchy, type_codes
 from bioembed.project.log import Edit
+from bioembed.project.schema import REJECTED, UNSORTED
 from bioembed.project.view import Order
 from bioembed.report import style
 from bioembed.report.media import playback_speed

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bioembed.data.clips import Audio
+from bioembed.audio.excerpt import Audio
 from bioembed.segmentation.candidates import overlaps
 
 LEAST_OVERLAP = 0.5

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from bioembed._util.arrays import Array
-from bioembed.data.audio import blocks
-from bioembed.data.clips import Audio
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import blocks
 from bioembed.segmentation.candidates import Shape, candidates_in, overlaps
 from bioembed.segmentation.lessons import Lesson, Sound, View, view_of
 from bioembed.segmentation.likeness import Judge, fit_judge

@@ -10,8 +10,8 @@ from scipy.ndimage import uniform_filter
 from scipy.signal import istft, spectrogram, stft
 
 from bioembed._util.arrays import Array
-from bioembed.data.audio import UnusableAudio, decode, resample
-from bioembed.data.clips import Audio
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio, decode, resample
 from bioembed.segmentation.spectra import MOST_SAMPLES, Band
 from bioembed.segmentation.survey import weighted_quantiles
 

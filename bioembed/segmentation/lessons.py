@@ -7,8 +7,8 @@ from itertools import cycle, islice
 import numpy as np
 
 from bioembed._util.arrays import Array
-from bioembed.data.audio import blocks
-from bioembed.data.clips import Audio
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import blocks
 from bioembed.segmentation.candidates import Shape, candidates_in, overlaps
 from bioembed.segmentation.examples import Example, in_band, quiet_place, scenes_of
 from bioembed.segmentation.likeness import REJECTED, UNKNOWN, WANTED

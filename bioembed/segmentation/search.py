@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array
-from bioembed.data.clips import Audio
+from bioembed.audio.excerpt import Audio
 from bioembed.segmentation.settings import Settings, cut_apart, levels_of
 from bioembed.segmentation.songs import songs_in
 from bioembed.segmentation.spectra import frames_for

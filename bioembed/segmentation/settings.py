@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from bioembed._util.arrays import Array
+from bioembed.audio.excerpt import Audio
 from bioembed.core.defaults import DEFAULT_THRESHOLD_DB
 from bioembed.core.species import AUTO, GENERIC, Species, Unit
-from bioembed.data.clips import Audio
 from bioembed.errors import InputError
 from bioembed.segmentation.levels import band_weights, loudness, prominence, without_echoes
 from bioembed.segmentation.songs import Sound, joined, notes_in

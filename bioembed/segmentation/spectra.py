@@ -12,8 +12,8 @@ from scipy.fft import next_fast_len, rfft
 from scipy.ndimage import convolve1d, maximum_filter1d
 
 from bioembed._util.arrays import Array
-from bioembed.data.audio import UnusableAudio, blocks
-from bioembed.data.clips import Audio
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio, blocks
 
 T = TypeVar("T")
 Power = NDArray[np.float64]

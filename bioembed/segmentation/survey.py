@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike
 from bioembed._util.arrays import Array
 from bioembed._util.files import digest
 from bioembed._util.threads import ahead
-from bioembed.data.audio import UnusableAudio
-from bioembed.data.clips import Audio
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio
 from bioembed.segmentation.spectra import MOST_SAMPLES, Analysis, Band, frames_for, over_floor
 
 T = TypeVar("T")

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import get_args
 
 from bioembed._util.version import __version__
+from bioembed.catalogue.calibration import THRESHOLD
 from bioembed.core.species import Species
-from bioembed.data.band import warn_of_band
-from bioembed.data.clips import Dataset
-from bioembed.data.load import Data, Deferred, as_dataset, nothing_usable, warn_of_skipped
-from bioembed.data.readers.project import output_of
 from bioembed.errors import InputError, unknown_name
 from bioembed.project.assignment import Assignment, By, with_individuals
-from bioembed.project.calibration import THRESHOLD
 from bioembed.report.assignment import output_in, write_assignment
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.readers.project import output_of
+from bioembed.workflows.band_warning import warn_of_band
+from bioembed.workflows.load_data import Data, Deferred, as_dataset, nothing_usable, warn_of_skipped
 from bioembed.workflows.open_project import ProjectSource, opened
 
 log = logging.getLogger("bioembed")

@@ -11,18 +11,16 @@ from typing import get_args
 
 from bioembed._util.files import require_writable
 from bioembed._util.progress import progress
+from bioembed.audio.waveforms import decoding_once
 from bioembed.clustering.protocol import Clusterer
 from bioembed.core.defaults import DEFAULT_EMBEDDERS
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
-from bioembed.data.band import warn_of_band
-from bioembed.data.clips import Dataset, DatasetSpec
-from bioembed.data.load import Data, as_dataset, warn_of_skipped
-from bioembed.data.profile import SPECIES_FILE, announce_species, measured, save_measured
-from bioembed.data.screening import screen
-from bioembed.data.splits import Split, SplitBy, check_seed, split_data
-from bioembed.data.waveforms import decoding_once
 from bioembed.embedding.compute import VectorsByModel, compute_vectors
+from bioembed.embedding.fit import needs_training
+from bioembed.embedding.model import Model
+from bioembed.embedding.model_folder import existing_model, model_folder, read_description
+from bioembed.embedding.request import Request, Settings, make_request
 from bioembed.errors import InputError, UnavailableError, unknown_name
 from bioembed.evaluation import provenance, requirements
 from bioembed.evaluation.background import background_control
@@ -32,11 +30,14 @@ from bioembed.evaluation.rows import Outcome, compared_with_best, failed_outcome
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.task import Tasks, named_tasks
 from bioembed.evaluation.tasks.types import site_floor
-from bioembed.models.fit import needs_training
-from bioembed.models.model import Model
-from bioembed.models.request import Request, Settings, make_request
-from bioembed.models.stored import existing_model, model_folder, read_description
 from bioembed.report.bench_files import report_key, write_results
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.dataset_spec import DatasetSpec
+from bioembed.tables.screening import screen
+from bioembed.tables.splits import Split, SplitBy, check_seed, split_data
+from bioembed.workflows.auto_species import SPECIES_FILE, announce_species, measured, save_measured
+from bioembed.workflows.band_warning import warn_of_band
+from bioembed.workflows.load_data import Data, as_dataset, warn_of_skipped
 from bioembed.workflows.train import learnt_from
 
 log = logging.getLogger("bioembed")

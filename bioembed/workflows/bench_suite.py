@@ -12,8 +12,7 @@ from bioembed.clustering.protocol import Clusterer
 from bioembed.core import registry
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
-from bioembed.data.load import Data
-from bioembed.data.splits import SplitBy, check_seed
+from bioembed.embedding.request import Settings
 from bioembed.errors import (
     BioembedError,
     InputError,
@@ -25,9 +24,10 @@ from bioembed.evaluation.requirements import Embedders
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.suite import SetOutcome, SuiteResults
 from bioembed.evaluation.task import Tasks, named_tasks
-from bioembed.models.request import Settings
 from bioembed.report.suite_files import write_suite
+from bioembed.tables.splits import SplitBy, check_seed
 from bioembed.workflows.bench import bench, check_choices
+from bioembed.workflows.load_data import Data
 from bioembed.workflows.suite_file import Suite, read_suite, suite_of
 
 log = logging.getLogger("bioembed")

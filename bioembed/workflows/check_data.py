@@ -6,11 +6,12 @@ from dataclasses import asdict, replace
 from statistics import median
 from typing import Any
 
-from bioembed.data.band import warn_of_band
-from bioembed.data.clips import Dataset, Item, Skipped
-from bioembed.data.load import Data, as_dataset, nothing_usable
-from bioembed.data.screening import screen
-from bioembed.data.splits import (
+from bioembed.errors import InputError
+from bioembed.evaluation.requirements import check_enough, labelled_only
+from bioembed.tables.clips import Item, Skipped
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.screening import screen
+from bioembed.tables.splits import (
     PARTS,
     Split,
     SplitBy,
@@ -19,8 +20,8 @@ from bioembed.data.splits import (
     individuals_of,
     split_data,
 )
-from bioembed.errors import InputError
-from bioembed.evaluation.requirements import check_enough, labelled_only
+from bioembed.workflows.band_warning import warn_of_band
+from bioembed.workflows.load_data import Data, as_dataset, nothing_usable
 
 FORMAT = 1
 _EXAMPLES = 5

@@ -19,29 +19,30 @@ from bioembed.clustering.named import as_clusterer, settings_of
 from bioembed.clustering.protocol import Clusterer, Grouping
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
-from bioembed.data.clips import Clip, Dataset
-from bioembed.data.load import Data, Deferred, as_dataset
-from bioembed.data.profile import (
-    SPECIES_FILE,
-    announce_species,
-    measured_unless_named,
-    save_measured,
-)
-from bioembed.data.project_file import project_folder
-from bioembed.data.readers.project import is_project
+from bioembed.embedding.request import Settings, single_request
 from bioembed.errors import InputError
-from bioembed.models.request import Settings, single_request
-from bioembed.project.creation import Beginning, check_replaceable, create, first_state
+from bioembed.project.creation import NewProject, check_replaceable, create, first_state
 from bioembed.project.embedder import files_of
 from bioembed.project.regrouping import hints_of, without_background
+from bioembed.project.schema import project_folder
 from bioembed.project.store import clip_ids
 from bioembed.project.summary import summary
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.cluster_files import check_folder, write_clusters
 from bioembed.report.cluster_page import write_cluster_report
+from bioembed.tables.clips import Clip
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.readers.project import is_project
+from bioembed.workflows.auto_species import (
+    SPECIES_FILE,
+    announce_species,
+    measured_unless_named,
+    save_measured,
+)
 from bioembed.workflows.embed import embed_dataset
+from bioembed.workflows.load_data import Data, Deferred, as_dataset
 from bioembed.workflows.record import run_record
-from bioembed.workflows.sorting import described, grouping_of, long_enough
+from bioembed.workflows.sorting import grouping_of, long_enough, without_zero_vectors
 
 log = logging.getLogger("bioembed")
 
@@ -92,7 +93,7 @@ def cluster(
         log.warning("The species' settings of HDBSCAN count only with --clustering paper.")
     announce_species(dataset)
     items, made, model = embed_dataset(dataset, embedder, options, seed, resources)
-    items, made = described(items, made)
+    items, made = without_zero_vectors(items, made)
     clips = tuple(item.clip for item in items)
     _check_enough(clips, dataset.source, per_individual, keep_labels)
     hints = hints_of(clips, per_individual, made.about["weights"])
@@ -124,7 +125,7 @@ def cluster(
     state = first_state(grouping, names, kept_labels=keep_labels)
     found = summary(state, ids, items, unit, about)
     if out is not None:
-        beginning = Beginning(
+        new = NewProject(
             ids=ids,
             items=items,
             unit=unit,
@@ -133,9 +134,7 @@ def cluster(
             about=about,
             model=files_of(model),
         )
-        write_clusters(
-            found, items, dataset.species, Path(out), lambda: create(Path(out), beginning)
-        )
+        write_clusters(found, items, dataset.species, Path(out), lambda: create(Path(out), new))
         save_measured(dataset, Path(out, SPECIES_FILE))
         if report:
             write_cluster_report(found, items, unit, dataset, Path(out))

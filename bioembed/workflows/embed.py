@@ -7,19 +7,20 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bioembed._util.text import counted
+from bioembed.audio.waveforms import decoding_once
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
-from bioembed.data.band import warn_of_band
-from bioembed.data.clips import Dataset, Item
-from bioembed.data.load import Data, as_dataset, nothing_usable, warn_of_skipped
-from bioembed.data.profile import SPECIES_FILE, announce_species, save_measured
-from bioembed.data.waveforms import decoding_once
 from bioembed.embedding.compute import compute_vectors
-from bioembed.embedding.stored import Embeddings, check_destination
+from bioembed.embedding.embeddings import Embeddings, check_destination
+from bioembed.embedding.fit import needs_training
+from bioembed.embedding.model import Model
+from bioembed.embedding.request import Settings, single_request
 from bioembed.errors import InputError
-from bioembed.models.fit import needs_training
-from bioembed.models.model import Model
-from bioembed.models.request import Settings, single_request
+from bioembed.tables.clips import Item
+from bioembed.tables.dataset import Dataset
+from bioembed.workflows.auto_species import SPECIES_FILE, announce_species, save_measured
+from bioembed.workflows.band_warning import warn_of_band
+from bioembed.workflows.load_data import Data, as_dataset, nothing_usable, warn_of_skipped
 from bioembed.workflows.train import ready_model
 
 log = logging.getLogger("bioembed")

@@ -4,8 +4,8 @@ from bioembed.core.devices import check_device
 from bioembed.core.embedder import Embedder, EmbedderSpec
 from bioembed.core.species import USUAL_RATE, Species
 from bioembed.core.species_file import as_species
-from bioembed.models.request import Settings, single_request
-from bioembed.models.stored import existing_model
+from bioembed.embedding.model_folder import existing_model
+from bioembed.embedding.request import Settings, single_request
 
 
 def load_embedder(

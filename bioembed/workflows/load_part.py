@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed._util.files import digest
-from bioembed.data.clips import Clip, Dataset
-from bioembed.data.load import Data, as_dataset, warn_of_skipped
-from bioembed.data.screening import screen
-from bioembed.data.splits import (
+from bioembed.audio.waveforms import Waveforms
+from bioembed.errors import unknown_name
+from bioembed.tables.clips import Clip
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.screening import screen
+from bioembed.tables.splits import (
     PARTS,
     SplitBy,
     can_split,
@@ -19,8 +21,7 @@ from bioembed.data.splits import (
     distinct_vocalizations,
     split_data,
 )
-from bioembed.data.waveforms import Waveforms
-from bioembed.errors import unknown_name
+from bioembed.workflows.load_data import Data, as_dataset, warn_of_skipped
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,12 +11,9 @@ import numpy as np
 from bioembed._util.progress import progress
 from bioembed._util.text import counted
 from bioembed._util.threads import ahead
+from bioembed.audio.files import UnusableAudio
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
-from bioembed.data.audio import UnusableAudio
-from bioembed.data.clips import Item
-from bioembed.data.opening import headers_of
-from bioembed.data.readers.project import is_project
 from bioembed.errors import InputError
 from bioembed.repertoire.acoustics import Acoustics, measure_clip
 from bioembed.repertoire.clusters import Clusters
@@ -25,6 +22,9 @@ from bioembed.report.cluster_tables import sorted_together, withheld_notes
 from bioembed.report.measure_files import Measurements, check_folder, write_measurements
 from bioembed.report.measure_tables import Measured
 from bioembed.report.plates import plan_plates
+from bioembed.tables.clips import Item
+from bioembed.tables.opening import headers_of
+from bioembed.tables.readers.project import is_project
 from bioembed.workflows.open_project import Project, open_project
 
 _NOT_ASKED = "not asked for"

@@ -16,23 +16,24 @@ from bioembed.clustering.labels import NOISE
 from bioembed.clustering.protocol import Grouping
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
-from bioembed.data.clips import Dataset, Item
-from bioembed.data.load import load_data
-from bioembed.data.project_file import EXPORTS_FORMAT, EXPORTS_RECORD
+from bioembed.embedding.model_folder import DESCRIPTION, read_description
 from bioembed.errors import InputError
-from bioembed.models.stored import DESCRIPTION, read_description
-from bioembed.project.creation import Beginning, first_state
+from bioembed.project.creation import NewProject, first_state
 from bioembed.project.embedder import Overrides, files_of, stored_request
+from bioembed.project.schema import EXPORTS_FORMAT, EXPORTS_RECORD
 from bioembed.project.store import clip_ids
 from bioembed.report.cluster_files import TABLE
+from bioembed.tables.clips import Item
+from bioembed.tables.dataset import Dataset
 from bioembed.workflows.embed import embed_dataset
+from bioembed.workflows.load_data import load_data
 
 log = logging.getLogger("bioembed")
 
 
-def beginning_of(
+def project_from_tables(
     folder: Path, audio: Path | None, overrides: Overrides, resources: Resources
-) -> Beginning:
+) -> NewProject:
     """The clips of `clusters.csv` with the types that it gives them now, embedded as they were."""
     record = read_versioned_json(folder / EXPORTS_RECORD, "a project", EXPORTS_FORMAT)
     require_writable(folder)
@@ -55,7 +56,7 @@ def beginning_of(
     numbers = {name: number for number, name in enumerate(names)}
     clusters = np.array([numbers.get(label or "", NOISE) for label in labels], dtype=np.intp)
     items = [_as_given(item) for item in items]
-    return Beginning(
+    return NewProject(
         ids=clip_ids(items),
         items=items,
         unit=unit_rows(made.vectors, in_place=True),

@@ -14,13 +14,11 @@ from bioembed._util.files import atomic_path
 from bioembed._util.output import content_digest
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Resources
-from bioembed.data import project_file
-from bioembed.data.clips import Clip, Dataset, DatasetSpec, Item
-from bioembed.data.readers.project import is_project, project_about
+from bioembed.embedding.request import Settings
 from bioembed.errors import BioembedError, InputError
-from bioembed.models.request import Settings
+from bioembed.project import schema
 from bioembed.project.assignment import ProjectAssignment
-from bioembed.project.creation import Beginning, fill
+from bioembed.project.creation import NewProject, fill
 from bioembed.project.embedder import Overrides
 from bioembed.project.importing import ProjectImports, read_rows
 from bioembed.project.log import Edit
@@ -31,7 +29,11 @@ from bioembed.project.summary import summary
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.cluster_files import TABLE, check_folder, exports_of, write_clusters
 from bioembed.report.cluster_page import write_cluster_report
-from bioembed.workflows.migration import beginning_of
+from bioembed.tables.clips import Clip, Item
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.dataset_spec import DatasetSpec
+from bioembed.tables.readers.project import is_project, project_about
+from bioembed.workflows.migration import project_from_tables
 
 log = logging.getLogger("bioembed")
 
@@ -142,17 +144,17 @@ class Project(ProjectAssignment, ProjectImports, ProjectSearch, ProjectQuestions
         self._store.has_written = True
         return edit
 
-    def _migrate(self, beginning: Beginning) -> None:
+    def _migrate(self, new: NewProject) -> None:
         """Hand edits become the project's edits, if an untouched export shows what they were."""
         edited = {path.name for path in exports_of(self.folder).edited()}
         untouched = [self.folder / name for name in _EDITABLE if name not in edited]
         original = next(filter(Path.exists, untouched), None)
         if TABLE in edited and original is None:
-            beginning = replace(beginning, about={**beginning.about, "kept_labels": True})
+            new = replace(new, about={**new.about, "kept_labels": True})
         with self._store.writing(anew=True):
             if self._store.holds_project():  # another program was quicker
                 return
-            fill(self._store, beginning)
+            fill(self._store, new)
             changed = TABLE in edited and original is not None
             dropped = self._begin_from(read_rows(original)) if original and changed else []
             with self._store.reading() as state:
@@ -210,13 +212,15 @@ def open_project(
     """
     path = _folder_of(folder)
     overrides, resources = Overrides(spec=embedder, options=options), Resources(device, jobs)
-    beginning = None
-    if project_file.project_folder(path) is None:
-        beginning = beginning_of(path, None if audio is None else Path(audio), overrides, resources)
+    new = None
+    if schema.project_folder(path) is None:
+        new = project_from_tables(
+            path, None if audio is None else Path(audio), overrides, resources
+        )
     project = Project(path, overrides, resources)
     try:
-        if beginning is not None:
-            project._migrate(beginning)
+        if new is not None:
+            project._migrate(new)
         project._follow_moves()
         if audio is not None:
             project.relocate(audio)
@@ -244,7 +248,7 @@ def _folder_of(source: str | os.PathLike[str]) -> Path:
         raise InputError(
             f"{path} is not a project. Give the folder that `bioembed cluster --out` wrote."
         )
-    return project_file.project_folder(path) or path
+    return schema.project_folder(path) or path
 
 
 def _stem(row: Clip) -> tuple[str, str]:

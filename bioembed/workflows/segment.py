@@ -12,13 +12,13 @@ from bioembed.core.defaults import DEFAULT_LIKE_EMBEDDER, DEFAULT_MIN_SCORE
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
 from bioembed.core.species import Unit
-from bioembed.data.clips import Clip, Skipped
-from bioembed.data.load import Data, nothing_usable, warn_of_skipped
-from bioembed.data.splits import check_seed
+from bioembed.embedding.request import Settings, single_request
 from bioembed.errors import InputError, unknown_name
-from bioembed.models.request import Settings, single_request
 from bioembed.segmentation.agreement import Agreement
 from bioembed.segmentation.settings import Wishes
+from bioembed.tables.clips import Clip, Skipped
+from bioembed.tables.splits import check_seed
+from bioembed.workflows.load_data import Data, nothing_usable, warn_of_skipped
 from bioembed.workflows.segmenting.files import output_in, write_segments
 from bioembed.workflows.segmenting.inputs import (
     around_the_boxes,

@@ -10,10 +10,11 @@ from bioembed._util.text import counted
 from bioembed.clustering.default import FEWEST_CLIPS
 from bioembed.clustering.named import sorted_by
 from bioembed.clustering.protocol import Clusterer, Grouping, Hints
-from bioembed.data.clips import Dataset, Item, Skipped
-from bioembed.data.screening import without_short
-from bioembed.embedding.stored import Embeddings
+from bioembed.embedding.embeddings import Embeddings
 from bioembed.errors import InputError
+from bioembed.tables.clips import Item, Skipped
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.screening import without_short
 
 log = logging.getLogger("bioembed")
 
@@ -25,7 +26,7 @@ def long_enough(data: Dataset) -> Dataset:
     return replace(data, items=tuple(items), skipped=(*data.skipped, *short))
 
 
-def described(items: list[Item], made: Embeddings) -> tuple[list[Item], Embeddings]:
+def without_zero_vectors(items: list[Item], made: Embeddings) -> tuple[list[Item], Embeddings]:
     """Without the clips whose vector is all zeros, which is equally near to everything."""
     kept = made.vectors.any(axis=1)
     if kept.all() or not kept.any():

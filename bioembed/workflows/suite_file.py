@@ -10,13 +10,13 @@ from typing import Any, get_args
 
 from bioembed._util.files import check_format
 from bioembed.core import registry
-from bioembed.data.clips import Dataset
-from bioembed.data.groups import column_of
-from bioembed.data.load import Data, Deferred, as_dataset
 from bioembed.errors import InputError, unknown_name
 from bioembed.evaluation.provenance import name_of
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.task import named_tasks
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.groups import column_of
+from bioembed.workflows.load_data import Data, Deferred, as_dataset
 
 FORMAT = 1
 _Kinds = Mapping[str, type | tuple[type, ...]]

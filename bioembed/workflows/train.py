@@ -8,29 +8,30 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from bioembed._util.files import atomic_path, require_writable
+from bioembed.audio.waveforms import decoding_once
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.registry import list_embedders
 from bioembed.core.resources import Precision, Resources
-from bioembed.data.band import warn_of_band
-from bioembed.data.clips import Dataset, Item, Skipped
-from bioembed.data.load import Data, as_dataset, nothing_usable, warn_of_skipped
-from bioembed.data.profile import SPECIES_FILE, announce_species, measured, save_measured
-from bioembed.data.screening import screen
-from bioembed.data.splits import (
+from bioembed.embedding.compute import workers_of
+from bioembed.embedding.fit import Recipe, needs_training, trained_folder, trained_model
+from bioembed.embedding.model import Model
+from bioembed.embedding.model_folder import check_replaceable, existing_model
+from bioembed.embedding.request import Request, Settings, single_request
+from bioembed.embedding.training_set import training_set
+from bioembed.errors import InputError, unknown_name
+from bioembed.tables.clips import Item, Skipped
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.screening import screen
+from bioembed.tables.splits import (
     SplitBy,
     can_split,
     check_seed,
     distinct_vocalizations,
     split_data,
 )
-from bioembed.data.waveforms import decoding_once
-from bioembed.embedding.compute import workers_of
-from bioembed.errors import InputError, unknown_name
-from bioembed.models.fit import Recipe, needs_training, trained_folder, trained_model
-from bioembed.models.model import Model
-from bioembed.models.request import Request, Settings, single_request
-from bioembed.models.stored import check_replaceable, existing_model
-from bioembed.models.training_set import training_set
+from bioembed.workflows.auto_species import SPECIES_FILE, announce_species, measured, save_measured
+from bioembed.workflows.band_warning import warn_of_band
+from bioembed.workflows.load_data import Data, as_dataset, nothing_usable, warn_of_skipped
 
 log = logging.getLogger("bioembed")
 

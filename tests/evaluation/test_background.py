@@ -7,8 +7,8 @@ import pytest
 import soundfile
 
 import bioembed
-from bioembed.data.beside import sounds_beside
 from bioembed.evaluation.background import verdict
+from bioembed.evaluation.beside import sounds_beside
 from support import RATE, read_csv, rows_of, song, write_manifest
 
 KINDS, TAKES = 3, 12

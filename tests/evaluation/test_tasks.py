@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import bioembed
 from bioembed.clustering.labels import codes
-from bioembed.data.groups import column_of, linked
 from bioembed.evaluation.task import resolved
+from bioembed.tables.groups import column_of, linked
 from support import install_plugin, read_csv, rows_of, run_process, write_manifest
 
 TASKS = bioembed.list_tasks()

@@ -94,7 +94,7 @@ def test_a_large_project_is_judged_by_a_sample_and_the_rest_follow(monkeypatch):
 
 
 def test_answers_change_what_is_expected_of_like_questions():
-    from bioembed.project.odds import FIRST_WEIGHTS, chances
+    from bioembed.questions.odds import FIRST_WEIGHTS, chances
 
     kinds, evidence = np.array([0, 1]), np.eye(1, FIRST_WEIGHTS.shape[1]).repeat(2, axis=0)
     no, none, yes = (

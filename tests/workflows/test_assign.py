@@ -9,8 +9,8 @@ import soundfile
 
 import bioembed
 from bioembed._util.arrays import unit_rows
-from bioembed.project.catalogue import Examples
-from bioembed.project.naming import name_clips
+from bioembed.catalogue.centres import Examples
+from bioembed.catalogue.naming import name_clips
 from project_support import PITCHES, make_project, sizes_of, state_of, write_season
 from support import RATE, read_csv, read_json, rows_of, spec_of, spectrum, write_song
 

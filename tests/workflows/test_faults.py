@@ -18,7 +18,7 @@ import soundfile
 import bioembed
 import zoo_support
 from bioembed._util import limits
-from bioembed.data import waveforms
+from bioembed.audio import waveforms
 from bioembed.embedding import spool
 from slow_plugin import CLIPS, EMBED, batches, prepare, wait_until
 from support import command, read_csv, write_song
@@ -190,7 +190,7 @@ def test_a_table_beyond_the_limit_is_refused_unread(cli, monkeypatch):
     with Path("huge.csv").open("wb") as sparse:
         sparse.truncate(limits.MOST_TABLE_BYTES + 1)
     assert "limit for a table" in cli("data", "check", "huge.csv", status=2).stderr
-    monkeypatch.setattr("bioembed.data.readers.grid.MOST_TABLE_BYTES", 100_000)
+    monkeypatch.setattr("bioembed.tables.readers.grid.MOST_TABLE_BYTES", 100_000)
     with zipfile.ZipFile("packed.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/worksheets/sheet1.xml", bytes(200_000))
     assert "limit for a table" in cli("data", "check", "packed.xlsx", status=2).stderr

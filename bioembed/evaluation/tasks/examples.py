@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 
 from bioembed._util.arrays import Array
 from bioembed.clustering.labels import Labels, codes
-from bioembed.data.groups import linked
 from bioembed.evaluation.intervals import Mask
 from bioembed.evaluation.trial import Trial
+from bioembed.tables.groups import linked
 
 _FOLDS = 5
 

@@ -9,15 +9,15 @@ from pkgutil import resolve_name
 import click
 import numpy as np
 
+from bioembed.audio.spectrogram import log_mel
 from bioembed.core import registry
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.options import build_options
 from bioembed.core.species import Species
-from bioembed.core.spectrogram import log_mel
-from bioembed.data.clips import DatasetSpec
-from bioembed.data.registry import find_dataset
 from bioembed.errors import unknown_name
 from bioembed.evaluation.task import Task
+from bioembed.tables.dataset_spec import DatasetSpec
+from bioembed.tables.registry import find_dataset
 from bioembed.workflows.conformance.checks import CHECKS, Fault, NotApplicable
 from bioembed.workflows.conformance.runner import Checker, CheckResult, attempt
 from bioembed.workflows.conformance.subject import Subject

@@ -18,10 +18,10 @@ from bioembed.core.devices import check_device
 from bioembed.core.embedder import Embedder, EmbedderSpec, Learner
 from bioembed.core.species import USUAL_RATE, Species
 from bioembed.core.species_file import as_species
-from bioembed.models.model import Model, build_model
-from bioembed.models.request import single_request
-from bioembed.models.run import Run
-from bioembed.models.stored import existing_model
+from bioembed.embedding.model import Model, build_model
+from bioembed.embedding.model_folder import existing_model
+from bioembed.embedding.request import single_request
+from bioembed.embedding.run import Run
 
 log = logging.getLogger("bioembed")
 

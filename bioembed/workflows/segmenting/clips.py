@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from bioembed.data.clips import Clip, Item
-from bioembed.data.readers.table import key
-from bioembed.data.writers import interval
 from bioembed.segmentation.search import Boxes, bouts_of
+from bioembed.tables.clips import Clip, Item
+from bioembed.tables.readers.table import key
+from bioembed.tables.writers import interval
 
 PROMINENCE, BOUT, SCORE = "prominence_db", "bout", "score"
 _OF_A_BOX = {"lowhz", "highhz", "lowfreqhz", "highfreqhz", "score", "example"}

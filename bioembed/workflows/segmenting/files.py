@@ -6,13 +6,14 @@ from pathlib import Path
 
 from bioembed._util.output import Output
 from bioembed._util.version import __version__
-from bioembed.data.clips import Dataset, Skipped
-from bioembed.data.readers.project import SEGMENTS_RECORD
-from bioembed.data.recordings import whereabouts
-from bioembed.data.writers import write_annotations, write_manifest, write_skipped
+from bioembed.audio.recordings import whereabouts
 from bioembed.report.figures import save_figure
 from bioembed.report.segment_figure import segment_figure
 from bioembed.report.segment_text import settings_lines
+from bioembed.tables.clips import Skipped
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.readers.project import SEGMENTS_RECORD
+from bioembed.tables.writers import write_annotations, write_manifest, write_skipped
 from bioembed.workflows.segmenting.clips import BOUT, PROMINENCE, SCORE
 from bioembed.workflows.segmenting.preview import panels_of
 from bioembed.workflows.segmenting.runs import Run
@@ -39,7 +40,7 @@ def write_segments(
         "species": asdict(dataset.species),
         "threshold_db": run.settings.get("threshold_db"),
         "settings": run.settings,
-        "recordings": whereabouts(run.found, output.folder),
+        "recordings": whereabouts((item.audio for item in run.found), output.folder),
     }
     if scored:
         rates = {"recall": scored.agreement.recall, "precision": scored.agreement.precision}

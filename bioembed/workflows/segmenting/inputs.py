@@ -9,12 +9,13 @@ from typing import Any
 
 from bioembed._util.text import counted
 from bioembed.core.species import GENERIC
-from bioembed.data.clips import Clip, Dataset, Item
-from bioembed.data.load import Data, Deferred, as_dataset, load_data
-from bioembed.data.opening import open_clips
-from bioembed.data.readers.folder import audio_files, is_audio, read_folder
-from bioembed.data.readers.project import SEGMENTS_RECORD, output_of
 from bioembed.errors import InputError
+from bioembed.tables.clips import Clip, Item
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.opening import open_clips
+from bioembed.tables.readers.folder import audio_files, is_audio, read_folder
+from bioembed.tables.readers.project import SEGMENTS_RECORD, output_of
+from bioembed.workflows.load_data import Data, Deferred, as_dataset, load_data
 
 log = logging.getLogger("bioembed")
 

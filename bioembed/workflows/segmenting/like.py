@@ -10,26 +10,20 @@ from threading import Lock
 
 import numpy as np
 
+from bioembed._util.array_cache import array_digest
 from bioembed._util.arrays import Array
 from bioembed._util.files import digest
-from bioembed._util.memo import array_digest
 from bioembed._util.text import counted
+from bioembed.audio.files import UnusableAudio, resample
 from bioembed.core.resources import Resources
 from bioembed.core.species import AUTO, Species
-from bioembed.data.audio import UnusableAudio, resample
-from bioembed.data.clips import Clip, Dataset, Item, Skipped
-from bioembed.data.load import nothing_usable, warn_of_skipped
-from bioembed.data.opening import open_clips
-from bioembed.data.profile import measured_species
-from bioembed.data.readers.project import is_rejected, rejected_in
-from bioembed.data.selecting import box_of
 from bioembed.embedding.batch import checked_rows
+from bioembed.embedding.fit import Recipe, needs_training, trained_model
+from bioembed.embedding.model import Model
+from bioembed.embedding.model_folder import existing_model
+from bioembed.embedding.request import Request
+from bioembed.embedding.training_set import TrainingSet
 from bioembed.errors import InputError, as_ours
-from bioembed.models.fit import Recipe, needs_training, trained_model
-from bioembed.models.model import Model
-from bioembed.models.request import Request
-from bioembed.models.stored import existing_model
-from bioembed.models.training_set import TrainingSet
 from bioembed.segmentation.by_example import Embed, Finder, fit_finder
 from bioembed.segmentation.candidates import analysis_for, band_of, shapes_of
 from bioembed.segmentation.examples import Example, read_example
@@ -37,6 +31,13 @@ from bioembed.segmentation.lessons import Lesson, Sound, lessons_from
 from bioembed.segmentation.likeness import WANTED
 from bioembed.segmentation.settings import is_unnamed
 from bioembed.segmentation.survey import commonest_rate
+from bioembed.tables.clips import Clip, Item, Skipped
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.opening import open_clips
+from bioembed.tables.readers.project import is_rejected, rejected_in
+from bioembed.tables.selecting import box_of
+from bioembed.workflows.auto_species import measured_species
+from bioembed.workflows.load_data import nothing_usable, warn_of_skipped
 
 log = logging.getLogger("bioembed")
 

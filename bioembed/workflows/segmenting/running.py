@@ -6,10 +6,10 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 from threading import Event
 
-from bioembed._util.memo import remembered
+from bioembed._util.array_cache import cached_array
 from bioembed._util.progress import progress
-from bioembed.data.audio import UnusableAudio
-from bioembed.data.clips import Audio
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio
 from bioembed.segmentation.search import Boxes
 
 
@@ -30,7 +30,9 @@ def search_all(
             seconds += more
 
         try:
-            return remembered(partial(search, audio, how, tick), audio.key, key, folder="segments")
+            return cached_array(
+                partial(search, audio, how, tick), audio.key, key, folder="segments"
+            )
         except UnusableAudio as problem:
             return problem.with_traceback(None)
         finally:

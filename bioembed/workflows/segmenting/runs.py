@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 
 from bioembed._util.files import digest
+from bioembed.audio.files import UnusableAudio
 from bioembed.core.resources import Resources
 from bioembed.core.species import Unit
-from bioembed.data.audio import UnusableAudio
-from bioembed.data.clips import Dataset, Item, Skipped
+from bioembed.embedding.request import Request
 from bioembed.errors import InputError
-from bioembed.models.request import Request
 from bioembed.segmentation.by_example import search_like
 from bioembed.segmentation.candidates import band_of
 from bioembed.segmentation.search import Boxes, search
 from bioembed.segmentation.settings import Wishes, bout_gap, choose_settings
 from bioembed.segmentation.spectra import Analysis
+from bioembed.tables.clips import Item, Skipped
+from bioembed.tables.dataset import Dataset
 from bioembed.workflows.segmenting.clips import clips_of
 from bioembed.workflows.segmenting.like import learn_likeness
 from bioembed.workflows.segmenting.running import search_all

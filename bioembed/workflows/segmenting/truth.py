@@ -7,12 +7,14 @@ from pathlib import Path
 
 from bioembed._util.files import write_csv
 from bioembed._util.text import counted
-from bioembed.data.clips import Audio, Dataset, Item
-from bioembed.data.load import warn_of_skipped
-from bioembed.data.selecting import box_of
-from bioembed.data.writers import interval
+from bioembed.audio.excerpt import Audio
 from bioembed.errors import InputError
 from bioembed.segmentation.agreement import Agreement, agreement_of, matches
+from bioembed.tables.clips import Item
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.selecting import box_of
+from bioembed.tables.writers import interval
+from bioembed.workflows.load_data import warn_of_skipped
 
 log = logging.getLogger("bioembed")
 

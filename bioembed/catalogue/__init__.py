@@ -1,0 +1,1 @@
+"""Assigning and search, as functions of tables and arrays."""

@@ -1,1 +1,0 @@
-"""Files to clips, and clips to splits."""

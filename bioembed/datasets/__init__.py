@@ -1,0 +1,1 @@
+"""Registered data sets, and the downloads that fill them."""

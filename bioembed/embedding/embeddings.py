@@ -1,0 +1,164 @@
+"""Embeddings as .npz, .csv and .parquet files."""
+
+import csv
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bioembed._util.files import (
+    atomic_path,
+    check_format,
+    require_closed,
+    require_room,
+    require_writable,
+    write_json,
+)
+from bioembed._util.text import spreadsheet_text
+from bioembed.embedding.spool import in_blocks
+from bioembed.errors import InputError
+from bioembed.tables.clips import Skipped
+
+_FORMAT = 1
+_WHAT = "a file that `bioembed embed` wrote"
+_VECTORS = "embeddings.npy"
+_Content = tuple[NDArray[np.float32], list[str], dict[str, Any]]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Embeddings:
+    """`vectors[i]` belongs to `ids[i]`. `about` names the embedder, its options and its weights."""
+
+    vectors: NDArray[np.float32] = field(repr=False)
+    ids: tuple[str, ...] = field(repr=False)
+    skipped: tuple[Skipped, ...] = field(default=(), repr=False)
+    about: Mapping[str, Any] = field(default_factory=dict)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the format that the suffix names."""
+        target = Path(path)
+        check_destination(target)
+        require_room(target.parent, self.vectors.nbytes)
+        notes = {
+            "format": _FORMAT,
+            "about": dict(self.about),
+            "skipped": [asdict(entry) for entry in self.skipped],
+        }
+        require_closed(target)  # or new notes would stand beside an old table
+        with atomic_path(target) as scratch:
+            _WRITERS[target.suffix.lower()](self, notes, scratch)
+            if target.suffix.lower() == ".csv":
+                write_json(_sidecar(target), notes)
+
+
+def load_embeddings(path: str | os.PathLike[str]) -> Embeddings:
+    """Read what `embed` or `Embeddings.save` wrote."""
+    source = Path(path)
+    _check_suffix(source)
+    try:
+        vectors, ids, notes = _READERS[source.suffix.lower()](source)
+        check_format(notes, source, _WHAT, _FORMAT)
+        skipped = tuple(Skipped(**entry) for entry in notes["skipped"])
+        return Embeddings(vectors=vectors, ids=tuple(ids), skipped=skipped, about=notes["about"])
+    except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read {source}: {error}. Give the path of {_WHAT}.") from error
+
+
+def check_destination(target: Path) -> None:
+    _check_suffix(target)
+    if target.is_dir():
+        raise InputError(f"{target} is a folder. Give the name of a file.")
+    if target.suffix.lower() == ".csv" and target.is_file() and target.stat().st_size:
+        with target.open("rb") as stream:
+            if stream.read(6) != b"id,e0," and not _sidecar(target).exists():
+                raise InputError(f"{target} holds something other than embeddings. Rename one.")
+    require_writable(target.parent)
+
+
+def _check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"{path} has an unknown suffix. End it in .npz, .csv or .parquet.")
+    if path.suffix.lower() == ".parquet" and find_spec("pyarrow") is None:
+        raise InputError(f"{path} needs pyarrow. Run `pip install pyarrow`, or use .npz or .csv.")
+
+
+def _sidecar(table: Path) -> Path:
+    return table.with_name(f"{table.name}.json")
+
+
+def _write_npz(embeddings: Embeddings, notes: dict[str, Any], path: Path) -> None:
+    vectors = embeddings.vectors
+    small: dict[str, Any] = {
+        "ids": np.array(embeddings.ids, str),
+        "format": _FORMAT,
+        "notes": json.dumps(notes),
+    }
+    with path.open("wb") as stream:
+        np.savez(stream, **small)
+    # By hand, so that each block can leave memory once it is written.
+    header = {"descr": vectors.dtype.str, "fortran_order": False, "shape": vectors.shape}
+    with zipfile.ZipFile(path, "a") as arrays, arrays.open(_VECTORS, "w", force_zip64=True) as npy:
+        np.lib.format.write_array_header_1_0(npy, header)
+        for block in in_blocks(vectors):
+            npy.write(vectors[block].tobytes())
+
+
+def _read_npz(path: Path) -> _Content:
+    with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
+        return arrays["embeddings"], arrays["ids"].tolist(), json.loads(str(arrays["notes"]))
+
+
+def _write_csv(embeddings: Embeddings, _: dict[str, Any], path: Path) -> None:
+    with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as stream:
+        table = csv.writer(stream)
+        table.writerow(["id", *(f"e{index}" for index in range(embeddings.vectors.shape[1]))])
+        rows = (row for part in in_blocks(embeddings.vectors) for row in embeddings.vectors[part])
+        for name, vector in zip(embeddings.ids, rows, strict=True):
+            # An id's own leading apostrophe is doubled, so that reading can always drop one.
+            cell = f"'{name}" if name.startswith("'") else spreadsheet_text(name)
+            table.writerow([cell, *(f"{number:.9g}" for number in vector.tolist())])
+
+
+def _read_csv(path: Path) -> _Content:
+    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as stream:
+        rows = csv.reader(stream)
+        if next(rows, [])[:2] != ["id", "e0"]:
+            raise ValueError("its first columns are not id and e0")
+        pairs = [(row[0].removeprefix("'"), np.array(row[1:], np.float32)) for row in rows if row]
+    notes = {"format": _FORMAT, "about": {}, "skipped": []}
+    if _sidecar(path).exists():
+        notes = json.loads(_sidecar(path).read_text(encoding="utf-8"))
+    return np.stack([vector for _, vector in pairs]), [name for name, _ in pairs], notes
+
+
+def _write_parquet(embeddings: Embeddings, notes: dict[str, Any], path: Path) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    vectors, number = embeddings.vectors, pyarrow.from_numpy_dtype(embeddings.vectors.dtype)
+    fields = [("id", pyarrow.string()), *((f"e{i}", number) for i in range(vectors.shape[1]))]
+    schema = pyarrow.schema(fields, metadata={"bioembed": json.dumps(notes)})
+    with pyarrow.parquet.ParquetWriter(path, schema, use_dictionary=False) as writer:
+        for block in in_blocks(vectors):
+            writer.write_table(
+                pyarrow.table([embeddings.ids[block], *vectors[block].T], schema=schema)
+            )
+
+
+def _read_parquet(path: Path) -> _Content:
+    import pyarrow.parquet
+
+    table = pyarrow.parquet.read_table(path)
+    vectors = np.column_stack([column.to_numpy() for column in table.columns[1:]])
+    return vectors, table["id"].to_pylist(), json.loads(table.schema.metadata[b"bioembed"])
+
+
+_WRITERS = {".npz": _write_npz, ".csv": _write_csv, ".parquet": _write_parquet}
+_READERS = {".npz": _read_npz, ".csv": _read_csv, ".parquet": _read_parquet}

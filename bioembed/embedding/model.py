@@ -1,0 +1,73 @@
+"""An embedder that is loaded and ready, with all that identifies its vectors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from bioembed._util.files import digest
+from bioembed.core.embedder import Context, Embedder, Learner
+from bioembed.core.options import options_as_dict
+from bioembed.core.precision import Chosen, precision_choices
+from bioembed.core.species import Species
+from bioembed.embedding.request import Request, heard_of
+from bioembed.errors import BioembedError, UnavailableError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    request: Request
+    embedder: Embedder
+    species: Species
+    training: Mapping[str, Any] = field(default_factory=dict)
+    folder: Path | None = None  # of a trained model
+    precisions: tuple[Chosen, ...] = ()  # what the plugin made of `auto` while it loaded
+
+    @property
+    def candidates(self) -> list[str]:
+        return list(getattr(self.embedder, "candidates", None) or ())
+
+    @property
+    def key(self) -> str | None:
+        """The name of its vectors' cache, if they may be cached."""
+        if self.request.code is None:
+            return None
+        load = self.request.spec.load
+        loader = load if isinstance(load, str) else getattr(load, "__qualname__", "")
+        heard = heard_of(self.species, self.request)
+        return digest(self.request.family, loader, self.describe(), heard)
+
+    def describe(self) -> dict[str, Any]:
+        """What results and embedding files record of it."""
+        return {
+            "version": self.request.spec.version,
+            "code": self.request.code,
+            "options": options_as_dict(self.request.options),
+            "weights": {**(getattr(self.embedder, "identity", None) or {}), **self.training},
+        }
+
+
+def build_model(request: Request, species: Species, device: str) -> Model:
+    """Run the plugin's loader. A learner comes back untrained."""
+    spec = request.spec
+    try:
+        load = resolve_name(spec.load) if isinstance(spec.load, str) else spec.load
+        with precision_choices() as chosen:
+            embedder = load(Context(species=species, options=request.options, device=device))
+    except ImportError as error:
+        raise UnavailableError(
+            f"{request.name} needs a package that does not import ({error}). Install it."
+        ) from error
+    except SystemExit as error:
+        raise BioembedError(
+            f"{request.name} exited while it was loading ({error}). Repair or uninstall it."
+        ) from error
+    rate = getattr(embedder, "sample_rate", None)
+    if not isinstance(embedder, Learner if spec.learns else Embedder) or not rate or rate < 0:
+        methods = "embed, fit, save and load" if spec.learns else "embed"
+        raise BioembedError(
+            f"The plugin {request.name} is incomplete. It needs a positive sample_rate, "
+            f"and these methods: {methods}."
+        )
+    return Model(request=request, embedder=embedder, species=species, precisions=tuple(chosen))

@@ -1,0 +1,37 @@
+"""What a learner is trained on, and what its model records of that."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from bioembed._util.arrays import Array
+from bioembed.audio.waveforms import Waveforms
+from bioembed.core.species import Species
+from bioembed.tables.clips import Item
+from bioembed.tables.dataset import Dataset
+from bioembed.tables.splits import individuals_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSet:
+    """`keys` are the sounds' digests, sorted. `waveforms` gives the sounds at any sample rate."""
+
+    keys: list[str]
+    waveforms: Callable[[int], Sequence[Array]]
+    species: Species
+    source: str
+    individuals: list[str]
+    simulated: bool = False
+
+
+def training_set(data: Dataset, usable: Sequence[Item]) -> TrainingSet:
+    """Clips go in by digest, since their order may tell their labels."""
+    audios = {item.audio.key: item.audio for item in usable}
+    return TrainingSet(
+        keys=sorted(audios),
+        waveforms=partial(Waveforms, [audios[key] for key in sorted(audios)]),
+        species=data.species,
+        source=data.source,
+        individuals=individuals_of(usable),
+        simulated=data.simulated,
+    )

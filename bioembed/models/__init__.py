@@ -1,1 +1,0 @@
-"""Build embedders, fit those that learn, and store what they learned."""

@@ -1,0 +1,1 @@
+"""The review queue, as functions of tables and arrays."""

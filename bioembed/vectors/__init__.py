@@ -1,0 +1,1 @@
+"""Neighbours, principal axes and whitening."""
