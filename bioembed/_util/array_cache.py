@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed._util.code_keys import own_code
 from bioembed._util.files import atomic_path, cache_folder, digest
-from bioembed._util.sources import code_of
 
 LIBRARIES = ("umap-learn", "hdbscan", "scikit-learn", "numba", "numpy", "scipy")
 
@@ -24,9 +24,9 @@ def array_digest(array: NDArray[Any]) -> str:
 def cached_array(
     compute: Callable[[], NDArray[Any]], *inputs: object, folder: str = "clusterings"
 ) -> NDArray[Any]:
-    """`compute()`, unless its module's code has computed it for the same `inputs` before."""
+    """`compute()`, unless the same code has computed it for the same `inputs` before."""
     module = getattr(compute, "func", compute).__module__  # a partial stands for its function
-    path = cache_folder(folder) / f"{digest(_code(module), inputs)}.npz"
+    path = cache_folder(folder) / f"{digest(_code(), module, inputs)}.npz"
     try:
         # A zip file checks its own CRC, so damage is noticed.
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:
@@ -39,5 +39,5 @@ def cached_array(
 
 
 @cache
-def _code(module: str) -> str:
-    return digest(code_of(module), [version(name) for name in LIBRARIES])
+def _code() -> str:
+    return digest(own_code(), [version(name) for name in LIBRARIES])

@@ -108,14 +108,13 @@ class EmbedderSpec:
     load: builds the embedder from a `Context`. As text, `"module:attribute"`, it is imported
         only when the embedder is used.
     caveat: what a user should know before relying on it, such as what it has not been run on.
-    version: part of every cache key, as is the code of the module that `load` is in, with all
-        that it imports from its own package.
+    version: part of every cache key, as is every file of the package that `load` is in.
     options: a dataclass whose fields, all with defaults, are what `--set` can change.
     presets: named groups of option values, chosen by the option with the role `preset`.
     learns: true for a `Learner`.
     readout_options: a learner's options that play no part in training.
     model_of: the learner whose options and trained model this one shares.
-    other_code: further modules or packages whose source the vectors depend on.
+    other_code: further top-level modules or packages whose files the vectors depend on.
     readiness: tells from the options, with no heavy import or connection, what loading needs.
     roles: which of the options the host acts on.
     suits_bfloat16: tells from the options whether the precision `auto` may become bfloat16.

@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
+from bioembed._util.code_keys import own_code, package_code, package_source
 from bioembed._util.files import digest
-from bioembed._util.sources import code_of
 from bioembed.core import registry
 from bioembed.core.devices import torch_device
 from bioembed.core.embedder import EmbedderSpec
@@ -20,16 +20,16 @@ from bioembed.tables.dataset_spec import DatasetSpec
 
 Settings = Mapping[str, object]
 
-# The host's own code that shapes what an embedder hears.
-_HOST_MODULES = ("bioembed.audio.files", "bioembed.audio.spectrogram")
+# Our own code that shapes what an embedder hears, or that plugins compute with.
+_HOST_CODE = ("audio", "vectors", "weights.py")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
     """`name` heads the row of results, and `family` is the name of the model that it runs.
 
-    `code` digests the source. It is None for a spec that is not installed: that may close over
-    any state, so nothing of it is cached.
+    `code` digests the plugin's package. It is None, and nothing is cached, for a spec that is not
+    installed, which may close over any state, and for a package that was edited after loading.
     """
 
     name: str
@@ -102,20 +102,23 @@ def with_precision_chosen(request: Request, device: str) -> Request:
     return replace(request, options=replace(request.options, **{role: chosen}))
 
 
-def code_digest(spec: EmbedderSpec, options: Any) -> str:
-    names = spec.other_embedders(options) if spec.other_embedders else ()
-    others = [(each.version, _plugin_code(each)) for each in map(registry.find_embedder, names)]
-    host = [code_of(name) for name in _HOST_MODULES]
+def code_digest(spec: EmbedderSpec, options: Any) -> str | None:
+    specs = _specs_run(spec, options)
+    packages = [package_code(module) for module in _modules(specs)]
+    if None in packages:
+        return None
     decoders = [version(name) for name in ("soundfile", "soxr", "av")]
-    return digest(spec.version, _plugin_code(spec), host, decoders, *others)
+    return digest([each.version for each in specs], packages, own_code(*_HOST_CODE), decoders)
 
 
 def heard_of(species: Species, request: Request) -> dict[str, Any]:
     """The fields of a profile that can shape the results: those of the sound, and any that the
     plugin's source names."""
-    code = "\n".join(_plugin_code(request.spec)) if request.code else ""
+    modules = _modules(_specs_run(request.spec, request.options)) if request.code else []
+    code = "\n".join(package_source(m) for m in modules if m.partition(".")[0] != "bioembed")
     # Words as common as these count only where they plainly belong to a species.
-    owner = dict.fromkeys(("name", "summary", "labels", "embedder"), r"(species|profile)\.")
+    common = ("name", "summary", "labels", "embedder")
+    owner = dict.fromkeys(common, r"(species|profile)\.")
     return {
         name: value
         for name, value in asdict(species).items()
@@ -123,7 +126,12 @@ def heard_of(species: Species, request: Request) -> dict[str, Any]:
     }
 
 
-def _plugin_code(spec: EmbedderSpec) -> list[str]:
-    module = spec.load.partition(":")[0] if isinstance(spec.load, str) else spec.load.__module__
-    others = (text for name in spec.other_code for text in code_of(name, whole_package=True))
-    return [*code_of(module), *others]
+def _specs_run(spec: EmbedderSpec, options: Any) -> list[EmbedderSpec]:
+    names = spec.other_embedders(options) if spec.other_embedders else ()
+    return [spec, *map(registry.find_embedder, names)]
+
+
+def _modules(specs: list[EmbedderSpec]) -> list[str]:
+    loads = (spec.load for spec in specs)
+    own = (load.partition(":")[0] if isinstance(load, str) else load.__module__ for load in loads)
+    return [*own, *(name for spec in specs for name in spec.other_code)]

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import numpy as np
 
+from bioembed._util.code_keys import own_code
 from bioembed._util.files import digest
 from bioembed._util.progress import progress
-from bioembed._util.sources import code_of
 from bioembed._util.threads import MOST_SAMPLES_IN_FLIGHT, ahead
 from bioembed._util.vector_cache import VectorCache
 from bioembed.audio.excerpt import Audio
@@ -23,7 +23,7 @@ def screen(
     """The usable clips, and the others. A check of the user's files trusts no cache."""
     audios = {item.audio.key: item.audio for item in items}
     # A cache of empty vectors: the clips that are known to decode to usable sound.
-    name = digest("usable", code_of(waveform_of.__module__)) if trust_cache else None
+    name = digest("usable", own_code("audio")) if trust_cache else None
     with closing(VectorCache(name)) as usable:
         known = usable.holds(list(audios))
         new = [audio for key, audio in audios.items() if key not in known]

@@ -32,6 +32,5 @@ BIRDNET = EmbedderSpec(
     citation="Kahl, Wood, Eibl and Klinck (2021). "
     "BirdNET: a deep learning solution for avian diversity monitoring.",
     options=BirdnetOptions,
-    other_code=("bioembed.weights",),
     readiness=readiness,
 )

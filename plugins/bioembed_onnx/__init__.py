@@ -10,7 +10,6 @@ ONNX = EmbedderSpec(
     load="bioembed_onnx.embedder:own",
     summary="Your own encoder of waveforms, from an .onnx file",
     options=OnnxOptions,
-    other_code=("bioembed.weights",),
     readiness=published.own_readiness,
 )
 PERCH = EmbedderSpec(
@@ -21,7 +20,6 @@ PERCH = EmbedderSpec(
     citation="van Merriënboer, Dumoulin, Hamer, Harrell, Burns and Denton (2025). "
     "Perch 2.0: the bittern lesson for bioacoustics.",
     options=FileOptions,
-    other_code=("bioembed.weights",),
     readiness=published.PERCH.readiness,
 )
 BIRDNET3 = EmbedderSpec(
@@ -31,7 +29,6 @@ BIRDNET3 = EmbedderSpec(
     licence="its makers' statements conflict; assume CC BY-NC-SA 4.0 (non-commercial)",
     citation="BirdNET+ V3.0, preview 3.1. Zenodo record 20703646.",
     options=FileOptions,
-    other_code=("bioembed.weights",),
     readiness=published.BIRDNET3.readiness,
 )
 AVES = EmbedderSpec(
@@ -41,6 +38,5 @@ AVES = EmbedderSpec(
     licence="none known for the weights; earthspecies/aves, which lists them, is MIT",
     citation="Hagiwara (2022). AVES: animal vocalization encoder based on self-supervision.",
     options=AvesOptions,
-    other_code=("bioembed.weights",),
     readiness=published.aves_readiness,
 )

@@ -62,7 +62,6 @@ OPENL3 = EmbedderSpec(
     citation="Cramer, Wu, Salamon and Bello (2019). Look, listen, and learn more: "
     "design choices for deep audio embeddings.",
     options=Openl3Options,
-    other_code=("bioembed.weights",),
     readiness=_readiness,
     suits_bfloat16=_suits_bfloat16,
 )

@@ -20,7 +20,6 @@ WAV2VEC2 = EmbedderSpec(
     citation="Baevski, Zhou, Mohamed and Auli (2020). "
     "wav2vec 2.0: a framework for self-supervised learning of speech representations.",
     options=Wav2vec2Options,
-    other_code=("bioembed.weights",),
     readiness=readiness_on_transformers,
     suits_bfloat16=_suits_bfloat16,
 )
@@ -32,7 +31,6 @@ HUBERT = EmbedderSpec(
     citation="Hsu, Bolte, Tsai, Lakhotia, Salakhutdinov and Mohamed (2021). HuBERT: "
     "self-supervised speech representation learning by masked prediction of hidden units.",
     options=HubertOptions,
-    other_code=("bioembed.weights",),
     readiness=readiness_on_transformers,
     suits_bfloat16=_suits_bfloat16,
 )
@@ -43,6 +41,5 @@ WHISPER = EmbedderSpec(
     citation="Radford, Kim, Xu, Brockman, McLeavey and Sutskever (2022). "
     "Robust speech recognition via large-scale weak supervision.",
     options=WhisperOptions,
-    other_code=("bioembed.weights",),
     readiness=readiness,
 )

@@ -24,6 +24,5 @@ VQAPC = EmbedderSpec(
     licence="none known for the weights; s3prl, which publishes them, is Apache-2.0",
     citation="Chung, Tang and Glass (2020). Vector-quantized autoregressive predictive coding.",
     options=VqapcOptions,
-    other_code=("bioembed.weights",),
     readiness=OFFICIAL.readiness,
 )

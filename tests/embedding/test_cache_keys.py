@@ -7,11 +7,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import bioembed
 from plugin_support import ROOT
-from support import command, install_plugin, run_process, write_song
+from support import install_plugin, run_process, write_song
 
 SPEC = """
 from bioembed import EmbedderSpec
@@ -37,43 +38,81 @@ def plugin(tmp_path):
     points = "[bioembed.embedders]\nown = own:SPEC\n"
     folder = install_plugin(tmp_path / "site", "own", SPEC.format(others=()), points)
     (folder / "parts").mkdir()
-    sources = {"__init__": "", "embedder": EMBEDDER, "scale": "FACTOR = 1", "figures": "DPI = 1"}
+    sources = {"__init__": "", "embedder": EMBEDDER, "scale": "FACTOR = 1"}
     for name, text in sources.items():
         (folder / "parts" / f"{name}.py").write_text(text)
     write_song(Path("songs/a.wav"))
     return folder
 
 
+def seeing(folder):
+    """An environment in which `folder` comes first on Python's path."""
+    path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    return {**os.environ, "PYTHONPATH": path}
+
+
 def embeds_anew(plugin, species="", status=0):
     Path("ran").unlink(missing_ok=True)
     Path("own.toml").write_text(species)
     flags = "--data", "songs", "--embedder", "own", "--species", "own.toml", "--out", "v.npz"
-    done = run_process("embed", *flags, plugins=plugin, status=status)
+    done = run_process("embed", *flags, plugins=seeing(plugin)["PYTHONPATH"], status=status)
     return done.stderr if status else Path("ran").exists()
 
 
-def test_vectors_follow_the_code_that_runs_and_the_fields_that_it_reads(plugin, empty_cache):
+def test_vectors_follow_every_file_of_the_package_and_the_fields_that_it_reads(plugin, empty_cache):
     assert embeds_anew(plugin)
-    (plugin / "parts/scale.py").write_text('"""Why."""\nFACTOR  =  1  # a comment')
-    (plugin / "parts/figures.py").write_text("DPI = 2")
+    (plugin / "parts/__pycache__").mkdir()
+    for leftover in ("parts/__pycache__/scale.cpython-39.pyc", "parts/.scale.py.swp", "other.py"):
+        (plugin / leftover).write_text("1")
     assert not embeds_anew(plugin, "song_gap_s = 0.9")
     assert embeds_anew(plugin, "min_song_s = 0.9")
     assert embeds_anew(plugin, "hop = 100")
-    (plugin / "parts/scale.py").write_text("FACTOR = 2")
+    (plugin / "parts/weights.bin").write_bytes(b"\xff")
     assert embeds_anew(plugin)
 
 
-def test_a_plugin_that_imports_by_name_depends_on_its_whole_package(plugin, empty_cache):
-    scale = "import importlib\nFACTOR = importlib.import_module('parts.figures').DPI"
-    (plugin / "parts/scale.py").write_text(scale)
-    assert embeds_anew(plugin)
-    (plugin / "parts/figures.py").write_text("DPI = 2")
-    assert embeds_anew(plugin)
+@pytest.mark.parametrize("kind", ["single module", "namespace", "other_code", "zip"])
+def test_vectors_follow_a_plugin_of_any_shape(kind, plugin, empty_cache):
+    def install(factor):
+        (plugin / "parts/scale.py").write_text(f"FACTOR = {factor}")
+        if kind == "single module":
+            source = EMBEDDER.replace("from . import scale", f"class scale: FACTOR = {factor}")
+            spec = SPEC.format(others=()).replace("parts.embedder", "own")
+            (plugin / "own.py").write_text(source + spec)
+        elif kind == "namespace":
+            (plugin / "parts/__init__.py").unlink(missing_ok=True)
+        elif kind == "other_code":
+            (plugin / "own.py").write_text(SPEC.format(others=("factor",)))
+            (plugin / "factor.py").write_text(f"FACTOR = {factor}")
+            (plugin / "parts/scale.py").write_text("from factor import FACTOR")
+        else:
+            return shutil.make_archive("zipped", "zip", plugin)
+        return plugin
+
+    assert embeds_anew(install(1))
+    assert embeds_anew(install(2))
+    assert (bioembed.load_embeddings("v.npz").vectors == np.float32(0.2)).all()
 
 
-def test_a_source_that_cannot_be_found_is_an_error(plugin):
-    (plugin / "own.py").write_text(SPEC.format(others=("parts.moved",)))
-    assert "'parts.moved' cannot be found" in embeds_anew(plugin, status=3)
+def test_an_edit_in_a_running_process_leaves_no_stale_vector(plugin, empty_cache):
+    script = """
+import importlib, pathlib, sys, bioembed
+def show(): print(round(10 * bioembed.embed("songs", "own").vectors[0, 0]), end="")
+show()
+if sys.argv[1:]:
+    pathlib.Path("site/parts/scale.py").write_text("FACTOR = 2")
+    show()
+    importlib.reload(sys.modules["parts.scale"])
+    show()
+"""
+    for arguments, factors in ((["edit"], "112"), ([], "2")):
+        line = [sys.executable, "-B", "-c", script, *arguments]
+        assert subprocess.check_output(line, env=seeing(plugin), text=True) == factors
+
+
+def test_a_package_that_cannot_be_found_is_an_error(plugin):
+    (plugin / "own.py").write_text(SPEC.format(others=("moved.away",)))
+    assert "'moved.away' cannot be found" in embeds_anew(plugin, status=3)
 
 
 def test_a_model_outlives_a_change_of_what_it_cannot_hear(choir, empty_cache):
@@ -85,25 +124,22 @@ def test_a_model_outlives_a_change_of_what_it_cannot_hear(choir, empty_cache):
         assert len(list(empty_cache.glob("models/*/model.json"))) == models
 
 
-def test_scores_and_models_follow_our_own_code_across_folders(choir, empty_cache, tmp_path):
-    for package in (ROOT / "bioembed", ROOT / "plugins/bioembed_drl"):
-        shutil.copytree(package, tmp_path / "copy" / package.name)
-    floor = (
-        "import numpy as np; from bioembed.evaluation.metrics import agreement_of_each as score; "
-        "score('ami', np.arange(4) // 2, [np.arange(4) % 2])"
+def test_results_follow_our_own_code_across_folders(plugin, empty_cache):
+    shutil.copytree(ROOT / "bioembed", plugin / "bioembed")
+    script = (
+        "import numpy as np, bioembed; bioembed.embed('songs', 'own'); "
+        "from bioembed._util.array_cache import cached_array; cached_array(lambda: np.ones(2))"
     )
-    train = command("train", "drl", "--data", choir.parent / "bird0", "--out", "m")
 
-    def entries_after(file=None, line=""):
+    def after_editing(file=None):
         if file:
-            with next((tmp_path / "copy").rglob(file)).open("a") as stream:
-                stream.write(f"\n{line}\n")
-        environment = {**os.environ, "PYTHONPATH": str(tmp_path / "copy")}
-        for arguments in ([sys.executable, "-c", floor], [*train, "--set", "drl.steps=1"]):
-            subprocess.run(arguments, env=environment, check=True, capture_output=True)
-        return [len(list(empty_cache.glob(kind))) for kind in ("clusterings/*", "models/*/*.json")]
+            with (plugin / "bioembed" / file).open("a") as stream:
+                stream.write("\nCHANGED = 1\n")
+        Path("ran").unlink(missing_ok=True)
+        subprocess.run([sys.executable, "-c", script], env=seeing(plugin), check=True)
+        return Path("ran").exists(), len(list(empty_cache.glob("clusterings/*")))
 
-    assert entries_after() == [1, 1]
-    assert entries_after("analysis/figures.py", "UNUSED = 1") == [1, 1]
-    assert entries_after("clustering/labels.py", "CHANGED = 1")[0] == 2
-    assert entries_after("losses.py", "CHANGED = 1")[1] > 1
+    assert after_editing() == (True, 1)
+    assert after_editing() == (False, 1)
+    assert after_editing("clustering/__init__.py") == (False, 2)
+    assert after_editing("audio/__init__.py") == (True, 3)
