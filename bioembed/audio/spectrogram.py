@@ -1,18 +1,49 @@
-"""The log-mel spectrogram that a species profile describes."""
+"""Spectrograms: the log-mel one that a species profile describes, and power in a band."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import rfft
 from scipy.sparse import csr_array
 
+from bioembed._util.arrays import Array
+from bioembed.audio.band import Band
+from bioembed.audio.files import UnusableAudio
+from bioembed.audio.stft import hann, stft
 from bioembed.core.species import Species
 
 _PEAK = 0.95
 _FLOOR = 1e-5
-_FRAMES_AT_ONCE = 96  # stays in the processor's cache, however long the clip is
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrogram:
+    """`power` has a row for each frame, whose middle is at `seconds`, and a column for `hertz`."""
+
+    power: Array
+    seconds: NDArray[np.float64]
+    hertz: NDArray[np.float64]
+
+
+def window_of(species: Species, rate: int) -> int:
+    """As long as the species' own, so that files at any rate are resolved alike."""
+    return max(round(species.n_fft * rate / species.sample_rate), 4)
+
+
+def spectrogram_of(waveform: Array, rate: int, window: int, hop: int, band: Band) -> Spectrogram:
+    """With a Hann window, which is shortened to a clip that is shorter than it."""
+    hertz = np.fft.rfftfreq(window, 1 / rate)
+    inside = np.flatnonzero((band[0] <= hertz) & (hertz <= band[1]))
+    if not len(inside):
+        raise UnusableAudio(f"its spectrum has nothing from {band[0]:g} to {band[1]:g} Hz")
+    width = min(window, len(waveform))
+    # What does not fill a frame is divided between the two ends.
+    first = (len(waveform) - width) % hop // 2
+    spectra = stft(waveform[first:], hann(width), hop, window)
+    power = np.vstack([np.square(np.abs(each[:, inside[0] : inside[-1] + 1])) for each in spectra])
+    seconds = (first + width / 2 + hop * np.arange(len(power))) / rate
+    return Spectrogram(power, seconds, hertz[inside])
 
 
 def log_mel(waveform: NDArray[np.float32], species: Species) -> NDArray[np.float32]:
@@ -24,14 +55,8 @@ def log_mel(waveform: NDArray[np.float32], species: Species) -> NDArray[np.float
     scaled = waveform / np.float32(peak) * np.float32(_PEAK) if peak > 0 else waveform
     half = species.n_fft // 2
     padded = np.pad(scaled, (half, species.n_fft - half), mode="reflect")
-    frames = sliding_window_view(padded, species.n_fft)[:: species.hop]
     window, filters = _window_and_filters(species)
-    mel = np.hstack(
-        [
-            filters @ np.abs(rfft(frames[start : start + _FRAMES_AT_ONCE] * window)).T
-            for start in range(0, len(frames), _FRAMES_AT_ONCE)
-        ]
-    )
+    mel = np.hstack([filters @ np.abs(block).T for block in stft(padded, window, species.hop)])
     logarithm: NDArray[np.float32] = np.log(np.maximum(mel, _FLOOR), dtype=np.float32)
     return logarithm
 
@@ -57,13 +82,11 @@ def mel_filters(
 
 @lru_cache(maxsize=8)
 def _window_and_filters(species: Species) -> tuple[NDArray[np.float32], csr_array]:
-    """The window is a periodic Hann window."""
-    window = np.hanning(species.n_fft + 1)[:-1].astype(np.float32)
     filters = mel_filters(
         species.sample_rate, species.n_fft, species.n_mels, species.fmin_hz, species.fmax_hz
     )
     # A sparse product is faster here, and keeps BLAS threads from fighting the decoders.
-    return window, csr_array(filters.astype(np.float32))
+    return hann(species.n_fft), csr_array(filters.astype(np.float32))
 
 
 def _to_mel(hertz: float) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import rfft
+from scipy.fft import irfft, rfft
 
 _SAMPLES_AT_ONCE = 100_000  # stays in the processor's cache, however long the sound is
 
@@ -28,3 +28,11 @@ def stft(
     step = max(_SAMPLES_AT_ONCE // (n_fft or len(window)), 1)
     for start in range(0, len(frames), step):
         yield rfft(frames[start : start + step] * window, n_fft)
+
+
+def inverse_stft(spectra: NDArray[Any], window: NDArray[Any], hop: int) -> NDArray[np.float32]:
+    """The waveform whose `stft` comes nearest to (frames, frequencies), by overlap and add."""
+    places = (hop * np.arange(len(spectra))[:, None] + np.arange(len(window))).ravel()
+    summed = np.bincount(places, (irfft(spectra, len(window)) * window).ravel())
+    weights = np.bincount(places, np.tile(np.square(window), len(spectra)))
+    return (summed / np.maximum(weights, 1e-10)).astype(np.float32)

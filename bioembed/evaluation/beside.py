@@ -9,12 +9,12 @@ from dataclasses import replace
 from statistics import median
 
 import numpy as np
-from scipy.fft import rfft, rfftfreq
 
 from bioembed._util.files import digest
 from bioembed._util.threads import ahead
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, decode, read_header
+from bioembed.audio.stft import stft
 from bioembed.core.species import Species
 from bioembed.tables.clips import Item
 from bioembed.tables.dataset import Dataset
@@ -77,9 +77,9 @@ def _quiet_margin(audio: Audio, species: Species, seconds: float) -> Audio | Non
     count = len(waveform) // size
     if count < 3 * _FRAMES_IN_A_MARGIN:
         return None
-    hertz = rfftfreq(size, 1 / audio.sample_rate)
+    hertz = np.fft.rfftfreq(size, 1 / audio.sample_rate)
     band = (hertz >= species.fmin_hz) & (hertz <= species.fmax_hz)
-    spectra = rfft(waveform[: count * size].reshape(count, size) * np.hanning(size))
+    spectra = np.vstack([*stft(waveform, np.hanning(size), size)])
     levels = 10 * np.log10(np.square(np.abs(spectra[:, band])).sum(axis=1) + 1e-20)
     ceiling = min(np.percentile(levels, 10) + _STEADY_DB, levels.max() - _QUIET_DB)
     for first in (0, count - _FRAMES_IN_A_MARGIN):

@@ -1,16 +1,13 @@
 """A clip's duration, frequencies and entropy, as Raven Pro's manual defines them."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import rfft, rfftfreq
 
-from bioembed._util.arrays import Array
 from bioembed.audio.files import UnusableAudio, decode
+from bioembed.audio.spectrogram import spectrogram_of, window_of
 from bioembed.core.species import Species
 from bioembed.tables.clips import Item
 from bioembed.tables.readers.numbers import Numbers, is_missing
@@ -33,38 +30,6 @@ class Acoustics(NamedTuple):
     avg_entropy_bits: float
     band_low_hz: float
     band_high_hz: float
-
-
-@dataclass(frozen=True, eq=False)
-class Spectrogram:
-    """`power` has a row for each frame, whose middle is at `seconds`, and a column for `hertz`."""
-
-    power: Array
-    seconds: NDArray[np.float64]
-    hertz: NDArray[np.float64]
-
-
-def window_of(species: Species, rate: int) -> int:
-    """As long as the species' own, so that files at any rate are resolved alike."""
-    return max(round(species.n_fft * rate / species.sample_rate), 4)
-
-
-def spectrogram_of(
-    waveform: Array, rate: int, window: int, hop: int, band: tuple[float, float]
-) -> Spectrogram:
-    """With a Hann window, which is shortened to a clip that is shorter than it."""
-    hertz = rfftfreq(window, 1 / rate)
-    inside = np.flatnonzero((band[0] <= hertz) & (hertz <= band[1]))
-    if not len(inside):
-        raise UnusableAudio(f"its spectrum has nothing from {band[0]:g} to {band[1]:g} Hz")
-    width = min(window, len(waveform))
-    # What does not fill a frame is divided between the two ends.
-    first = (len(waveform) - width) % hop // 2
-    frames = sliding_window_view(waveform[first:], width)[::hop]
-    spectra = rfft(frames * np.hanning(width + 1)[:-1].astype(np.float32), window)
-    power = np.square(np.abs(spectra[:, inside[0] : inside[-1] + 1]))
-    seconds = (first + width / 2 + hop * np.arange(len(frames))) / rate
-    return Spectrogram(power, seconds, hertz[inside])
 
 
 def measure_clip(item: Item, species: Species) -> Acoustics:

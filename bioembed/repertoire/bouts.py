@@ -6,20 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
-
 from bioembed.clustering.labels import NOISE
 from bioembed.repertoire.songs import NO_SONG, Songs
+from bioembed.segmentation.bouts import bout_gap
 from bioembed.tables.clips import Item
 from bioembed.tables.readers.numbers import is_missing
 from bioembed.tables.readers.table import key
 
 # The gaps within one song can form two heaps of their own, as a Bengalese finch's do.
 SHORTEST_PAUSE_S = 0.5
-_FEWEST_GAPS_FOR_TWO_KINDS = 8
-# Cutting one bell-shaped heap in two explains 64% of its variance, and a flat one 75%.
-_EXPLAINED_BY_TWO_KINDS = 0.78
-_LONG_OVER_SHORT = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +68,8 @@ def bouts_of(
         for before, after in pairwise(track)
         if not (before.bout or after.bout)
     ]
-    limit = None if not gaps else bout_gap(gaps, least_gap_s) if gap_s is None else gap_s
+    least_s = max(least_gap_s, SHORTEST_PAUSE_S)
+    limit = None if not gaps else bout_gap(gaps, least_s) if gap_s is None else gap_s
     runs = [run for track in tracks for run in _cut(track, math.inf if limit is None else limit)]
     return Bouts(
         bouts=[_steps(run, songs) for run in runs],
@@ -82,26 +78,6 @@ def bouts_of(
         from_column=sum(bool(run[0].bout) for run in runs),
         unordered=len(songs.types) - sum(map(len, runs)),
     )
-
-
-def bout_gap(gaps: Sequence[float], least_s: float) -> float:
-    """Where the logarithms of the gaps fall into two heaps, or else beyond their one heap."""
-    least_s = max(least_s, SHORTEST_PAUSE_S)
-    logs = np.sort(np.log(np.maximum(gaps, least_s)))
-    if len(logs) >= _FEWEST_GAPS_FOR_TWO_KINDS and np.ptp(logs) > 0:
-        short = np.arange(1, len(logs))
-        sums = np.cumsum(logs)[:-1]
-        apart = (logs.sum() - sums) / short[::-1] - sums / short
-        explained = short * short[::-1] * apart**2 / (len(logs) ** 2 * logs.var())
-        cut = int(explained.argmax())
-        # A few very short gaps, as of a song that was cut in two, do not make the rest long.
-        usual = cut + 1 >= len(logs) / 3
-        distinct = apart[cut] >= math.log(_LONG_OVER_SHORT)
-        if usual and distinct and explained[cut] >= _EXPLAINED_BY_TWO_KINDS:
-            return float(f"{math.exp(logs[cut : cut + 2].mean()):.3g}")
-    low, middle, high = np.percentile(np.log(np.maximum(gaps, 1e-3)), [25, 50, 75])
-    fence = max(high + 1.5 * (high - low), middle + math.log(_LONG_OVER_SHORT))
-    return float(f"{max(math.exp(fence), least_s):.3g}")
 
 
 def _tracks(items: Sequence[Item], songs: Songs, use_column: bool) -> Iterator[list[_Heard]]:

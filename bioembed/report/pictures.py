@@ -9,8 +9,8 @@ from PIL import Image
 from scipy.fft import next_fast_len
 
 from bioembed._util.arrays import Array
+from bioembed.audio.spectrogram import spectrogram_of
 from bioembed.core.species import Species
-from bioembed.repertoire.acoustics import spectrogram_of
 
 ROWS = 96
 _USUAL_COLUMNS = 180

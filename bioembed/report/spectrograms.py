@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, decode
+from bioembed.audio.spectrogram import spectrogram_of, window_of
 from bioembed.core.species import Species
-from bioembed.repertoire.acoustics import spectrogram_of, window_of
 
 MOST_RANGE_DB = 50
 _LEAST_RANGE_DB = 20

@@ -8,9 +8,10 @@ from scipy.ndimage import grey_closing, uniform_filter1d
 from scipy.signal import find_peaks
 
 from bioembed._util.arrays import Array
+from bioembed.audio.band import Band
 from bioembed.segmentation.examples import Example
 from bioembed.segmentation.search import Boxes, boxes_of
-from bioembed.segmentation.spectra import Analysis, Band, Frames, Power, decibels
+from bioembed.segmentation.spectra import Analysis, Frames, Power, decibels
 
 _MOST_SHAPES = 8
 # Examples share a shape if their bands overlap by this share, and their lengths by this share.
@@ -24,7 +25,7 @@ _SHORTER, _LONGER = 0.7, 1.6
 
 
 @dataclass(frozen=True)
-class Shape:
+class BoxShape:
     """A band, the lengths of the examples in it, and their usual longest pause."""
 
     band_hz: Band
@@ -34,7 +35,7 @@ class Shape:
     pause_s: float
 
 
-def shapes_of(examples: Sequence[Example]) -> list[Shape]:
+def shapes_of(examples: Sequence[Example]) -> list[BoxShape]:
     """A few shapes that stand for all examples."""
     edges = np.array([example.band_hz for example in examples])
     lengths, pauses = np.array([(example.seconds, example.pause_s) for example in examples]).T
@@ -52,15 +53,17 @@ def shapes_of(examples: Sequence[Example]) -> list[Shape]:
     for own in (nearest == number for number in range(nearest.max() + 1)):
         low, high = np.median(edges[own], axis=0).tolist()
         least_s, usual_s, most_s = np.quantile(lengths[own], [0.05, 0.5, 0.95]).tolist()
-        shapes.append(Shape((low, high), least_s, usual_s, most_s, float(np.median(pauses[own]))))
+        shapes.append(
+            BoxShape((low, high), least_s, usual_s, most_s, float(np.median(pauses[own])))
+        )
     return shapes
 
 
-def band_of(shapes: Sequence[Shape]) -> Band:
+def band_of(shapes: Sequence[BoxShape]) -> Band:
     return min(shape.band_hz[0] for shape in shapes), max(shape.band_hz[1] for shape in shapes)
 
 
-def analysis_for(shapes: Sequence[Shape], ceiling_hz: float) -> Analysis:
+def analysis_for(shapes: Sequence[BoxShape], ceiling_hz: float) -> Analysis:
     """A window that resolves the narrowest band, and the shortest sound where it can."""
     narrowest = min(shape.band_hz[1] - shape.band_hz[0] for shape in shapes)
     low, high = band_of(shapes)
@@ -75,7 +78,7 @@ def analysis_for(shapes: Sequence[Shape], ceiling_hz: float) -> Analysis:
     )
 
 
-def candidates_in(ratios: Power, frames: Frames, shapes: Sequence[Shape]) -> Boxes:
+def candidates_in(ratios: Power, frames: Frames, shapes: Sequence[BoxShape]) -> Boxes:
     """Each rise of the level in each shape's band."""
     centres = frames.centres_hz
     rows = []
@@ -92,7 +95,7 @@ def candidates_in(ratios: Power, frames: Frames, shapes: Sequence[Shape]) -> Box
     return boxes_of(rows)
 
 
-def _rises(levels: Array, shape: Shape, hop_s: float) -> Iterator[tuple[int, int, float]]:
+def _rises(levels: Array, shape: BoxShape, hop_s: float) -> Iterator[tuple[int, int, float]]:
     least = max(round(_SHORTER * shape.least_s / hop_s), 1)
     most = max(round(_LONGER * shape.most_s / hop_s), 1)
     noise = float(np.percentile(levels[levels > 0], 25)) if levels.any() else 0.0

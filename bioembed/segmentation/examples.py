@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import uniform_filter
-from scipy.signal import istft, spectrogram, stft
 
 from bioembed._util.arrays import Array
+from bioembed.audio.band import Band, frequency_range
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, decode, resample
-from bioembed.segmentation.spectra import MOST_SAMPLES, Band
-from bioembed.segmentation.survey import weighted_quantiles
+from bioembed.audio.stft import hann, inverse_stft, stft
+from bioembed.segmentation.spectra import MOST_SAMPLES
 
 # A copy differs from its example in speed by about this share, and stands this far above the noise.
 _SPEED = 0.04
@@ -40,7 +40,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Scene:
+class Mixture:
     """Background, with a copy of an example from `start` to `stop`."""
 
     waveform: Array
@@ -86,15 +86,11 @@ def read_example(audio: Audio, band_hz: Band | None, *, boxed: bool, wanted: boo
 
 
 def _band_of(waveform: Array, rate: int, within: Band) -> Band:
-    """Where the power varies, which steady background does not, or else where the power is."""
-    size = 1 << int(np.clip(np.log2(len(waveform) / 24), 6, 14))
-    hertz, _, power = spectrogram(waveform, rate, "hann", size, size // 2)
-    inside = (hertz > within[0]) & (hertz <= max(within[1], within[0] + hertz[2]))
-    quiet, loud = np.quantile(power[inside], [0.25, 0.95], axis=1)
-    excess = (loud - 20 * quiet).clip(0)
-    weights = excess if excess.max() > loud.max() / 1000 else loud
-    low, high = weighted_quantiles(hertz[inside], weights, [0.03, 0.97])
-    return max(0.9 * low - hertz[1], hertz[1] / 2), min(1.1 * high + hertz[1], 0.48 * rate)
+    """The sound's range with some room around it, as a person would box it."""
+    if (found := frequency_range(waveform, rate, within)) is None:
+        raise UnusableAudio("it is too short for its band to be measured; give its frequencies")
+    low, _, high, step = found
+    return max(0.9 * low - step, step / 2), min(1.1 * high + step, 0.48 * rate)
 
 
 def _sounding(waveform: Array) -> tuple[int, int, int]:
@@ -111,15 +107,17 @@ def _sounding(waveform: Array) -> tuple[int, int, int]:
 def _without_background(waveform: Array, start: int, stop: int) -> Array:
     """Take away the noise that is heard around the sound, or a loud copy would bring it along."""
     size = 1 << int(np.clip(np.log2((stop - start) / 12), 5, 13))
-    _, places, spectra = stft(waveform, nperseg=size, noverlap=size - size // 4)
+    hop, window = size // 4, hann(size)
+    padded = np.pad(waveform, (size // 2, size // 2 + -len(waveform) % hop))
+    spectra = np.vstack([*stft(padded, window, hop)])
+    places = hop * np.arange(len(spectra))
     around = ((places < start) | (places > stop)) & (places > 0) & (places < len(waveform))
     if around.mean() < 0.15:
         return waveform
     power = uniform_filter(np.square(np.abs(spectra)), 3)
-    noise = 2.5 * np.quantile(power[:, around], 0.3, axis=1, keepdims=True)
+    noise = 2.5 * np.quantile(power[around], 0.3, axis=0)
     kept = (1 - noise / np.maximum(power, 1e-30)).clip(0.05)
-    clean: Array = istft(spectra * kept, nperseg=size, noverlap=size - size // 4)[1]
-    return clean[: len(waveform)]
+    return inverse_stft(spectra * kept, window, hop)[size // 2 :][: len(waveform)]
 
 
 def in_band(waveform: Array, rate: int, band_hz: Band, outside: float = 0.0) -> Array:
@@ -132,30 +130,30 @@ def in_band(waveform: Array, rate: int, band_hz: Band, outside: float = 0.0) -> 
     return heard
 
 
-def scenes_of(
+def augmented_copies(
     example: Example,
     backgrounds: Sequence[tuple[Array, int]],
     loudest_db: float,
     rng: np.random.Generator,
-) -> Iterator[Scene]:
+) -> Iterator[Mixture]:
     """Endless copies, each in a quiet place of the recordings that are to be searched.
 
-    They teach what the sound looks like against that background, and that its own is no cue.
+    They teach what the sound passes like against that background, and that its own is no cue.
     """
     while True:
         background, rate = backgrounds[int(rng.integers(len(backgrounds)))]
         sound = resample(example.waveform, example.rate, round(rate * rng.lognormal(0, _SPEED)))
         scale, margin = len(sound) / len(example.waveform), len(sound)
         start, stop = example.start * scale, example.stop * scale
-        scene, noise = quiet_place(background, rate, example.band_hz, 3 * len(sound), rng)
+        mixture, noise = quiet_place(background, rate, example.band_hz, 3 * len(sound), rng)
         level = in_band(sound, rate, example.band_hz)[int(start) : int(stop) + 1].std()
         gain = (
             noise
             / max(level, 1e-6)
             * 10 ** (rng.uniform(_FAINTEST_DB, max(loudest_db, _LOUD_DB)) / 20)
         )
-        scene[margin : margin + len(sound)] += np.float32(gain) * sound
-        yield Scene(scene, rate, margin + start, margin + stop)
+        mixture[margin : margin + len(sound)] += np.float32(gain) * sound
+        yield Mixture(mixture, rate, margin + start, margin + stop)
 
 
 def quiet_place(

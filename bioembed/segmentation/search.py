@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from bioembed._util.arrays import Array
 from bioembed.audio.excerpt import Audio
 from bioembed.segmentation.settings import Settings, cut_apart, levels_of
-from bioembed.segmentation.songs import songs_in
 from bioembed.segmentation.spectra import frames_for
+from bioembed.segmentation.thresholding import songs_in
 
 # What a search finds. `start` and `stop` count samples from the start of what was searched. The
 # last four fields are for a search by example, and `example` is the place of the nearest.

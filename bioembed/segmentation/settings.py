@@ -12,20 +12,13 @@ from bioembed.audio.excerpt import Audio
 from bioembed.core.defaults import DEFAULT_THRESHOLD_DB
 from bioembed.core.species import AUTO, GENERIC, Species, Unit
 from bioembed.errors import InputError
+from bioembed.segmentation.bouts import bout_gap
 from bioembed.segmentation.levels import band_weights, loudness, prominence, without_echoes
-from bioembed.segmentation.songs import Sound, joined, notes_in
+from bioembed.segmentation.peak_frequencies import PeakFrequencies, peak_frequencies
+from bioembed.segmentation.sampling import commonest_rate, of_each, sample_of
 from bioembed.segmentation.spectra import Analysis, frames_for, over_floor
-from bioembed.segmentation.survey import (
-    Pitch,
-    commonest_rate,
-    of_each,
-    pitch_of,
-    rarest_gap,
-    rounded,
-    sample_of,
-    two_classes,
-    weighted_quantiles,
-)
+from bioembed.segmentation.statistics import otsu_split, rounded, weighted_quantiles
+from bioembed.segmentation.thresholding import Span, joined, notes_in
 
 # In periods of the sounds' centre frequency. At 4 kHz, 4 periods are a millisecond.
 _NOTE_WINDOW = 18
@@ -44,7 +37,7 @@ _TOWARDS_LOUD = {"song": 0.35, "note": 0.6}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wishes:
+class GivenSettings:
     """What is known before the recordings are measured. None is yet to be chosen."""
 
     threshold_db: float | None = None
@@ -100,7 +93,7 @@ def levels_of(audio: Audio, unit: Unit, analysis: Analysis) -> Iterator[Array]:
     return (loudness(ratios, weights) for ratios in over_floor(audio, frames))
 
 
-def cut_apart(levels: Iterable[Array], settings: Settings, hop_s: float) -> Iterator[Sound]:
+def cut_apart(levels: Iterable[Array], settings: Settings, hop_s: float) -> Iterator[Span]:
     """The notes, with those that are too short still among them."""
     longest = round(settings.run_together_s / hop_s)
     apart = without_echoes(levels, settings.edge_db, longest)
@@ -108,17 +101,17 @@ def cut_apart(levels: Iterable[Array], settings: Settings, hop_s: float) -> Iter
 
 
 def choose_settings(
-    audios: Sequence[Audio], species: Species, unit: Unit, given: Wishes, threads: int
+    audios: Sequence[Audio], species: Species, unit: Unit, given: GivenSettings, threads: int
 ) -> Settings:
-    wishes = with_species(given, species, unit)
+    given = with_species(given, species, unit)
     band = (species.fmin_hz, species.fmax_hz)
     if unit == "song" and not is_unnamed(species):
         window_s = species.n_fft / species.sample_rate
         analysis = Analysis(band_hz=band, window_s=window_s, stretch_s=max(10, 100 * window_s))
-        return _granting(Settings(unit=unit, analysis=analysis), wishes)
+        return _overridden(Settings(unit=unit, analysis=analysis), given)
     rate = commonest_rate(audios)
-    pitch = pitch_of(audios, rate, None if is_unnamed(species) else band, threads)
-    analysis = _analysis(unit, pitch, rate)
+    peaks = peak_frequencies(audios, rate, None if is_unnamed(species) else band, threads)
+    analysis = _analysis(unit, peaks, rate)
 
     def measure(audio: Audio) -> tuple[Array, float]:
         levels = np.concatenate([np.empty(0, np.float32), *levels_of(audio, unit, analysis)])
@@ -126,17 +119,17 @@ def choose_settings(
 
     sample = list(of_each(measure, sample_of(audios, analysis.stretch_s), threads))
     noise_db, threshold_db = _noise_and_threshold([levels for levels, _ in sample], unit)
-    threshold_db = wishes.threshold_db or threshold_db
+    threshold_db = given.threshold_db or threshold_db
     edge_db = min((noise_db + threshold_db) / 2, threshold_db)
     settings = Settings(unit=unit, analysis=analysis, threshold_db=threshold_db, edge_db=edge_db)
     lengths = _song_lengths if unit == "song" else _note_lengths
-    settings = lengths(settings, sample, 1 / pitch.centre_hz, wishes)
+    settings = lengths(settings, sample, 1 / peaks.centre_hz, given)
     open_to_choice = ["threshold_db", "gap_s", "min_duration_s"] + ["bout_gap_s"] * (unit == "note")
-    measured = [name for name in open_to_choice if getattr(wishes, name) is None]
+    measured = [name for name in open_to_choice if getattr(given, name) is None]
     return replace(settings, measured=(*["band_hz"] * is_unnamed(species), *measured))
 
 
-def with_species(given: Wishes, species: Species, unit: Unit) -> Wishes:
+def with_species(given: GivenSettings, species: Species, unit: Unit) -> GivenSettings:
     """A profile describes its own unit, and the songs or bouts that its notes belong to."""
     least_s = max(species.min_song_s, species.min_duration_s)
     own = {
@@ -156,13 +149,13 @@ def with_species(given: Wishes, species: Species, unit: Unit) -> Wishes:
     return replace(given, **{name: own[name] for name in own if getattr(given, name) is None})
 
 
-def _granting(settings: Settings, wishes: Wishes) -> Settings:
-    given = {name: value for name, value in vars(wishes).items() if value not in (None, math.inf)}
-    return replace(settings, **given)
+def _overridden(settings: Settings, given: GivenSettings) -> Settings:
+    values = {name: value for name, value in vars(given).items() if value not in (None, math.inf)}
+    return replace(settings, **values)
 
 
-def _analysis(unit: Unit, pitch: Pitch, rate: int) -> Analysis:
-    period_s, (low, high) = 1 / pitch.centre_hz, pitch.band_hz
+def _analysis(unit: Unit, peaks: PeakFrequencies, rate: int) -> Analysis:
+    period_s, (low, high) = 1 / peaks.centre_hz, peaks.band_hz
     if unit == "song":
         # The sample may have missed a rare song, and a wider band costs a song's prominence little.
         band = min(low, max(low / 2, rate / 100)), max(high, min(2 * high, 0.45 * rate))
@@ -170,13 +163,13 @@ def _analysis(unit: Unit, pitch: Pitch, rate: int) -> Analysis:
             band_hz=band, window_s=_SONG_WINDOW * period_s, stretch_s=_STRETCH * period_s
         )
     return Analysis(
-        band_hz=pitch.band_hz,
+        band_hz=peaks.band_hz,
         window_s=max(_NOTE_WINDOW * period_s, 12 / (high - low)),
         hops_in_a_window=4,
         smoothing=1,
         stretch_s=_STRETCH * period_s,
         floor_percentile=10,  # notes may fill most of a recording that song has triggered
-        usual_hz=pitch.usual_hz,
+        usual_hz=peaks.usual_hz,
     )
 
 
@@ -187,27 +180,27 @@ def _noise_and_threshold(sample: Sequence[Array], unit: Unit) -> tuple[float, fl
     # Where there is nothing but sounds and digital silence, there is no noise to tell them from.
     if len(levels) < 2 or np.percentile(levels, 5) > DEFAULT_THRESHOLD_DB:
         return 0.0, DEFAULT_THRESHOLD_DB
-    quiet, loud = two_classes(levels)
+    _, quiet, loud = otsu_split(np.sort(levels))
     noise = float(np.median(levels[levels <= quiet]))
     least = DEFAULT_THRESHOLD_DB if unit == "song" else noise + _LEAST_ABOVE_NOISE_DB
     return noise, rounded(max(quiet + _TOWARDS_LOUD[unit] * (loud - quiet), least))
 
 
 def _song_lengths(
-    settings: Settings, sample: Sequence[tuple[Array, float]], period_s: float, wishes: Wishes
+    settings: Settings, sample: Sequence[tuple[Array, float]], period_s: float, given: GivenSettings
 ) -> Settings:
     notes = [(list(notes_in([each], settings.threshold_db)), hop_s) for each, hop_s in sample]
     expected_s = min(_SONG_GAP * period_s, _MOST_SONG_GAP * _usual_length(notes))
-    gap_s = rarest_gap(_gaps(notes), expected_s) if wishes.gap_s is None else wishes.gap_s
+    gap_s = _rarest_gap(_gaps(notes), expected_s) if given.gap_s is None else given.gap_s
     songs = [(list(joined(sounds, gap_s / hop_s)), hop_s) for sounds, hop_s in notes]
     least_s = rounded(min(_SHORTEST * _usual_length(songs), _SURELY_A_SONG * period_s))
-    return _granting(replace(settings, gap_s=gap_s, min_duration_s=least_s), wishes)
+    return _overridden(replace(settings, gap_s=gap_s, min_duration_s=least_s), given)
 
 
 def _note_lengths(
-    settings: Settings, sample: Sequence[tuple[Array, float]], period_s: float, wishes: Wishes
+    settings: Settings, sample: Sequence[tuple[Array, float]], period_s: float, given: GivenSettings
 ) -> Settings:
-    def notes(settings: Settings) -> list[tuple[list[Sound], float]]:
+    def notes(settings: Settings) -> list[tuple[list[Span], float]]:
         return [(list(cut_apart([levels], settings, hop_s)), hop_s) for levels, hop_s in sample]
 
     usual_s = min(_usual_length(notes(settings)), settings.analysis.stretch_s)
@@ -216,13 +209,13 @@ def _note_lengths(
         gap_s=rounded(_NOTE_GAP * usual_s),
         run_together_s=rounded(_RUN_TOGETHER * usual_s),
     )
-    found = notes(_granting(settings, wishes))
+    found = notes(_overridden(settings, given))
     least_s = rounded(_shortest_note(found, min(_SHORTEST * usual_s, _SURELY_A_NOTE * period_s)))
     bout_gap_s = bout_gap(_gaps(found), _SONG_GAP * period_s)
-    return _granting(replace(settings, min_duration_s=least_s, bout_gap_s=bout_gap_s), wishes)
+    return _overridden(replace(settings, min_duration_s=least_s, bout_gap_s=bout_gap_s), given)
 
 
-def _shortest_note(sample: Sequence[tuple[Sequence[Sound], float]], expected_s: float) -> float:
+def _shortest_note(sample: Sequence[tuple[Sequence[Span], float]], expected_s: float) -> float:
     """Short sounds are clicks, unless many are as loud as the longer ones, as in a fast trill."""
     rows = [((s.stop - s.start) * hop_s, s.peak_db) for sounds, hop_s in sample for s in sounds]
     lengths, peaks = np.reshape(rows, (-1, 2)).T
@@ -232,17 +225,20 @@ def _shortest_note(sample: Sequence[tuple[Sequence[Sound], float]], expected_s: 
     return min(expected_s, 0.7 * float(np.quantile(loud, 0.15)))
 
 
-def bout_gap(gaps_s: Sequence[float], least_expected_s: float) -> float:
-    """Most pauses lie within bouts, however slowly the animal calls."""
-    usual_s = float(np.median(gaps_s)) if len(gaps_s) else 0.0
-    return max(rarest_gap(gaps_s, max(least_expected_s, 4 * usual_s)), rounded(2 * usual_s))
+def _rarest_gap(gaps_s: Sequence[float], expected_s: float) -> float:
+    """A length of pause near `expected_s` that few pauses have, since pauses within songs are
+    shorter and those between songs longer."""
+    octaves = np.linspace(-3, 2, 41)
+    seen = np.log2(np.maximum(gaps_s, 1e-9) / expected_s)
+    crowd = np.exp(-0.5 * np.square((octaves[:, None] - seen) / 0.35)).sum(axis=1)
+    return rounded(expected_s * 2 ** octaves[np.argmin(np.log1p(crowd) + 0.5 * octaves**2)])
 
 
-def _usual_length(sample: Sequence[tuple[Sequence[Sound], float]]) -> float:
+def _usual_length(sample: Sequence[tuple[Sequence[Span], float]]) -> float:
     """Half of the sounding time lies in longer sounds, so that a host of clicks counts little."""
     lengths = [(each.stop - each.start) * hop_s for sounds, hop_s in sample for each in sounds]
     return weighted_quantiles(lengths, lengths, [0.5])[0] if lengths else math.inf
 
 
-def _gaps(sample: Sequence[tuple[Sequence[Sound], float]]) -> list[float]:
+def _gaps(sample: Sequence[tuple[Sequence[Span], float]]) -> list[float]:
     return [(b.start - a.stop) * hop_s for sounds, hop_s in sample for a, b in pairwise(sounds)]

@@ -8,16 +8,17 @@ from typing import TypeVar
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import next_fast_len, rfft
+from scipy.fft import next_fast_len
 from scipy.ndimage import convolve1d, maximum_filter1d
 
 from bioembed._util.arrays import Array
+from bioembed.audio.band import Band
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, blocks
+from bioembed.audio.stft import hann, stft
 
 T = TypeVar("T")
 Power = NDArray[np.float64]
-Band = tuple[float, float]
 
 MOST_SAMPLES = 2_000_000
 _FEWEST_BINS = 3
@@ -136,7 +137,7 @@ def _floor(around: list[tuple[Power, NDArray[np.bool_]]], percentile: float) -> 
 def _powers(pieces: Iterable[Array], frames: Frames) -> Iterator[tuple[Power, NDArray[np.bool_]]]:
     """(frames, bands), and which frames touch digital silence. Reading makes NaN such silence."""
     hop, edges, smoothing = frames.hop, frames.edges, frames.analysis.smoothing
-    taper = np.hanning(frames.window + 1)[:-1].astype(np.float32)
+    taper = hann(frames.window)
     rest = np.empty(0, dtype=np.float32)
     for piece in pieces:
         samples = np.concatenate([rest, piece])
@@ -144,7 +145,9 @@ def _powers(pieces: Iterable[Array], frames: Frames) -> Iterator[tuple[Power, ND
             return
         windows = sliding_window_view(samples, frames.window)[::hop]
         rest = samples[len(windows) * hop :]
-        spectrum = rfft(windows * taper)[:, edges[0] : edges[-1]]
+        spectrum = np.vstack(
+            [block[:, edges[0] : edges[-1]] for block in stft(samples, taper, hop)]
+        )
         power = np.square(spectrum.real, dtype=np.float64) + np.square(spectrum.imag)
         flat = (windows[:, :hop] == windows[:, :1]).all(axis=1)
         still = np.flatnonzero(flat)

@@ -8,13 +8,13 @@ from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
 import numpy as np
-from scipy.fft import rfft
 
 from bioembed._util.arrays import Array
 from bioembed._util.text import counted
 from bioembed._util.threads import ahead
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, decode
+from bioembed.audio.stft import stft
 from bioembed.tables.clips import Item
 from bioembed.tables.dataset import Dataset
 
@@ -86,6 +86,7 @@ def _spectrum(audio: Audio) -> Array:
     except UnusableAudio:
         return np.empty(0, dtype=np.float32)
     waveform /= np.abs(waveform).max()  # or the squares could overflow
-    frames = np.pad(waveform - waveform.mean(), (0, -len(waveform) % _FFT)).reshape(-1, _FFT)
-    power: Array = np.square(np.abs(rfft(frames))).sum(axis=0)
+    padded = np.pad(waveform - waveform.mean(), (0, -len(waveform) % _FFT))
+    spectra = np.vstack([*stft(padded, np.ones(_FFT, np.float32), _FFT)])
+    power: Array = np.square(np.abs(spectra)).sum(axis=0)
     return power

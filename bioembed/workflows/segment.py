@@ -15,7 +15,7 @@ from bioembed.core.species import Unit
 from bioembed.embedding.request import Settings, single_request
 from bioembed.errors import InputError, unknown_name
 from bioembed.segmentation.agreement import Agreement
-from bioembed.segmentation.settings import Wishes
+from bioembed.segmentation.settings import GivenSettings
 from bioembed.tables.clips import Clip, Skipped
 from bioembed.tables.splits import check_seed
 from bioembed.workflows.load_data import Data, nothing_usable, warn_of_skipped
@@ -79,7 +79,7 @@ def segment(
     like: examples. Sounds like them are kept if they reach `min_score`, as heard by `embedder`.
     truth: boxes to score the result against.
     """
-    wishes = Wishes(
+    given = GivenSettings(
         threshold_db=threshold_db,
         gap_s=gap_s,
         min_duration_s=min_duration_s,
@@ -89,7 +89,7 @@ def segment(
     )
     if unit is not None and unit not in get_args(Unit):
         raise unknown_name("unit", unit, get_args(Unit))
-    _check_use(like is not None, wishes, min_score, bool(embedder or options))
+    _check_use(like is not None, given, min_score, bool(embedder or options))
     check_seed(seed)
     request = None
     if like is not None:
@@ -107,9 +107,9 @@ def segment(
 
     if shown and request:
         least = DEFAULT_MIN_SCORE if min_score is None else min_score
-        run = run_by_example(dataset, shown, request, least, unit, wishes, seed, resources)
+        run = run_by_example(dataset, shown, request, least, unit, given, seed, resources)
     else:
-        run = run_by_level(dataset, unit or dataset.species.unit, wishes, resources.threads)
+        run = run_by_level(dataset, unit or dataset.species.unit, given, resources.threads)
     skipped = [*dataset.skipped, *run.skipped]
     if not run.searched:
         raise nothing_usable(dataset.source, skipped)
@@ -129,11 +129,13 @@ def segment(
     )
 
 
-def _check_use(by_example: bool, wishes: Wishes, min_score: float | None, embeds: bool) -> None:
+def _check_use(
+    by_example: bool, given: GivenSettings, min_score: float | None, embeds: bool
+) -> None:
     """A setting that would do nothing is refused."""
     if not by_example and (embeds or min_score is not None):
         raise InputError("--embedder, --set and --min-score are for --like. Give some examples.")
-    if by_example and wishes.gap_s is not None:
+    if by_example and given.gap_s is not None:
         raise InputError("With --like, the examples show what one sound is. Drop --gap.")
     if min_score is not None and not 0 <= min_score <= 1:
         raise InputError(f"--min-score is {min_score}. Give a number from 0 to 1.")

@@ -20,7 +20,6 @@ import bioembed
 from bioembed._util.arrays import unit_rows
 from bioembed.repertoire.accumulation import repertoires
 from bioembed.repertoire.acoustics import measure_clip
-from bioembed.repertoire.bouts import bout_gap
 from bioembed.repertoire.groups import groups_of
 from bioembed.repertoire.mantel import mantel
 from bioembed.repertoire.places import EARTH_RADIUS_M, distances, points_of
@@ -28,6 +27,7 @@ from bioembed.repertoire.richness import chao1, expected_types, least_coverage
 from bioembed.repertoire.sharing import sharing_of
 from bioembed.repertoire.similarity import similarity_of
 from bioembed.repertoire.songs import songs_of
+from bioembed.segmentation.bouts import bout_gap
 
 SINGS = ["012", "013", "124", "34", "0245", "156"]
 PLACES = [(0, 0), (1, 4), (3, 1), (6, 5), (7, 0), (12, 3)]
@@ -149,7 +149,7 @@ def test_the_bout_gap_falls_between_the_gaps_within_bouts_and_those_between(long
     rng = np.random.default_rng(0)
     within = rng.lognormal(np.log(3), 0.3, round(300 * (1 - long_share)))
     between = rng.lognormal(np.log(90), 0.5, 300 - len(within))
-    assert within.max() < bout_gap([*within, *between], 0.1) < between.min(initial=np.inf)
+    assert within.max() < bout_gap([*within, *between], 0.5) < between.min(initial=np.inf)
 
 
 def measured(waveform, rate=16_000, **extra):

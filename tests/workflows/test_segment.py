@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import bioembed
 import segment_mixes
-from bioembed.segmentation.songs import songs_in
+from bioembed.segmentation.thresholding import songs_in
 from support import RATE, read_csv, song, write_manifest
 
 # One song straddles the edge between two of the stretches that are read.

@@ -24,13 +24,13 @@ from bioembed.embedding.model_folder import existing_model
 from bioembed.embedding.request import Request
 from bioembed.embedding.training_set import TrainingSet
 from bioembed.errors import InputError, as_ours
-from bioembed.segmentation.by_example import Embed, Finder, fit_finder
 from bioembed.segmentation.candidates import analysis_for, band_of, shapes_of
+from bioembed.segmentation.classifier import WANTED
+from bioembed.segmentation.detector import Detector, Embed, fit_detector
 from bioembed.segmentation.examples import Example, read_example
-from bioembed.segmentation.lessons import Lesson, Sound, lessons_from
-from bioembed.segmentation.likeness import WANTED
+from bioembed.segmentation.sampling import commonest_rate
 from bioembed.segmentation.settings import is_unnamed
-from bioembed.segmentation.survey import commonest_rate
+from bioembed.segmentation.training import Sound, TrainingBox, training_boxes
 from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.opening import open_clips
@@ -47,27 +47,27 @@ _BATCH = 32
 
 
 @dataclass(frozen=True, kw_only=True)
-class Likeness:
-    """`examples` are in the order that the finder numbers them. `key` digests what it learnt."""
+class TrainedDetector:
+    """`examples` are in the order that the detector numbers them. `key` digests what it learnt."""
 
-    finder: Finder
+    detector: Detector
     examples: Sequence[Clip]
     wanted: int
     embedder: str
     key: str
 
 
-def learn_likeness(
+def train_detector(
     shown: Dataset, data: Dataset, request: Request, seed: int, resources: Resources
-) -> Likeness:
+) -> TrainedDetector:
     items, examples = _read_examples(shown)
     wanted = [example for example in examples if example.wanted]
     shapes = shapes_of(wanted)
     audios = [item.audio for item in data.items]
     rate = min(commonest_rate(audios), *(example.rate for example in wanted))
     analysis = analysis_for(shapes, 0.48 * rate)
-    lessons = lessons_from(examples, audios, shapes, analysis, seed, resources.threads)
-    if sum(lesson.kind == WANTED for lesson in lessons) < 2:
+    training = training_boxes(examples, audios, shapes, analysis, seed, resources.threads)
+    if sum(box.kind == WANTED for box in training) < 2:
         low, high = band_of(shapes)
         raise InputError(
             f"The examples in {shown.source} lie from {low:,.0f} to {high:,.0f} Hz, and could not "
@@ -78,14 +78,16 @@ def learn_likeness(
     if is_unnamed(species):
         whole = [Item(item.clip, replace(item.audio, band_hz=None)) for item in items]
         species = measured_species(whole[: len(wanted)], AUTO)
-    model = _model_for(request, lessons, species, shown.source, seed, resources.device)
-    finder = fit_finder(lessons, shapes, analysis, _embedding_with(model))
-    return Likeness(
-        finder=finder,
+    model = _model_for(request, training, species, shown.source, seed, resources.device)
+    detector = fit_detector(training, shapes, analysis, _embedding_with(model))
+    return TrainedDetector(
+        detector=detector,
         examples=[_labelled(item.clip, shown) for item in items],
         wanted=len(wanted),
         embedder=request.name,
-        key=digest(repr(shapes), repr(analysis), model.key, array_digest(finder.by_all.weights)),
+        key=digest(
+            repr(shapes), repr(analysis), model.key, array_digest(detector.second_pass.weights)
+        ),
     )
 
 
@@ -135,7 +137,7 @@ def _labelled(clip: Clip, shown: Dataset) -> Clip:
 
 def _model_for(
     request: Request,
-    lessons: Sequence[Lesson],
+    training: Sequence[TrainingBox],
     species: Species,
     source: str,
     seed: int,
@@ -144,7 +146,7 @@ def _model_for(
     """A learner is fitted to the examples' copies and the candidates together, with no labels."""
     if not needs_training(request):
         return existing_model(request, species, device)
-    sounds = {digest(array_digest(each.sound[0]), each.sound[1]): each.sound for each in lessons}
+    sounds = {digest(array_digest(each.sound[0]), each.sound[1]): each.sound for each in training}
     clips = TrainingSet(
         keys=sorted(sounds),
         waveforms=lambda rate: [resample(*sounds[key], rate) for key in sorted(sounds)],

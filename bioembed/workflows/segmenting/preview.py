@@ -9,8 +9,8 @@ import numpy as np
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio
 from bioembed.report.segment_figure import Mark, Panel
+from bioembed.segmentation.sampling import sample_of
 from bioembed.segmentation.spectra import MOST_SAMPLES, Analysis, decibels, frames_for, over_floor
-from bioembed.segmentation.survey import sample_of
 from bioembed.tables.clips import Item
 from bioembed.workflows.segmenting.clips import SCORE
 

@@ -13,15 +13,15 @@ from bioembed.core.resources import Resources
 from bioembed.core.species import Unit
 from bioembed.embedding.request import Request
 from bioembed.errors import InputError
-from bioembed.segmentation.by_example import search_like
 from bioembed.segmentation.candidates import band_of
+from bioembed.segmentation.detector import detect
 from bioembed.segmentation.search import Boxes, search
-from bioembed.segmentation.settings import Wishes, bout_gap, choose_settings
+from bioembed.segmentation.settings import GivenSettings, bout_gap, choose_settings
 from bioembed.segmentation.spectra import Analysis
 from bioembed.tables.clips import Item, Skipped
 from bioembed.tables.dataset import Dataset
 from bioembed.workflows.segmenting.clips import clips_of
-from bioembed.workflows.segmenting.like import learn_likeness
+from bioembed.workflows.segmenting.like import train_detector
 from bioembed.workflows.segmenting.running import search_all
 
 
@@ -34,10 +34,10 @@ class Run:
     analysis: Analysis
 
 
-def run_by_level(dataset: Dataset, unit: Unit, wishes: Wishes, threads: int) -> Run:
-    _check_bouts(unit, wishes)
+def run_by_level(dataset: Dataset, unit: Unit, given: GivenSettings, threads: int) -> Run:
+    _check_bouts(unit, given)
     audios = [item.audio for item in dataset.items]
-    chosen = choose_settings(audios, dataset.species, unit, wishes, threads)
+    chosen = choose_settings(audios, dataset.species, unit, given, threads)
     results = search_all(audios, search, chosen, digest(asdict(chosen)), threads)
     searched, skipped = _sorted_out(dataset.items, results)
     bouts = (chosen.bout_gap_s, chosen.min_bout_s) if unit == "note" else None
@@ -65,46 +65,46 @@ def run_by_example(
     request: Request,
     min_score: float,
     unit: Unit | None,
-    wishes: Wishes,
+    given: GivenSettings,
     seed: int,
     resources: Resources,
 ) -> Run:
     unit = unit or dataset.species.unit
-    _check_bouts(unit, wishes)
-    likeness = learn_likeness(shown, dataset, request, seed, resources)
-    audios, shapes = [item.audio for item in dataset.items], likeness.finder.shapes
-    results = search_all(audios, search_like, likeness.finder, likeness.key, resources.threads)
+    _check_bouts(unit, given)
+    trained = train_detector(shown, dataset, request, seed, resources)
+    audios, shapes = [item.audio for item in dataset.items], trained.detector.shapes
+    results = search_all(audios, detect, trained.detector, trained.key, resources.threads)
     searched, skipped = _sorted_out(dataset.items, results)
-    searched = [(item, _within(boxes, item, min_score, wishes)) for item, boxes in searched]
+    searched = [(item, _within(boxes, item, min_score, given)) for item, boxes in searched]
     settings: dict[str, Any] = {
-        **{name: value for name, value in asdict(wishes).items() if value not in (None, math.inf)},
+        **{name: value for name, value in asdict(given).items() if value not in (None, math.inf)},
         "unit": unit,
         "band_hz": band_of(shapes),
         "like": shown.source,
-        "examples": likeness.wanted,
-        "rejected": len(likeness.examples) - likeness.wanted,
+        "examples": trained.wanted,
+        "rejected": len(trained.examples) - trained.wanted,
         "embedder": request.name,
         "min_score": min_score,
         "seed": seed,
-        "measured": ("bout_gap_s",) * (unit == "note" and wishes.bout_gap_s is None),
+        "measured": ("bout_gap_s",) * (unit == "note" and given.bout_gap_s is None),
     }
     bouts = None
     if unit == "note":
         pauses = [(b["start"][1:] - b["stop"][:-1]) / i.audio.sample_rate for i, b in searched]
         gaps_s = np.concatenate([[], *pauses]).clip(0).tolist()
         settings.setdefault("bout_gap_s", bout_gap(gaps_s, 4 * max(s.usual_s for s in shapes)))
-        bouts = settings["bout_gap_s"], wishes.min_bout_s or 0
+        bouts = settings["bout_gap_s"], given.min_bout_s or 0
     return Run(
         searched=[item for item, _ in searched],
-        found=list(clips_of(searched, bouts, likeness.examples)),
+        found=list(clips_of(searched, bouts, trained.examples)),
         skipped=skipped,
         settings=settings,
-        analysis=likeness.finder.analysis,
+        analysis=trained.detector.analysis,
     )
 
 
-def _check_bouts(unit: Unit, wishes: Wishes) -> None:
-    if unit == "song" and (wishes.bout_gap_s, wishes.min_bout_s) != (None, None):
+def _check_bouts(unit: Unit, given: GivenSettings) -> None:
+    if unit == "song" and (given.bout_gap_s, given.min_bout_s) != (None, None):
         raise InputError("--bout-gap and --min-bout are for notes. Add --unit note.")
 
 
@@ -118,12 +118,12 @@ def _sorted_out(
     )
 
 
-def _within(boxes: Boxes, item: Item, min_score: float, wishes: Wishes) -> Boxes:
+def _within(boxes: Boxes, item: Item, min_score: float, given: GivenSettings) -> Boxes:
     seconds = (boxes["stop"] - boxes["start"]) / item.audio.sample_rate
     kept: Boxes = boxes[
         (boxes["score"] >= min_score)
-        & (boxes["peak_db"] >= (wishes.threshold_db or 0))
-        & (seconds >= (wishes.min_duration_s or 0))
-        & (seconds <= (wishes.max_duration_s or math.inf))
+        & (boxes["peak_db"] >= (given.threshold_db or 0))
+        & (seconds >= (given.min_duration_s or 0))
+        & (seconds <= (given.max_duration_s or math.inf))
     ]
     return kept

@@ -9,13 +9,13 @@ import numpy as np
 from bioembed._util.arrays import Array
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import blocks
-from bioembed.segmentation.candidates import Shape, candidates_in, overlaps
-from bioembed.segmentation.examples import Example, in_band, quiet_place, scenes_of
-from bioembed.segmentation.likeness import REJECTED, UNKNOWN, WANTED
-from bioembed.segmentation.pictures import pictures_of
+from bioembed.segmentation.candidates import BoxShape, candidates_in, overlaps
+from bioembed.segmentation.classifier import REJECTED, UNKNOWN, WANTED
+from bioembed.segmentation.examples import Example, augmented_copies, in_band, quiet_place
+from bioembed.segmentation.patches import patches_of
+from bioembed.segmentation.sampling import of_each, sample_of
 from bioembed.segmentation.search import Boxes, boxes_of
 from bioembed.segmentation.spectra import Analysis, Frames, Power, frames_for, ratios_of
-from bioembed.segmentation.survey import of_each, sample_of
 
 _STRETCHES = 24
 _CANDIDATES = 600
@@ -31,17 +31,17 @@ Sound = tuple[Array, int]
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingBox:
     """One box. `example` is the place of the example that it is a copy of, if it is one."""
 
-    pictures: Array
+    patches: Array
     sound: Sound
     kind: int = UNKNOWN
     example: int = -1
 
 
 @dataclass(frozen=True)
-class View:
+class Stretch:
     """A waveform that is short enough to be looked at whole."""
 
     waveform: Array
@@ -54,71 +54,79 @@ class View:
         band = float(box["low_hz"]), float(box["high_hz"])
         return in_band(part, self.frames.rate, band, _OUTSIDE), self.frames.rate
 
-    def lessons(self, boxes: Boxes, kind: int = UNKNOWN, example: int = -1) -> list[Lesson]:
-        pictures = pictures_of(self.ratios, self.frames, boxes)
-        pairs = zip(pictures, boxes, strict=True)
-        return [Lesson(picture, self.sound(box), kind, example) for picture, box in pairs]
+    def labelled(self, boxes: Boxes, kind: int = UNKNOWN, example: int = -1) -> list[TrainingBox]:
+        patches = patches_of(self.ratios, self.frames, boxes)
+        pairs = zip(patches, boxes, strict=True)
+        return [TrainingBox(patch, self.sound(box), kind, example) for patch, box in pairs]
 
 
-def view_of(waveform: Array, rate: int, analysis: Analysis) -> View:
+def stretch_of(waveform: Array, rate: int, analysis: Analysis) -> Stretch:
     frames = frames_for(rate, analysis)
     waveform = np.pad(waveform, (0, max(2 * frames.window - len(waveform), 0)))
-    return View(waveform, frames, next(ratios_of([waveform], frames)))
+    return Stretch(waveform, frames, next(ratios_of([waveform], frames)))
 
 
-def lessons_from(
+def training_boxes(
     examples: Sequence[Example],
     audios: Sequence[Audio],
-    shapes: Sequence[Shape],
+    shapes: Sequence[BoxShape],
     analysis: Analysis,
     seed: int,
     threads: int,
-) -> list[Lesson]:
+) -> list[TrainingBox]:
     """Empty if none of the recordings can be read."""
     sample = sample_of(audios, analysis.stretch_s, _STRETCHES)
 
-    def survey(audio: Audio) -> tuple[Sound, list[Lesson], Array]:
+    def candidates(audio: Audio) -> tuple[Sound, list[TrainingBox], Array]:
         waveform = np.concatenate([np.empty(0, np.float32), *blocks(audio, 1 << 20)])
-        view = view_of(waveform, audio.sample_rate, analysis)
+        stretch = stretch_of(waveform, audio.sample_rate, analysis)
         boxes = np.random.default_rng(seed).permutation(
-            candidates_in(view.ratios, view.frames, shapes)
+            candidates_in(stretch.ratios, stretch.frames, shapes)
         )
-        lessons = view.lessons(boxes[: _CANDIDATES // len(sample)])
-        return (view.waveform, audio.sample_rate), lessons, boxes["peak_db"]
+        training = stretch.labelled(boxes[: _CANDIDATES // len(sample)])
+        return (stretch.waveform, audio.sample_rate), training, boxes["peak_db"]
 
-    surveyed = list(of_each(survey, sample, threads))
-    if not surveyed:
+    sampled = list(of_each(candidates, sample, threads))
+    if not sampled:
         return []
-    backgrounds, rng = [sound for sound, *_ in surveyed], np.random.default_rng(seed)
-    lessons = [lesson for _, some, _ in surveyed for lesson in some]
-    loudest_db = float(np.quantile(np.concatenate([[0], *(db for *_, db in surveyed)]), 0.97)) - 5
+    backgrounds, rng = [sound for sound, *_ in sampled], np.random.default_rng(seed)
+    training = [box for _, some, _ in sampled for box in some]
+    loudest_db = float(np.quantile(np.concatenate([[0], *(db for *_, db in sampled)]), 0.97)) - 5
     for number, example in enumerate(examples):
         alike = sum(other.wanted == example.wanted for other in examples)
         count = int(np.clip(_COPIES // alike, *_COPIES_OF_ONE))
-        for scene in islice(scenes_of(example, backgrounds, loudest_db, rng), count):
-            view = view_of(scene.waveform, scene.rate, analysis)
-            lessons += _copy_as_found(view, (scene.start, scene.stop), example, number, shapes)
+        for mixture in islice(augmented_copies(example, backgrounds, loudest_db, rng), count):
+            stretch = stretch_of(mixture.waveform, mixture.rate, analysis)
+            training += _copy_as_found(
+                stretch, (mixture.start, mixture.stop), example, number, shapes
+            )
     for shape in islice(cycle(shapes), _EMPTY_PLACES):
         background, rate = backgrounds[int(rng.integers(len(backgrounds)))]
         length = max(round(shape.usual_s * rate), 8)
         place, _ = quiet_place(background, rate, shape.band_hz, 3 * length, rng)
-        view = view_of(place, rate, analysis)
-        lessons += view.lessons(boxes_of([(length, 2 * length, 0, *shape.band_hz)]))
-    return lessons
+        stretch = stretch_of(place, rate, analysis)
+        training += stretch.labelled(boxes_of([(length, 2 * length, 0, *shape.band_hz)]))
+    return training
 
 
 def _copy_as_found(
-    view: View, span: tuple[float, float], example: Example, place: int, shapes: Sequence[Shape]
-) -> list[Lesson]:
+    stretch: Stretch,
+    span: tuple[float, float],
+    example: Example,
+    place: int,
+    shapes: Sequence[BoxShape],
+) -> list[TrainingBox]:
     """The candidate that fits the copy, since people and the search draw their boxes differently.
 
     A candidate at the same time in another band is the copy's overtone, and is not wanted.
     """
-    boxes = candidates_in(view.ratios, view.frames, shapes)
+    boxes = candidates_in(stretch.ratios, stretch.frames, shapes)
     in_time = overlaps(np.c_[boxes["start"], boxes["stop"]], np.array([span]))[:, 0]
     in_pitch = overlaps(np.c_[boxes["low_hz"], boxes["high_hz"]], np.array([example.band_hz]))[:, 0]
     fit = in_time * in_pitch
     if not (fit >= _LEAST_FIT).any():
         return []
-    lessons = view.lessons(boxes[[fit.argmax()]], WANTED if example.wanted else REJECTED, place)
-    return lessons + view.lessons(boxes[(in_time > 0.4) & (in_pitch == 0)][:1])
+    training = stretch.labelled(
+        boxes[[fit.argmax()]], WANTED if example.wanted else REJECTED, place
+    )
+    return training + stretch.labelled(boxes[(in_time > 0.4) & (in_pitch == 0)][:1])

@@ -16,10 +16,10 @@ Numbers = NDArray[np.intp]
 
 _SHARPNESS = 2.0
 _RIDGE = 1.0
-# A vector counts as much as the two pictures that come before it.
+# A vector counts as much as the two patches that come before it.
 _VECTOR_WEIGHT = 1.4
 _NEIGHBOURS = 3
-# A candidate may be a wanted sound if it is this like the examples, where 1 is their own likeness.
+# A candidate may be a wanted sound if it is this like the examples, as they are like each other.
 _MAY_BE_WANTED = 0.8
 # With one example, other sounds of its kind are taken to be this like it, beside its own copies.
 _WITH_ONE_EXAMPLE = 0.7
@@ -28,7 +28,7 @@ _LEAST_USUAL = 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Judge:
+class Classifier:
     """`rows` are the vectors that it learnt from. `usual` is an example's score when left out."""
 
     means: list[Array]
@@ -39,7 +39,7 @@ class Judge:
     weights: Array
     usual: float
 
-    def likeness(self, parts: list[Array]) -> tuple[Array, Numbers]:
+    def scores(self, parts: list[Array]) -> tuple[Array, Numbers]:
         """About 1 for a sound like the examples and 0 for others, and the nearest one's group."""
         kernel = _kernel(_joined(parts, self.means), self.rows)
         # A candidate may itself be among the rows, where it would count against itself.
@@ -50,7 +50,7 @@ class Judge:
         return scores / self.usual, self.groups[nearest]
 
 
-def fit_judge(parts: list[Array], kinds: Numbers, groups: Numbers) -> Judge:
+def fit_classifier(parts: list[Array], kinds: Numbers, groups: Numbers) -> Classifier:
     """Each of `parts` has a row for each sound. The copies of one example share a group."""
     means = [unit_rows(part).mean(axis=0) for part in parts]
     rows, wanted = _joined(parts, means), kinds == WANTED
@@ -72,7 +72,7 @@ def fit_judge(parts: list[Array], kinds: Numbers, groups: Numbers) -> Judge:
     inverse = np.linalg.inv(_kernel(rows, rows) + np.diag(ridges))
     weights = inverse @ wanted
     left_out = [1 - np.linalg.solve(inverse[np.ix_(own, own)], weights[own]) for own in examples]
-    return Judge(
+    return Classifier(
         means=means,
         rows=rows,
         kinds=kinds,
