@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -84,9 +83,7 @@ class EmbeddingTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
                 f"These options leave {self._request.name} a choice. "
                 f"Make it in `options`, as in {self._model.candidates[0]}."
             )
-        first = (
-            replace(sounds, items=sounds.items[:1]) if isinstance(sounds, Dataset) else sounds[:1]
-        )
+        first = sounds.with_items(sounds.items[:1]) if isinstance(sounds, Dataset) else sounds[:1]
         self.n_features_out_ = self._embed(first).shape[1]
         return self
 

@@ -112,7 +112,8 @@ def run_process(*arguments, plugins=None, status=0):
     """The command line in a process of its own, which also sees the plugins in a folder."""
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
     if plugins:
-        environment["PYTHONPATH"] = str(plugins)
+        paths = [str(plugins), os.environ.get("PYTHONPATH")]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     done = subprocess.run(command(*arguments), env=environment, capture_output=True, text=True)
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr

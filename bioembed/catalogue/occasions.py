@@ -7,7 +7,7 @@ import numpy as np
 
 from bioembed.clustering.labels import Labels, codes
 from bioembed.tables.clips import Clip
-from bioembed.tables.readers.project import own_cell
+from bioembed.tables.readers.exports import own_cell
 
 
 def _date(clip: Clip) -> Hashable:

@@ -68,7 +68,10 @@ _READING: dict[str, Decorator] = {
         help="Leave out the rows to which a detector gave less.",
     ),
     "own_bands": click.option(
-        "--own-bands", is_flag=True, help="Hear each selection only between its own frequencies."
+        "--own-bands/--no-own-bands",
+        default=None,
+        help="Hear each selection only between its own frequencies.  [default: if boxes in "
+        "different bands overlap in time]",
     ),
     "audio": click.option(
         "--audio", metavar="DIR", help="Where a table's recordings are.  [default: its folder]"

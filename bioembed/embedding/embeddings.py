@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bioembed._util.files import (
@@ -21,10 +22,14 @@ from bioembed._util.files import (
     require_writable,
     write_json,
 )
-from bioembed._util.text import spreadsheet_text
 from bioembed.embedding.spool import in_blocks
 from bioembed.errors import InputError
+from bioembed.tables.cells import TEXT
+from bioembed.tables.clip_table import own_columns
 from bioembed.tables.clips import Skipped
+from bioembed.tables.manifest_frame import manifest_frame, typed
+from bioembed.tables.schema import key
+from bioembed.tables.writer import write_table
 
 _FORMAT = 1
 _WHAT = "a file that `bioembed embed` wrote"
@@ -34,12 +39,30 @@ _Content = tuple[NDArray[np.float32], list[str], dict[str, Any]]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Embeddings:
-    """`vectors[i]` belongs to `ids[i]`. `about` names the embedder, its options and its weights."""
+    """`vectors[i]` belongs to `ids[i]`. `about` names the embedder, its options and its weights.
+
+    `table` is the clip table, which a stored file does not keep.
+    """
 
     vectors: NDArray[np.float32] = field(repr=False)
     ids: tuple[str, ...] = field(repr=False)
     skipped: tuple[Skipped, ...] = field(default=(), repr=False)
     about: Mapping[str, Any] = field(default_factory=dict)
+    table: pd.DataFrame | None = field(default=None, repr=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each clip: its `id`, the data's columns, and the vector as `e0`, `e1`, ...
+
+        If the data has a column `id` of its own, ours is `clip_id`.
+        """
+        vectors = _vector_frame(self.vectors)
+        if self.table is None:
+            return pd.concat([pd.Series(self.ids, name="id", dtype=TEXT), vectors], axis=1)
+        ours = "clip_id" if "id" in map(key, own_columns(self.table)) else "id"
+        clips = manifest_frame(
+            self.table, {ours: self.ids}, {str(n): c for n, c in vectors.items()}
+        )
+        return typed(clips[[ours, *clips.columns.drop(ours)]])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the format that the suffix names."""
@@ -116,14 +139,17 @@ def _read_npz(path: Path) -> _Content:
 
 
 def _write_csv(embeddings: Embeddings, _: dict[str, Any], path: Path) -> None:
-    with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as stream:
-        table = csv.writer(stream)
-        table.writerow(["id", *(f"e{index}" for index in range(embeddings.vectors.shape[1]))])
-        rows = (row for part in in_blocks(embeddings.vectors) for row in embeddings.vectors[part])
-        for name, vector in zip(embeddings.ids, rows, strict=True):
-            # An id's own leading apostrophe is doubled, so that reading can always drop one.
-            cell = f"'{name}" if name.startswith("'") else spreadsheet_text(name)
-            table.writerow([cell, *(f"{number:.9g}" for number in vector.tolist())])
+    def block(part: slice) -> pd.DataFrame:
+        # An id's own leading apostrophe is doubled, so that reading can always drop one.
+        ids = [f"'{name}" if name.startswith("'") else name for name in embeddings.ids[part]]
+        vectors = _vector_frame(embeddings.vectors[part])
+        return pd.concat([pd.Series(ids, name="id", dtype=TEXT), vectors], axis=1)
+
+    write_table(path, map(block, in_blocks(embeddings.vectors)))
+
+
+def _vector_frame(vectors: NDArray[np.float32]) -> pd.DataFrame:
+    return pd.DataFrame(vectors, columns=[f"e{index}" for index in range(vectors.shape[1])])
 
 
 def _read_csv(path: Path) -> _Content:

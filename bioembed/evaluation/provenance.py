@@ -15,6 +15,7 @@ from bioembed._util.files import digest
 from bioembed.core.resources import Resources
 from bioembed.evaluation.tasks.types import without_answer
 from bioembed.evaluation.trial import trial_of, unit_of
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Item
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.groups import column_of, is_interval
@@ -60,7 +61,7 @@ def describe_split(split: Split, data: Dataset) -> dict[str, Any]:
     if unit in ("recording", "event", "clip"):
         units = int((test.occasions if unit == "recording" else test.events).max()) + 1
     else:
-        units = len(set(column_of(test.clips, unit)))
+        units = len(set(column_of(clip_table(test.clips), unit)))
     parts["test"] |= {"queries_without_answer": without_answer(test), "units": units}
     return {"method": split.method, "held_apart": split.held_apart, "unit": unit, **parts}
 

@@ -40,10 +40,9 @@ def check_all_used(other_names: set[str], requests: Sequence[Request]) -> None:
 
 def labelled_by_individual(data: Dataset) -> Dataset:
     """For tasks that tell individuals apart, whatever types they sing."""
-    if not any(clip.individual for clip in data.clips):
+    if data.table["individual"].isna().all():
         raise InputError(f"{data.source} names no individuals. Add an 'individual' column.")
-    items = (Item(replace(i.clip, label=i.clip.individual), i.audio) for i in data.items)
-    return replace(data, items=tuple(items))
+    return replace(data, table=data.table.assign(label=data.table["individual"]))
 
 
 def labelled_only(split: Split) -> Split:

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
+import pandas as pd
+
 from bioembed._util.files import read_versioned_json
 from bioembed.errors import InputError, unknown_name
 from bioembed.evaluation.intervals import Estimate
@@ -122,11 +124,55 @@ class Results:
         column: str | None = self.split.get("held_apart", first)
         return column
 
+    def to_frame(self) -> pd.DataFrame:
+        """The content of `results.csv`: a row for each embedder, with each score's interval."""
+        frame = pd.DataFrame([_record_of(row, self) for row in self.rows])
+        scores = [
+            name
+            for name in frame
+            if str(name).removesuffix("_low").removesuffix("_high") in self.scores
+        ]
+        return frame.astype({**dict.fromkeys(scores, "float64"), "dimensions": "Int64"})
+
     def to_dict(self) -> dict[str, Any]:
         """The content of `results.json`."""
         content = asdict(self)
         skipped = list(content.pop("skipped"))
         return {"format": _FORMAT, "results": [*content.pop("rows")], **content, "skipped": skipped}
+
+
+def _record_of(row: Row, results: Results) -> dict[str, object]:
+    """A line of `results.csv`."""
+    record: dict[str, object] = {
+        "embedder": row.embedder,
+        "preset": row.preset,
+        "status": row.status,
+    }
+    for name in results.scores:
+        record |= _columns(name, row.metrics.get(name))
+    for task in results.tasks.values():
+        record |= _columns(f"{task.main}_versus_best", row.versus_best.get(task.main))
+    failures = (f"{task}: {why}" for task, why in row.failures.items())
+    record |= {
+        "clusters": row.clusters,
+        "types": results.split["test"]["types"],
+        "dimensions": row.dimensions,
+        "clips_per_second": row.clips_per_second,
+        "clustering": results.protocol["clustering"],
+        "optimistic": results.protocol["optimistic"] or row.saw_test_individuals,
+        "simulated": results.data["simulated"],
+        "message": row.message or " ".join(failures),
+        "dataset": results.data.get("name", results.data["source"]),
+        "held_apart": results.held_apart or "nothing",
+        "fitted_on_scored_clips": row.fitted_on_scored_clips,
+    }
+    verdict = results.background.get("embedders", {}).get(row.embedder, {})
+    return record | {f"background_{name}": value for name, value in verdict.items()}
+
+
+def _columns(name: str, score: Estimate | None) -> dict[str, object]:
+    parts = (score.value, score.low, score.high) if score else (None, None, None)
+    return dict(zip((name, f"{name}_low", f"{name}_high"), parts, strict=True))
 
 
 def results_file(path: str | os.PathLike[str]) -> Path:

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from bioembed._util.files import read_versioned_json
 from bioembed.errors import InputError, unknown_name
 from bioembed.evaluation.results import Results, results_from
@@ -50,6 +52,20 @@ class SuiteResults:
     def standings(self) -> dict[str, Standings]:
         """Embedders by sets, for each score that its task ranks."""
         return standings_of(self.finished, self.peer)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The content of `results.csv`: a row for each set and embedder."""
+        frames = [
+            each.results.to_frame().assign(dataset=name)
+            if each.results
+            else pd.DataFrame(
+                [{"dataset": name, "embedder": None, "status": "failed", "message": each.problem}]
+            )
+            for name, each in self.sets.items()
+        ]
+        frame = pd.concat(frames, ignore_index=True)
+        frame = frame.astype({name: "Int64" for name in ("types",) if name in frame})
+        return frame[["dataset", "embedder", *frame.columns.drop(["dataset", "embedder"])]]
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `suite.json`. Its standings are for other programs, and never read."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from bioembed.clustering.labels import Labels, codes
 from bioembed.errors import InputError
 from bioembed.evaluation.intervals import Mask, Resampled, resample
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Clip, Item
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.groups import column_of, events_of, linked
@@ -48,7 +49,7 @@ class Trial:
     def holding_apart(self, column: str | None) -> "Trial":
         if column is None:
             return self
-        values = column_of(self.clips, column)
+        values = column_of(clip_table(self.clips), column)
         for clip in (clip for clip, value in zip(self.clips, values, strict=True) if not value):
             raise InputError(
                 f"{clip.origin or clip.id} has no {column}. Fill in a '{column}' column for every "
@@ -58,16 +59,16 @@ class Trial:
 
 
 def trial_of(items: Sequence[Item], data: Dataset, split: Split, seed: int = 0) -> Trial:
-    clips = tuple(item.clip for item in items)
-    occasions = codes(linked(events_of(clips), column_of(clips, "recording")))
-    events = codes(linked(events_of(clips)))
+    clips, table = tuple(item.clip for item in items), clip_table(items)
+    occasions = codes(linked(events_of(table), column_of(table, "recording")))
+    events = codes(linked(events_of(table)))
     unit = unit_of(split)
     if unit == "individual":
         units = codes([clip.individual for clip in clips])
     elif unit in ("recording", "event", "clip") or not clips:
         units = (occasions if unit == "recording" else events) % MOST_BLOCKS
     else:
-        units = codes(column_of(clips, unit)) % MOST_BLOCKS
+        units = codes(column_of(table, unit)) % MOST_BLOCKS
     return Trial(
         clips=clips,
         types=codes([data.type_of(clip) for clip in clips]),
@@ -89,6 +90,6 @@ def unit_of(split: Split) -> str:
     named = all(clip.individual for clip in clips)
     if named and len(individuals_of(split.test)) >= _FEWEST_UNITS:
         return "individual"
-    if len(set(column_of(clips, "recording"))) >= _FEWEST_UNITS:
+    if len(set(column_of(clip_table(clips), "recording"))) >= _FEWEST_UNITS:
         return "recording"
     return "event" if any(clip.event for clip in clips) else "clip"

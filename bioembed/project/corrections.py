@@ -12,7 +12,7 @@ from bioembed.project.edits import number_for, warn_of_lookalikes
 from bioembed.project.schema import DELETED, REJECTED, UNSORTED
 from bioembed.project.state import NOISE_NAME, REJECTED_NAME, State, checked_name
 from bioembed.tables.clips import Clip
-from bioembed.tables.readers.project import has_type, is_rejected, own_cell
+from bioembed.tables.readers.exports import has_type, is_rejected, own_cell
 
 log = logging.getLogger("bioembed")
 

@@ -19,7 +19,7 @@ from bioembed.project.store import clip_ids
 from bioembed.tables.clips import Clip, Skipped
 from bioembed.tables.opening import open_clips
 from bioembed.tables.readers.detect import read_as_written
-from bioembed.tables.readers.project import own_cell
+from bioembed.tables.readers.exports import own_cell
 from bioembed.tables.readers.table import key
 
 log = logging.getLogger("bioembed")

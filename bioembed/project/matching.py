@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from bioembed.errors import InputError
 from bioembed.project.store import Store
 from bioembed.tables.clips import Clip, Item
-from bioembed.tables.readers.project import own_cell
+from bioembed.tables.readers.exports import own_cell
 from bioembed.tables.writers import interval
 
 _FINEST_S = 1e-4  # Raven saves four decimals

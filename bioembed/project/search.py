@@ -18,7 +18,7 @@ from bioembed.project.schema import UNSORTED
 from bioembed.project.sounds import ProjectSounds
 from bioembed.project.view import ProjectClip
 from bioembed.tables.clips import Clip, Item
-from bioembed.tables.readers.project import own_cell
+from bioembed.tables.readers.exports import own_cell
 
 Query = str | os.PathLike[str] | Clip
 LeaveOut = Literal["recording", "individual", "type"]

@@ -4,17 +4,16 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from bioembed._util.files import digest, require_closed, write_csv, write_json, write_text
-from bioembed._util.sources import code_of
+from bioembed._util.code_keys import own_code
+from bioembed._util.files import digest, require_closed, write_json, write_text
 from bioembed._util.text import markdown_text
 from bioembed.errors import InputError
-from bioembed.evaluation.intervals import Estimate
-from bioembed.evaluation.results import Results, Row
+from bioembed.evaluation.results import Results
 from bioembed.evaluation.suite import load_suite
 from bioembed.report.bench_tables import heading, notes, tables
 from bioembed.report.tables import TextTable, markdown_table
 from bioembed.tables.clips import Item
-from bioembed.tables.writers import write_skipped
+from bioembed.tables.writer import write_skipped, write_table
 
 FIGURES = ("tsne.png", "tsne.svg")
 RESULTS = ("results.json", "results.csv", "results.md", "skipped.csv", "suite.json")
@@ -31,7 +30,7 @@ def write_results(results: Results, folder: Path, key: str | None = None) -> boo
     with suppress(InputError):  # an earlier suite's index would pass for this run's
         load_suite(folder)
         (folder / "suite.json").unlink()
-    write_records(folder / "results.csv", [record_of(row, results) for row in results.rows])
+    write_table(folder / "results.csv", results.to_frame())
     write_text(folder / "results.md", markdown(heading(results), tables(results), notes(results)))
     write_skipped(folder, results.skipped)
     return current
@@ -41,9 +40,7 @@ def report_key(results: Results, test: Sequence[Item]) -> str:
     """All that shapes a report, which takes far longer to make than a cached run's scores."""
     content = results.to_dict()
     content["run"] = [results.run["seed"], results.run["packages"]]
-    page = sorted(Path(__file__).with_name("page").iterdir())
-    code = [*code_of("bioembed.report.bench_page"), *(file.read_text("utf-8") for file in page)]
-    return digest(content, [item.clip.id for item in test], code)
+    return digest(content, [item.clip.id for item in test], own_code())
 
 
 def remove_report(folder: Path, command: str, *figures: str) -> None:
@@ -58,45 +55,6 @@ def _report_says(folder: Path, text: str) -> bool:
     with suppress(OSError), (folder / "report.html").open("rb") as stream:
         return text.encode() in stream.read(1000)
     return False
-
-
-def write_records(path: Path, records: Sequence[dict[str, object]]) -> None:
-    header = list(dict.fromkeys(name for record in records for name in record))
-    write_csv(path, header, ([record.get(name) for name in header] for record in records))
-
-
-def record_of(row: Row, results: Results) -> dict[str, object]:
-    """A line of `results.csv`."""
-    record: dict[str, object] = {
-        "embedder": row.embedder,
-        "preset": row.preset,
-        "status": row.status,
-    }
-    for name in results.scores:
-        record |= _columns(name, row.metrics.get(name))
-    for task in results.tasks.values():
-        record |= _columns(f"{task.main}_versus_best", row.versus_best.get(task.main))
-    failures = (f"{task}: {why}" for task, why in row.failures.items())
-    record |= {
-        "clusters": row.clusters,
-        "types": results.split["test"]["types"],
-        "dimensions": row.dimensions,
-        "clips_per_second": row.clips_per_second,
-        "clustering": results.protocol["clustering"],
-        "optimistic": results.protocol["optimistic"] or row.saw_test_individuals,
-        "simulated": results.data["simulated"],
-        "message": row.message or " ".join(failures),
-        "dataset": results.data["name"],
-        "held_apart": results.held_apart or "nothing",
-        "fitted_on_scored_clips": row.fitted_on_scored_clips,
-    }
-    verdict = results.background.get("embedders", {}).get(row.embedder, {})
-    return record | {f"background_{name}": value for name, value in verdict.items()}
-
-
-def _columns(name: str, score: Estimate | None) -> dict[str, object]:
-    parts = (score.value, score.low, score.high) if score else (None, None, None)
-    return dict(zip((name, f"{name}_low", f"{name}_high"), parts, strict=True))
 
 
 def markdown(lead: Iterable[str], grids: Iterable[TextTable], remarks: Iterable[str]) -> str:

@@ -18,6 +18,7 @@ from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, decode
 from bioembed.clustering.labels import NOISE
 from bioembed.core.species import Species
+from bioembed.project.as_data import is_project
 from bioembed.project.schema import EXPORTS_FORMAT, EXPORTS_RECORD
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.bench_files import remove_report
@@ -26,7 +27,6 @@ from bioembed.report.cluster_tables import sorted_together
 from bioembed.report.figures import accumulation_figure, save_figure
 from bioembed.report.measure_tables import repertoire_tables, write_table
 from bioembed.tables.clips import Item
-from bioembed.tables.readers.project import is_project
 from bioembed.tables.writers import write_annotations, write_manifest, write_skipped
 
 log = logging.getLogger("bioembed")

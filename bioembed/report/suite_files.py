@@ -1,6 +1,5 @@
 """A suite as JSON, CSV and Markdown files, and as a heat map that leads to each set's page."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
@@ -19,12 +18,11 @@ from bioembed.report.bench_files import (
     FIGURES,
     RESULTS,
     markdown,
-    record_of,
     remove_report,
-    write_records,
 )
 from bioembed.report.bench_tables import interval_text
 from bioembed.report.suite_tables import heading, notes, sets_table, wide_table
+from bioembed.tables.writer import write_table
 
 
 @dataclass(frozen=True)
@@ -46,19 +44,11 @@ def write_suite(suite: SuiteResults, folder: Path, *, report: bool) -> None:
         load_results(folder / "results.json")
         for name in ("results.json", "skipped.csv"):
             (folder / name).unlink(missing_ok=True)
-    write_records(folder / "results.csv", list(_records(suite)))
+    write_table(folder / "results.csv", suite.to_frame())
     grids = [sets_table(suite), *(wide_table(suite, *each) for each in suite.standings.items())]
     write_text(folder / "results.md", markdown(heading(suite), grids, notes(suite)))
     if report:
         write_text(folder / "report.html", _page(suite))
-
-
-def _records(suite: SuiteResults) -> Iterator[dict[str, object]]:
-    for name, each in suite.sets.items():
-        if each.results is None:
-            yield {"dataset": name, "embedder": None, "status": "failed", "message": each.problem}
-        else:
-            yield from ({"dataset": name} | record_of(r, each.results) for r in each.results.rows)
 
 
 def _page(suite: SuiteResults) -> str:

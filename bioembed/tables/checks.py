@@ -4,37 +4,50 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
+import pandas as pd
+
 from bioembed._util.text import counted, some_of
-from bioembed.tables.clips import Clip, Item
-from bioembed.tables.selecting import box_of
+from bioembed.tables.clip_table import clips_of
+from bioembed.tables.clips import Clip
+from bioembed.tables.selecting import Box, boxes_of
 
 log = logging.getLogger("bioembed")
 
 
-def warn_of_doubts(items: Sequence[Item]) -> None:
-    _warn_of_spellings({item.clip.individual for item in items if item.clip.individual})
+def warn_of_likely_mistakes(table: pd.DataFrame) -> None:
+    _warn_of_spellings(table["individual"], "individuals", "animal")
+    _warn_of_spellings(table["label"], "labels", "type")
+    sounds = pd.Series([(a.key, a.path, a.member) for a in table["audio"]], table.index)
+    repeated = table[sounds.duplicated(keep=False)]
     by_sound = defaultdict(list)
-    for item in items:
-        by_sound[item.audio.key, item.clip.path, item.clip.member].append(item.clip)
-    _warn_of_shared_sound([clips for clips in by_sound.values() if len(clips) > 1])
+    for sound, clip, box in zip(
+        sounds[repeated.index], clips_of(repeated), boxes_of(repeated), strict=True
+    ):
+        by_sound[sound].append((clip, box))
+    _warn_of_shared_sound(list(by_sound.values()))
 
 
-def _warn_of_spellings(individuals: set[str]) -> None:
+def _warn_of_spellings(column: pd.Series, things: str, thing: str) -> None:
+    """Labels of one letter are let be, since `a` and `A` are often meant as two notes."""
     spellings = defaultdict(list)
-    for name in sorted(individuals):
-        spellings[" ".join(name.casefold().rstrip(". ").split())].append(f"'{name}'")
+    for name in sorted(column.dropna().unique()):
+        bare = " ".join(name.rstrip(".,;: ").replace("_", " ").split())
+        spellings[bare if len(bare) < 2 and thing == "type" else bare.casefold()].append(
+            f"'{name}'"
+        )
     if alike := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
         log.warning(
-            "These count as different individuals, though only case, spaces or a full stop tell "
-            "them apart: %s. If they are one animal, spell it one way.",
-            some_of(alike),
+            "These count as different %s, though only case, spaces or a full stop tell them "
+            "apart: %s. If they are one %s, spell it one way.",
+            *(things, some_of(alike), thing),
         )
 
 
-def _warn_of_shared_sound(groups: Sequence[Sequence[Clip]]) -> None:
+def _warn_of_shared_sound(groups: Sequence[Sequence[tuple[Clip, Box | None]]]) -> None:
     boxed, labelled = [], []
-    for clips in groups:
-        if len(set(filter(None, map(box_of, clips)))) > 1:
+    for group in groups:
+        clips = [clip for clip, _ in group]
+        if len({box for _, box in group if box}) > 1:
             boxed.append(clips[0].id)
         elif len({clip.label for clip in clips if clip.label}) > 1:
             labelled.append(clips[0].id)

@@ -1,4 +1,4 @@
-"""The small types that describe recordings and what is known about them."""
+"""One row of the clip table, for code that takes clips one at a time."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ class Clip:
     `channel` counts from 1; without it the channels are averaged. With `member`, `path` is a zip
     archive and the audio is the file of that name inside it. With `band_hz`, only the sound between
     those two frequencies is heard. Times and frequencies are those at which the file plays.
+    `extra` holds the cells of the user's own columns, as text.
     """
 
     path: Path
@@ -37,7 +38,8 @@ class Clip:
         """The name, with `#onset-offset`, `~low-highHz` and `@channel` where they are chosen."""
         text = self.name or str(self.path / (self.member or ""))
         if self.onset_s is not None or self.offset_s is not None:
-            text += f"#{self.onset_s or 0.0}-{'' if self.offset_s is None else self.offset_s}"
+            end = "" if self.offset_s is None else float(self.offset_s)
+            text += f"#{float(self.onset_s or 0)}-{end}"
         if self.band_hz is not None:
             text += "~{:.10g}-{:.10g}Hz".format(*self.band_hz)
         return text if self.channel is None else f"{text}@{self.channel}"

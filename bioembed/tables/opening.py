@@ -14,7 +14,7 @@ from bioembed.audio.files import UnusableAudio, read_header
 from bioembed.errors import InputError
 from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.locating import OVERSHOOT_S, locate
-from bioembed.tables.selecting import is_detection
+from bioembed.tables.schema import COLUMNS, key
 
 log = logging.getLogger("bioembed")
 
@@ -24,9 +24,12 @@ _File = tuple[Path, str | None]  # a path, and the member if it is an archive
 
 
 def open_clips(
-    rows: Sequence[Clip | Skipped], channel: int | None = None
+    rows: Sequence[Clip | Skipped], channel: int | None = None, *, sure_bands: bool = True
 ) -> tuple[list[Item], list[Skipped]]:
-    """`channel` is taken from every file that has several."""
+    """`channel` is taken from every file that has several.
+
+    sure_bands: a band that its file cannot hold is an error. Otherwise the clip is heard whole.
+    """
     headers = headers_of((row.path, row.member) for row in rows if isinstance(row, Clip))
     opened = {file: header for file, header in headers.items() if isinstance(header, Header)}
     if channel not in (None, 1) and opened and all(h.channels == 1 for h in opened.values()):
@@ -40,6 +43,8 @@ def open_clips(
             skipped.append(Skipped(row.id, header))
         else:
             clip = _on_channel(row, channel, header)
+            if not sure_bands and clip.band_hz and clip.band_hz[0] >= header.sample_rate / 2:
+                clip = replace(clip, band_hz=None)
             if _overhangs(clip, header):
                 overhanging.append(clip.origin or clip.id)
                 clip = replace(clip, offset_s=round(header.frames / header.sample_rate, 7))
@@ -66,7 +71,9 @@ def headers_of(wanted: Iterable[_File]) -> dict[_File, Header | str]:
 def _overhangs(clip: Clip, header: Header) -> bool:
     length_s = header.frames / header.sample_rate
     across = (clip.onset_s or 0) < length_s < (clip.offset_s or 0) - OVERSHOOT_S
-    return across and is_detection(clip)
+    # A program that scores its rows writes windows of one length, the last one too.
+    scores = (*COLUMNS["score"].headings, "top1dist")
+    return across and any(key(heading) in scores for heading in clip.extra)
 
 
 def _on_channel(clip: Clip, channel: int | None, header: Header) -> Clip:

@@ -1,99 +1,97 @@
 """Which of the rows that were read become clips, and in which band they are heard."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
+
+import numpy as np
+import pandas as pd
 
 from bioembed._util.text import counted
 from bioembed.errors import InputError
-from bioembed.tables.clips import Clip, Skipped
-from bioembed.tables.readers.numbers import Numbers, is_missing
-from bioembed.tables.readers.table import key
+from bioembed.tables.clip_table import clip_table, origin_of, readable, values_of
+from bioembed.tables.clips import Clip
 
 log = logging.getLogger("bioembed")
 
-Rows = Sequence[Clip | Skipped]
+Box = tuple[float, float]
 
-_CONFIDENCE = ("confidence", "conf", "score", "probability", "prob", "matchratio")
-# The headings of a box's edges, and the hertz in their unit.
-_BOXES = (
-    *((f"lowfreq{unit}", f"highfreq{unit}", 1) for unit in ("hz", "", "uencyhz")),
-    *((f"lowfreq{unit}", f"highfreq{unit}", 1000) for unit in ("khz", "uencykhz")),
-    ("lowhz", "highhz", 1),
-    ("fminhz", "fmaxhz", 1),
-    ("bottomfreq", "topfreq", 1000),
-)
+# Boxes are two sounds at once if they share this much of the shorter one's time, and less than
+# this much of their joint band.
+_SHARED_TIME = 0.25
+_SHARED_BAND = 0.5
 
 
-def is_detection(clip: Clip) -> bool:
-    """Whether a program scored it. Such programs write windows of one length, the last one too."""
-    return any(key(name) in (*_CONFIDENCE, "top1dist") for name in clip.extra)
-
-
-def confident(rows: Rows, least: float) -> Rows:
+def confident(table: pd.DataFrame, least: float) -> pd.DataFrame:
     """What falls below is the user's choice, so it is counted and not listed as skipped."""
-    scores = [_confidence(row) if isinstance(row, Clip) else None for row in rows]
-    known = [score for score in scores if score is not None]
-    if not known:
+    scores = readable(table, "score")
+    if scores.isna().all():
         raise InputError(
             "--min-confidence needs a column such as 'Confidence' or 'Score', and no row has "
             "one. Drop the flag."
         )
-    kept = [row for row, score in zip(rows, scores, strict=True) if score is None or score >= least]
-    if not any(isinstance(row, Clip) for row in kept):
+    if (low := scores < least).all():
         raise InputError(
-            f"No row has a confidence of {least:g}; the highest is {max(known):g}. "
+            f"No row has a confidence of {least:g}; the highest is {scores.max():g}. "
             "Lower --min-confidence."
         )
     log.info(
         "Leaving out %d of %s, whose confidence is below %g.",
-        *(len(rows) - len(kept), counted(len(known), "detection"), least),
+        *(low.sum(), counted(int(scores.count()), "detection"), least),
     )
-    return kept
+    return table[~low].reset_index(drop=True)
 
 
-def _confidence(clip: Clip) -> float | None:
-    cells = {key(name): cell for name, cell in clip.extra.items()}
-    text = next((cells[name] for name in _CONFIDENCE if name in cells), "")
-    if is_missing(text):
-        return None
-    try:
-        return _number(text.removesuffix("%").strip()) / (100 if text.endswith("%") else 1)
-    except ValueError as problem:
-        raise InputError(f"{clip.origin}: the confidence is '{text}', {problem}.") from None
+def boxes_of(table: pd.DataFrame) -> list[Box | None]:
+    """The frequencies between which each clip is drawn."""
+    edges = zip(values_of(table["low_hz"]), values_of(table["high_hz"]), strict=True)
+    return [None if low is None else (low, high) for low, high in edges]
 
 
-def _number(text: str) -> float:
-    return Numbers([text]).read(text)
+def box_of(clip: Clip) -> tuple[float, float] | None:  # until every caller has a table
+    return boxes_of(clip_table([clip]))[0]
 
 
-def box_of(clip: Clip) -> tuple[float, float] | None:
-    """The frequencies between which a table draws the clip."""
-    cells = {key(name): cell for name, cell in clip.extra.items()}
-    for low, high, hertz in _BOXES:
-        if low in cells and high in cells:
-            with suppress(ValueError):
-                box = round(_number(cells[low]) * hertz, 3), round(_number(cells[high]) * hertz, 3)
-                return box if 0 <= box[0] < box[1] else None
-    return None
+def in_own_bands(table: pd.DataFrame, *, asked: bool) -> pd.DataFrame:
+    """Each clip heard within its box: if `asked`, or if boxes mark two sounds at one time.
 
-
-def in_own_bands(rows: Rows) -> Rows:
-    banded = [
-        replace(row, band_hz=row.band_hz or box_of(row)) if isinstance(row, Clip) else row
-        for row in rows
-    ]
-    clips = [row for row in banded if isinstance(row, Clip)]
-    whole = [clip for clip in clips if clip.band_hz is None]
-    if clips and len(whole) == len(clips):
+    Then all are, since a type would be cut in two if only some of its clips were.
+    """
+    if not asked:
+        if (row := _first_of_two_at_once(table)) is None:
+            return table
+        log.info(
+            "Boxes in different bands overlap in time, as at %s, so each clip is heard only "
+            "within its box. --no-own-bands cuts them in time alone.",
+            origin_of(table, row),
+        )
+    for edge in ("low_hz", "high_hz"):
+        readable(table, edge)
+    bands = table["band_hz"].fillna(pd.Series(boxes_of(table), table.index, dtype=object))
+    if len(table) and bands.isna().all():
         raise InputError(
             "--own-bands needs columns such as 'Low Freq (Hz)' and 'High Freq (Hz)', and no row "
             "has them. Drop the flag."
         )
-    if whole:
+    if whole := int(bands.isna().sum()):
         log.warning(
             "No band is given for %s, so all frequencies are heard there. The first is %s.",
-            *(counted(len(whole), "clip"), whole[0].origin or whole[0].id),
+            *(counted(whole, "clip"), origin_of(table, int(bands.isna().argmax()))),
         )
-    return banded
+    return table.assign(band_hz=bands)
+
+
+def _first_of_two_at_once(table: pd.DataFrame) -> int | None:
+    edges = ["onset_s", "offset_s", "low_hz", "high_hz"]
+    boxed = table[table["band_hz"].isna()].dropna(subset=edges).sort_values("onset_s")
+    files = [boxed["path"].map(str), boxed["member"], boxed["channel"]]
+    for _, boxes in boxed[edges].groupby(files, dropna=False):
+        onset, offset, low, high = boxes.to_numpy().T
+        ends = np.asarray(np.searchsorted(onset, offset))
+        for one in np.flatnonzero(ends > np.arange(len(ends)) + 1).tolist():
+            rest = slice(one + 1, ends[one])
+            shorter = np.minimum(offset[rest] - onset[rest], offset[one] - onset[one])
+            together = np.minimum(offset[rest], offset[one]) - onset[rest] > _SHARED_TIME * shorter
+            shared = np.minimum(high[rest], high[one]) - np.maximum(low[rest], low[one])
+            joint = np.maximum(high[rest], high[one]) - np.minimum(low[rest], low[one])
+            if (together & (shared < _SHARED_BAND * joint)).any():
+                return int(boxes.index[one])
+    return None

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from bioembed._util.files import digest
 from bioembed.errors import InputError
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.groups import column_of, events_of, linked
-from bioembed.tables.readers.table import key
+from bioembed.tables.schema import key
 
 # `auto`, `none`, or the column to hold apart, such as `individual`, `site` or `recording`.
 SplitBy = str
@@ -107,7 +108,7 @@ def _column_for(data: Dataset, given: bool) -> str:
         return "individual"
     if given:
         return "clip"
-    recordings = column_of(data.clips, "recording")
+    recordings = column_of(data.table, "recording")
     many = len(set(recordings)) >= _FEWEST_RECORDINGS and all(recordings)
     return "recording" if many and len(recordings) >= _FEWEST_CLIPS_FOR_RECORDINGS else "none"
 
@@ -115,7 +116,7 @@ def _column_for(data: Dataset, given: bool) -> str:
 def _with_units(data: Dataset, column: str) -> tuple[list[tuple[str, Item]], list[Skipped]]:
     """The clips that have a value in the column, each after that value, and the others."""
     clips = data.clips
-    units = [clip.id for clip in clips] if column == "clip" else column_of(clips, column)
+    units = [clip.id for clip in clips] if column == "clip" else column_of(data.table, column)
     if column == "individual" and not any(units):
         raise InputError(
             f"{data.source} does not say who made each clip, so no individual can be held out. "
@@ -162,8 +163,10 @@ def _groups(named: Sequence[tuple[str, Item]], column: str) -> list[set[str]]:
                 "or use --split-by individual."
             )
         ties = linked(units, [clip.site for clip in clips])
+    elif column == "recording":
+        ties = linked(units, events_of(clip_table(clips)))
     else:
-        ties = linked(units, events_of(clips)) if column == "recording" else linked(units)
+        ties = linked(units)
     groups = defaultdict(set)
     for tie, unit in zip(ties, units, strict=True):
         groups[tie].add(unit)

@@ -11,7 +11,7 @@ from bioembed._util.files import write_csv
 from bioembed._util.text import spreadsheet_text
 from bioembed.core.species import Species
 from bioembed.tables.clips import Item, Skipped
-from bioembed.tables.readers.table import HEADINGS, TEXT_FIELDS, key
+from bioembed.tables.schema import HEADINGS, TEXT_FIELDS, key
 
 Columns = Mapping[str, Sequence[object]]
 

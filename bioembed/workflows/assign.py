@@ -13,7 +13,7 @@ from bioembed.errors import InputError, unknown_name
 from bioembed.project.assignment import Assignment, By, with_individuals
 from bioembed.report.assignment import output_in, write_assignment
 from bioembed.tables.dataset import Dataset
-from bioembed.tables.readers.project import output_of
+from bioembed.tables.readers.exports import output_of
 from bioembed.workflows.band_warning import warn_of_band
 from bioembed.workflows.load_data import Data, Deferred, as_dataset, nothing_usable, warn_of_skipped
 from bioembed.workflows.open_project import ProjectSource, opened

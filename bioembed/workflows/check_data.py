@@ -8,6 +8,7 @@ from typing import Any
 
 from bioembed.errors import InputError
 from bioembed.evaluation.requirements import check_enough, labelled_only
+from bioembed.tables.clip_table import own_columns
 from bioembed.tables.clips import Item, Skipped
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.screening import screen
@@ -62,7 +63,7 @@ def check_data(data: Data, *, split_by: SplitBy = "auto", seed: int = 0) -> dict
             "total": sum(lengths),
         },
         "sample_rates": _tally([item.audio.sample_rate for item in usable]),
-        "other_columns": list(dict.fromkeys(name for item in usable for name in item.clip.extra)),
+        "other_columns": list(own_columns(dataset.table)),
         "first_clips": [_example(item) for item in usable[:_EXAMPLES]],
         "split": split
         and {"method": split.method, **{p: _counts(getattr(split, p), dataset) for p in PARTS}},

@@ -21,6 +21,7 @@ from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
 from bioembed.embedding.request import Settings, single_request
 from bioembed.errors import InputError
+from bioembed.project.as_data import is_project
 from bioembed.project.creation import NewProject, check_replaceable, create, first_state
 from bioembed.project.embedder import files_of
 from bioembed.project.regrouping import hints_of, without_background
@@ -32,7 +33,6 @@ from bioembed.report.cluster_files import check_folder, write_clusters
 from bioembed.report.cluster_page import write_cluster_report
 from bioembed.tables.clips import Clip
 from bioembed.tables.dataset import Dataset
-from bioembed.tables.readers.project import is_project
 from bioembed.workflows.auto_species import (
     SPECIES_FILE,
     announce_species,

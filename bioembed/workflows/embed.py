@@ -16,6 +16,7 @@ from bioembed.embedding.fit import needs_training
 from bioembed.embedding.model import Model
 from bioembed.embedding.request import Settings, single_request
 from bioembed.errors import InputError
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Item
 from bioembed.tables.dataset import Dataset
 from bioembed.workflows.auto_species import SPECIES_FILE, announce_species, save_measured
@@ -93,5 +94,7 @@ def embed_dataset(
         "simulated": dataset.simulated,
     }
     ids = tuple(item.clip.id for item in computed.items)
-    embeddings = Embeddings(vectors=vectors, ids=ids, skipped=skipped, about=about)
+    embeddings = Embeddings(
+        vectors=vectors, ids=ids, skipped=skipped, about=about, table=clip_table(computed.items)
+    )
     return computed.items, embeddings, model

@@ -4,10 +4,12 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
+
+import pandas as pd
 
 from bioembed._util.text import counted
 from bioembed.core import registry
@@ -15,17 +17,21 @@ from bioembed.core.defaults import DEFAULT_DATA
 from bioembed.core.species import AUTO, LabelScope, Species
 from bioembed.core.species_file import as_species
 from bioembed.errors import InputError, unknown_name
-from bioembed.tables.checks import warn_of_doubts
+from bioembed.project.as_data import is_project, project_recordings, project_species, read_project
+from bioembed.project.schema import project_folder
+from bioembed.tables.checks import warn_of_likely_mistakes
+from bioembed.tables.clip_table import clip_table, clips_of
 from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.dataset_spec import DatasetSpec
 from bioembed.tables.merging import merged
 from bioembed.tables.opening import open_clips
 from bioembed.tables.readers.annotations import Entries, Reading
-from bioembed.tables.readers.detect import read_path
+from bioembed.tables.readers.detect import read_frame, read_path
+from bioembed.tables.readers.folder import is_audio
 from bioembed.tables.readers.formats import Format
+from bioembed.tables.readers.frame import NAME
 from bioembed.tables.readers.pattern import apply_pattern, compile_pattern
-from bioembed.tables.readers.project import project_species
 from bioembed.tables.readers.table import check_fields
 from bioembed.tables.readers.text import check_encoding
 from bioembed.tables.registry import find_dataset
@@ -39,7 +45,7 @@ log = logging.getLogger("bioembed")
 # Their rows are not gathered from several tables, so none of them repeats another.
 _ONE_SOURCE = ("manifest", "clusters", "project", "pykanto", "folder", "clips", "data set")
 
-Source = str | os.PathLike[str] | Iterable[Clip]
+Source = str | os.PathLike[str] | pd.DataFrame | Iterable[Clip | str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -68,9 +74,10 @@ def load_data(
     strict: bool = False,
     encoding: str | None = None,
     min_confidence: float | None = None,
-    own_bands: bool = False,
+    own_bands: bool | None = None,
 ) -> Dataset:
-    """Read a table, a folder, an audio file, a data set's `NAME` or `NAME:PATH`, or clips.
+    """Read a table, a folder, an audio file, a data set's `NAME` or `NAME:PATH`, a DataFrame
+    with a manifest's columns, or a list of paths or `Clip`s.
 
     species: a name, a TOML file or a profile; `auto` measures one from the clips. It defaults to
         the data set's, else `generic`, in place of which `cluster` measures one.
@@ -83,7 +90,8 @@ def load_data(
     strict: decode every clip now, and raise `InputError` where one would be skipped as unusable.
     encoding: that of the tables, as in `"cp1250"`, if it is neither Unicode nor Windows-1252.
     min_confidence: leave out the rows to which a detector gave less.
-    own_bands: hear each clip only between the low and high frequency that its table gives.
+    own_bands: hear each clip only between the low and high frequency that its table gives. By
+        default that is done if boxes in different bands overlap in time.
     """
     if labels is not None and labels not in get_args(LabelScope):
         raise unknown_name("label scope", labels, get_args(LabelScope))
@@ -93,16 +101,18 @@ def load_data(
     matcher = None if pattern is None else compile_pattern(pattern)
     reading = _reading(format, columns or {}, sheet, audio, encoding, by_layout=pattern is None)
     found = _read_source(source, reading, data_options or {})
+    banded = any(isinstance(row, Clip) and row.band_hz for row in found.rows)
     rows = _selected(found, min_confidence, own_bands)
     if matcher:
         rows = [apply_pattern(matcher, row) if isinstance(row, Clip) else row for row in rows]
-    items, skipped = open_clips(rows, channel)
+    items, skipped = open_clips(rows, channel, sure_bands=own_bands is not None or banded)
     items = _kept(items, found)
     if strict:
         _refuse(skipped or screen(items, trust_cache=False)[1])
     if not items:
         raise nothing_usable(found.name, skipped)
-    warn_of_doubts(items)
+    table = clip_table(items)
+    warn_of_likely_mistakes(table)
     if profile is None and found.format == "project":
         profile = project_species(Path(found.name).expanduser())
     unnamed = profile is None and (found.spec is None or found.spec.species == "generic")
@@ -124,7 +134,7 @@ def load_data(
     }
     dataset = Dataset(
         source=found.name,
-        items=tuple(items),
+        table=table,
         skipped=tuple(skipped),
         species=profile.adapted_to(commonest_rate),
         labels=labels or ("shared" if found.format in ("clusters", "project") else profile.labels),
@@ -204,6 +214,7 @@ def _reading(
         encoding=encoding,
         audio=root,
         by_layout=by_layout,
+        project_recordings=project_recordings,
     )
 
 
@@ -213,15 +224,49 @@ def _read_source(source: Source, reading: Reading, options: Mapping[str, str]) -
         path = Path(name).expanduser()
         if not (name and path.exists()):
             return _read_registered(name, reading, options)
-        found = _Found(name, *read_path(path, reading), None, {})
+        found = _Found(name, *_read_path(path, reading), None, {})
+    elif isinstance(source, pd.DataFrame):
+        found = _Found(NAME, *read_frame(source, reading), None, {})
     else:
-        found = _Found("clips given in Python", "clips", list(source), None, {})
+        found = _Found("clips given in Python", *_read_list(source, reading), None, {})
     if options:
         raise InputError(
             f"--data-option is for registered data sets, and {found.name} is not one. "
             "Write a copy on disk as NAME:PATH."
         )
     return found
+
+
+def _read_path(path: Path, reading: Reading) -> tuple[str, Entries]:
+    if reading.format != "auto" or not is_project(path):
+        return read_path(path, reading)
+    if reading.columns:
+        raise InputError(f"--column needs a table. Give the path of {path}'s clusters.csv.")
+    if folder := project_folder(path):
+        return "project", read_project(folder, reading.audio)
+    return "project", read_path(path / "clusters.csv", reading)[1]
+
+
+def _read_list(entries: object, reading: Reading) -> tuple[str, Entries]:
+    """A path that is no audio file is read as it would be alone, so tables and folders may join."""
+    rows: list[Clip | Skipped] = []
+    kinds = set()
+    for entry in entries if isinstance(entries, Iterable) else [entries]:
+        if isinstance(entry, Clip):
+            rows.append(replace(entry, path=Path(entry.path)))
+        elif not isinstance(entry, str | os.PathLike):
+            raise InputError(
+                f"The data holds a {type(entry).__name__}. Give a path, a DataFrame, or a list of "
+                "paths or of Clips."
+            )
+        elif is_audio(path := Path(entry).expanduser()) or not path.exists():
+            rows.append(Clip(path=(reading.audio or Path()) / path, name=path.as_posix()))
+        else:
+            kind, listed = _read_path(path, reading)
+            kinds.add(kind)
+            # Each names its files from its own folder, so two could share a name.
+            rows += [replace(row, name="") if isinstance(row, Clip) else row for row in listed]
+    return " and ".join(sorted(kinds - set(_ONE_SOURCE))) or "clips", rows
 
 
 def _read_registered(source: str, reading: Reading, given: Mapping[str, str]) -> _Found:
@@ -241,11 +286,16 @@ def _read_registered(source: str, reading: Reading, given: Mapping[str, str]) ->
     return _Found(source, "data set", rows, spec, options)
 
 
-def _selected(found: _Found, min_confidence: float | None, own_bands: bool) -> Entries:
-    rows = found.rows if min_confidence is None else confident(found.rows, min_confidence)
+def _selected(found: _Found, min_confidence: float | None, own_bands: bool | None) -> Entries:
+    table = clip_table([row for row in found.rows if isinstance(row, Clip)])
+    if min_confidence is not None:
+        table = confident(table, min_confidence)
     if found.format not in _ONE_SOURCE:
-        rows = merged(rows)
-    return in_own_bands(rows) if own_bands else rows
+        table = merged(table)
+    # A project's clips are heard as they were.
+    if own_bands or (own_bands is None and found.format not in ("project", "clusters")):
+        table = in_own_bands(table, asked=bool(own_bands))
+    return [*(row for row in found.rows if isinstance(row, Skipped)), *clips_of(table)]
 
 
 def _kept(items: list[Item], found: _Found) -> list[Item]:

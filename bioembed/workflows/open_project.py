@@ -17,6 +17,7 @@ from bioembed.core.resources import Resources
 from bioembed.embedding.request import Settings
 from bioembed.errors import BioembedError, InputError
 from bioembed.project import schema
+from bioembed.project.as_data import is_project, project_about
 from bioembed.project.assignment import ProjectAssignment
 from bioembed.project.creation import NewProject, fill
 from bioembed.project.embedder import Overrides
@@ -29,10 +30,10 @@ from bioembed.project.summary import summary
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.cluster_files import TABLE, check_folder, exports_of, write_clusters
 from bioembed.report.cluster_page import write_cluster_report
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Clip, Item
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.dataset_spec import DatasetSpec
-from bioembed.tables.readers.project import is_project, project_about
 from bioembed.workflows.migration import project_from_tables
 
 log = logging.getLogger("bioembed")
@@ -182,7 +183,7 @@ class Project(ProjectAssignment, ProjectImports, ProjectSearch, ProjectQuestions
         spec = DatasetSpec(load="", citation=about["data_citation"], simulated=about["simulated"])
         return Dataset(
             source=about["data"],
-            items=tuple(items),
+            table=clip_table(items),
             skipped=(),
             species=self.species,
             labels=about["labels"],

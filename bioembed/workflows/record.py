@@ -10,8 +10,9 @@ from typing import Any
 from bioembed._util.files import read_versioned_json
 from bioembed._util.output import Output
 from bioembed.errors import InputError
+from bioembed.project.as_data import is_project, project_about
 from bioembed.tables.dataset import Dataset
-from bioembed.tables.readers.project import SEGMENTS_RECORD, is_project, project_about
+from bioembed.tables.readers.exports import SEGMENTS_RECORD
 
 # Each library by the module that shows it to be in use.
 _LIBRARIES = {

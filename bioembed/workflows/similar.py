@@ -7,9 +7,9 @@ from pathlib import Path
 from bioembed._util.files import require_writable
 from bioembed._util.text import short_text
 from bioembed.errors import InputError
+from bioembed.project.as_data import is_project
 from bioembed.project.search import LeaveOut, Match, Query
 from bioembed.tables.clips import Item
-from bioembed.tables.readers.project import is_project
 from bioembed.tables.writers import with_given_labels, write_manifest
 from bioembed.workflows.open_project import Project, ProjectSource, opened
 

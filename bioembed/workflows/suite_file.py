@@ -69,11 +69,11 @@ class SuiteSet:
     def load(self) -> Dataset:
         data = as_dataset(self.data)
         for column, wanted in self.where.items():
-            values = column_of(data.clips, column)
+            values = column_of(data.table, column)
             for value in (value for value in wanted if value not in values):
                 raise unknown_name(column, value, sorted(set(filter(None, values)))[:20])
-            kept = (item for item, v in zip(data.items, values, strict=True) if v in wanted)
-            data = replace(data, items=tuple(kept))
+            kept = data.table[[value in wanted for value in values]]
+            data = replace(data, table=kept.reset_index(drop=True))
         return replace(data, source=self.source or data.source)
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import bioembed
 from bioembed.clustering.labels import codes
 from bioembed.evaluation.task import resolved
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.groups import column_of, linked
 from support import install_plugin, read_csv, rows_of, run_process, write_manifest
 
@@ -96,13 +97,20 @@ def test_rows_are_linked_exactly_by_chains_of_shared_values(rows):
 
 def dated(*dates):
     clips = [bioembed.Clip(path=Path("a.wav"), extra={"Date ": date}) for date in dates]
-    return codes(column_of(clips, "date")).tolist()
+    return codes(column_of(clip_table(clips), "date")).tolist()
 
 
-def test_a_day_is_one_day_whatever_its_time_and_two_spellings_are_refused():
+def test_a_day_is_one_day_whatever_its_time_and_spelling_unless_that_is_doubtful():
     assert dated("2022-04-03 06:10", "2022-04-03T07:00:01", "2022-04-13") == [0, 0, 1]
     assert dated("4/3/2022", "04/03/2022", "12/13/2022") == [0, 0, 1]
     assert dated("03-ago-20", "03-Ago-20", "03-sept-20") == [0, 0, 1]
+    assert dated("2022-04-13", "13.4.2022", "Apr 13, 2022", "20220413_0610", "14 April 2022") == [
+        0,
+        0,
+        0,
+        0,
+        1,
+    ]
     with pytest.raises(bioembed.InputError, match="more than one way"):
         dated("2022-04-03", "4/3/2022")
 

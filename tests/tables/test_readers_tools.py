@@ -16,7 +16,6 @@ from hypothesis import strategies as st
 import bioembed
 from bioembed import InputError
 from bioembed.audio.files import decode
-from bioembed.tables.writers import write_manifest
 from data_support import RAVEN, reasons, understood, write_rows
 from support import RATE, song, write_song
 
@@ -204,13 +203,13 @@ def test_boxes_are_heard_in_their_own_bands_and_keep_them_in_our_tables(caplog):
     soundfile.write("d/dawn.wav", sum(tones), RATE, "FLOAT")
     rows = [(1, "S", 1, 1, 2, 2000, 3000, "low"), (2, "S", 1, 1, 2, 5000, 7000, "high")]
     write_rows("d/dawn.txt", [(*RAVEN, "Low Freq (Hz)", "High Freq (Hz)", "Species"), *rows])
-    assert len({clip.id for clip in bioembed.load_data("d").clips}) == 1
+    assert len({clip.id for clip in bioembed.load_data("d", own_bands=False).clips}) == 1
     assert "--own-bands" in caplog.text
-    items = bioembed.load_data("d", own_bands=True).items
+    items = bioembed.load_data("d").items
     assert [item.clip.id.partition("~")[2] for item in items] == ["2000-3000Hz", "5000-7000Hz"]
     for item, tone in zip(items, tones, strict=True):
         np.testing.assert_allclose(decode(item.audio)[800:-800], tone[16800:31200], atol=1e-3)
-    write_manifest(Path("m.csv"), items, {})
+    bioembed.load_data("d").to_frame().to_csv("m.csv")
     assert [i.audio.key for i in bioembed.load_data("m.csv").items] == [i.audio.key for i in items]
 
 

@@ -95,9 +95,9 @@ def test_a_manifest_is_found_in_any_case(case):
 
 def test_boxes_at_one_time_get_their_own_ids_and_vectors(case, cli, tmp_path):
     case("raven-bands-same-vector")
-    embed = ("embed", "--data", "d", "--out", tmp_path / "e.npz")
-    assert "--own-bands" in cli(*embed).stderr
-    assert "--own-bands" not in cli(*embed, "--own-bands").stderr
+    embed = ("embed", "--data", "d", "--out", tmp_path / "e.npz", "--embedder", "lagcov")
+    assert "--own-bands" in cli(*embed, "--no-own-bands").stderr
+    cli(*embed)
     made = bioembed.load_embeddings(tmp_path / "e.npz")
     assert len(set(made.ids)) == 2
     low, high = (row / np.linalg.norm(row) for row in made.vectors)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from bioembed import Clip, Dataset, InputError, Species
 from bioembed.audio.excerpt import Audio
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Item
 from bioembed.tables.splits import PARTS, individuals_of, split_data
 
@@ -20,7 +21,9 @@ def dataset(rows):
         )
         for number, (individual, site, key) in enumerate(rows)
     )
-    return Dataset(source="d", items=items, skipped=(), species=Species(name="s"), labels="shared")
+    return Dataset(
+        source="d", table=clip_table(items), skipped=(), species=Species(name="s"), labels="shared"
+    )
 
 
 def members(split):

@@ -12,8 +12,9 @@ from bioembed.tables.readers.annotations import Reading, is_label_track, tool_of
 from bioembed.tables.readers.folder import is_audio
 from bioembed.tables.readers.grid import start_of
 from bioembed.tables.readers.matching import have_recordings
-from bioembed.tables.readers.table import HEADINGS, LESSER_HEADINGS, key, peek_keys
+from bioembed.tables.readers.table import peek_keys
 from bioembed.tables.readers.textgrid import is_textgrid
+from bioembed.tables.schema import HEADINGS, LESSER_HEADINGS, key
 
 log = logging.getLogger("bioembed")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bioembed.audio.recordings import Recording
 from bioembed.tables.clips import Clip, Skipped
 from bioembed.tables.readers.audacity import is_audacity, read_audacity
 from bioembed.tables.readers.birdnet import (
@@ -35,7 +36,10 @@ _TOOLS: dict[str, tuple[Callable[[Set[str]], bool], _Reader]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """How the user wants files read. Without `by_layout`, folder names say nothing of a clip."""
+    """How the user wants files read. Without `by_layout`, folder names say nothing of a clip.
+
+    project_recordings: gives those of the project in a folder, by which its exports follow a move.
+    """
 
     format: Format = "auto"
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -43,6 +47,7 @@ class Reading:
     encoding: str | None = None
     audio: Path | None = None
     by_layout: bool = True
+    project_recordings: Callable[[Path], list[Recording]] = lambda _: []
 
 
 def tool_of(keys: Set[str]) -> str | None:
@@ -64,7 +69,11 @@ def read_annotations(path: Path, reading: Reading) -> tuple[str, Entries]:
     if reading.format == "audacity" or (automatic and is_label_track(path)):
         return "audacity", with_common_names(read_audacity(path, reading.encoding))
     table = read_table(path, reading.columns, reading.sheet, reading.encoding)
-    tool = tool_of(set(table.keys)) if automatic else reading.format
+    return read_rows(table, reading)
+
+
+def read_rows(table: InputTable, reading: Reading) -> tuple[str, Entries]:
+    tool = tool_of(set(table.keys)) if reading.format == "auto" else reading.format
     if tool in _TOOLS:
         return tool, _TOOLS[tool][1](table, reading.columns)
     rows = read_manifest(table, reading.columns)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from bioembed.tables.clips import Clip, Skipped
 from bioembed.tables.readers.manifest import read_manifest
-from bioembed.tables.readers.table import HEADINGS, InputTable
+from bioembed.tables.readers.table import InputTable
+from bioembed.tables.schema import HEADINGS
 
 _NAMES = ("commonname", "speciesname", "scientificname")
 

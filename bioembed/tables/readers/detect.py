@@ -8,16 +8,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from bioembed._util.text import counted
 from bioembed.errors import InputError
-from bioembed.project.schema import project_folder
 from bioembed.tables.clips import Clip
 from bioembed.tables.readers.annotation_files import (
     annotation_files,
     warn_of_unmarked,
     warn_of_unread,
 )
-from bioembed.tables.readers.annotations import Entries, Reading, read_annotations
+from bioembed.tables.readers.annotations import Entries, Reading, read_annotations, read_rows
+from bioembed.tables.readers.exports import as_exported, following_moves, is_export
 from bioembed.tables.readers.folder import (
     holds_audio,
     is_audio,
@@ -25,14 +27,8 @@ from bioembed.tables.readers.folder import (
     read_folder,
     visible_files,
 )
+from bioembed.tables.readers.frame import frame_as_table
 from bioembed.tables.readers.matching import find_audio
-from bioembed.tables.readers.project import (
-    as_exported,
-    following_moves,
-    is_export,
-    is_project,
-    read_project,
-)
 from bioembed.tables.readers.pykanto import is_pykanto, read_pykanto
 
 log = logging.getLogger("bioembed")
@@ -46,14 +42,14 @@ _NOBODY = frozenset({"audio", "data", "recordings", "sounds", "wav", "wavs", "fl
 
 def read_path(path: Path, reading: Reading) -> tuple[str, Entries]:
     """The format that was read, and its rows."""
-    if reading.format == "auto" and is_project(path):
-        if reading.columns:
-            raise InputError(f"--column needs a table. Give the path of {path}'s clusters.csv.")
-        if folder := project_folder(path):
-            return "project", read_project(folder, reading.audio)
-        return "project", read_path(path / "clusters.csv", reading)[1]
     kind, rows = _read_any(path, reading)
     return ("clusters", as_exported(rows)) if is_export(path, rows) else (kind, rows)
+
+
+def read_frame(frame: pd.DataFrame, reading: Reading) -> tuple[str, Entries]:
+    kind, rows = read_rows(frame_as_table(frame), reading)
+    rows = _with_audio(rows, kind, Path(), reading)
+    return ("clusters", as_exported(rows)) if kind == "clusters" else (kind, rows)
 
 
 def read_as_written(table: Path) -> Entries:
@@ -152,7 +148,7 @@ def _without_repeats() -> Iterator[None]:
 
 def _with_audio(rows: Entries, kind: str, folder: Path, reading: Reading) -> Entries:
     root = reading.audio or folder
-    rows = following_moves(rows, folder, reading.audio)
+    rows = following_moves(rows, folder, reading.audio, reading.project_recordings)
     rows = find_audio(rows, root, told=reading.audio is not None)
     named = any(isinstance(row, Clip) and row.individual for row in rows)
     if kind in _LISTS or named or not reading.by_layout:

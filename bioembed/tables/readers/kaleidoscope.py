@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 
 from bioembed.errors import InputError
 from bioembed.tables.clips import Clip, Skipped
-from bioembed.tables.readers.table import HEADINGS, TEXT_FIELDS, InputTable, Record, records
+from bioembed.tables.readers.table import InputTable, Record, records
+from bioembed.tables.schema import HEADINGS, TEXT_FIELDS
 
 # A person's verdict on a row wins over the program's.
 _LABELS = ("manualid", "autoid", "top1match", "commonname")

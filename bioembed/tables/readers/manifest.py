@@ -7,16 +7,9 @@ from collections.abc import Mapping, Sequence
 from bioembed._util.text import counted
 from bioembed.errors import InputError
 from bioembed.tables.clips import Clip, Skipped
-from bioembed.tables.readers.table import (
-    HEADINGS,
-    LESSER_HEADINGS,
-    Headings,
-    InputTable,
-    Record,
-    key,
-    records,
-)
+from bioembed.tables.readers.table import InputTable, Record, records
 from bioembed.tables.readers.unused import file_columns, tell_of_unused
+from bioembed.tables.schema import HEADINGS, LESSER_HEADINGS, Headings, key
 
 log = logging.getLogger("bioembed")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from bioembed.errors import InputError, unknown_name
 from bioembed.tables.clips import Clip, Skipped
-from bioembed.tables.readers.table import TEXT_FIELDS
+from bioembed.tables.schema import TEXT_FIELDS
 
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "*": "[^/]*?", "?": "[^/]"}
 

@@ -8,8 +8,9 @@ from pathlib import PureWindowsPath
 
 from bioembed.errors import InputError
 from bioembed.tables.clips import Clip, Skipped
-from bioembed.tables.readers.table import HEADINGS, TEXT_FIELDS, InputTable, Record, key, records
+from bioembed.tables.readers.table import InputTable, Record, records
 from bioembed.tables.readers.unused import file_columns
+from bioembed.tables.schema import HEADINGS, TEXT_FIELDS, key
 
 log = logging.getLogger("bioembed")
 

@@ -2,14 +2,16 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from dataclasses import field as dataclass_field
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from bioembed.errors import InputError, unknown_name
+from bioembed.tables.cells import Cells
 from bioembed.tables.readers.folder import AUDIO_SUFFIXES
 from bioembed.tables.readers.grid import (
     HEADER_WITHIN,
@@ -21,62 +23,30 @@ from bioembed.tables.readers.grid import (
     start_of,
 )
 from bioembed.tables.readers.numbers import Numbers, is_missing
+from bioembed.tables.schema import HEADINGS as HEADINGS
+from bioembed.tables.schema import (
+    LESSER_HEADINGS,
+    TEXT_FIELDS,
+    Headings,
+)
+from bioembed.tables.schema import key as key
 
-Headings = Mapping[str, Sequence[str]]
-
-
-def _times(*words: str) -> list[str]:
-    units = ("s", "", "sec", "secs", "seconds", "ms")
-    return [f"{word}{time}{unit}" for word in words for time in ("", "time") for unit in units]
-
-
-# For each field, the headings that mean it, as `key` writes them.
-HEADINGS: Headings = {
-    "path": (
-        *("path", "file", "filename", "filepath", "relpath", "audio", "audiofile", "audiopath"),
-        *("wav", "wavfile", "soundfile", "soundfiles", "recording", "clip"),
-    ),
-    "individual": (
-        *("individual", "individualid", "bird", "birdid", "birdname", "animal", "animalid"),
-        *("maleid", "ring", "ringnumber", "subject", "subjectid", "caller", "callerid", "singer"),
-    ),
-    "label": (
-        *("label", "labels", "type", "songtype", "calltype", "syllabletype", "syllable"),
-        *("class", "classid", "annotation"),
-    ),
-    "onset_s": _times("onset", "start", "begin"),
-    "offset_s": _times("offset", "end", "stop"),
-    "duration_s": _times("duration"),
-    "channel": ("channel",),
-    "split": ("split", "datasplit"),
-    "event": ("event", "eventid"),
-    "site": ("site", "siteid"),
-}
-# These count only where no heading above does. Praat's tables have them.
-LESSER_HEADINGS: Headings = {
-    "onset_s": ("tmin", "xmin", "tstart"),
-    "offset_s": ("tmax", "xmax", "tend"),
-    "duration_s": ("dur", "durs", "lengths"),
-}
-TEXT_FIELDS = ("individual", "label", "split", "event", "site")
 _AUDIO = tuple(AUDIO_SUFFIXES)
 _SMALL_WORKBOOK = 1 << 20
 
 
-@lru_cache(maxsize=4096)
-def key(heading: str) -> str:
-    """A heading without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", heading.casefold())
-
-
 @dataclass(frozen=True)
 class InputTable:
-    """`rows` are those below the header, each as wide as it, with the words that name the row."""
+    """`rows` are those below the header, each as wide as it, with the words that name the row.
+
+    types: of the columns, if they came with any, as a DataFrame's do.
+    """
 
     path: Path
     header: list[str]
     rows: list[tuple[str, list[str]]]
     delimiter: str
+    types: Mapping[str, str] = dataclass_field(default_factory=dict)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -158,12 +128,13 @@ class Record:
         """The arguments of `Clip` that every table gives alike."""
         used = self.columns.values()
         named = enumerate(zip(self.table.header, self.cells, strict=True))
+        own = {name: cell for index, (name, cell) in named if name and index not in used}
         return {
             **{field: self.text(field) for field in TEXT_FIELDS},
             # R writes NA for no value, and it would join unrelated clips into one event or site.
             **{field: None for field in ("event", "site") if self.text(field) == "NA"},
             "channel": self.channel(),
-            "extra": {name: cell for index, (name, cell) in named if name and index not in used},
+            "extra": Cells(own, self.table.types),
             "origin": self.where,
         }
 

@@ -10,7 +10,7 @@ from typing import Any
 from bioembed.errors import InputError
 from bioembed.tables.clips import Clip, Skipped
 from bioembed.tables.readers.grid import clean, read_text
-from bioembed.tables.readers.table import TEXT_FIELDS
+from bioembed.tables.schema import TEXT_FIELDS
 
 log = logging.getLogger("bioembed")
 

@@ -1,0 +1,94 @@
+"""Write clips as Raven selection tables and as Audacity label tracks."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bioembed.audio.excerpt import Audio
+from bioembed.core.species import Species
+from bioembed.tables.clip_table import values_of
+from bioembed.tables.manifest_frame import Columns, interval_of
+from bioembed.tables.writer import seconds_text, write_table
+
+
+def write_annotations(
+    folder: Path, table: pd.DataFrame, texts: Sequence[str], measures: Columns, species: Species
+) -> None:
+    """Fill `raven/` and `audacity/` in a scratch folder with a file for each recording.
+
+    Below them, folders are named as the recordings' own are.
+    """
+    audios: list[Audio] = table["audio"].tolist()
+    files = [Path(os.path.abspath(audio.path), audio.member or "") for audio in audios]
+    times = np.array([[*map(seconds_text, interval_of(a))] for a in audios], object).reshape(-1, 2)
+    drawn = zip(values_of(table["low_hz"]), values_of(table["high_hz"]), strict=True)
+    boxes = [_box(audio, *edges, species) for audio, edges in zip(audios, drawn, strict=True)]
+    columns = {
+        "View": ["Spectrogram 1"] * len(audios),
+        "Channel": [audio.channel or 1 for audio in audios],
+        "Begin Time (s)": times[:, 0],
+        "End Time (s)": times[:, 1],
+        "Low Freq (Hz)": [f"{low:.1f}" for low, _ in boxes],
+        "High Freq (Hz)": [f"{high:.1f}" for _, high in boxes],
+        "Begin Path": list(map(str, files)),
+        "File Offset (s)": times[:, 0],
+        "Annotation": texts,
+        **measures,
+    }
+    raven = pd.DataFrame({name: pd.Series([*c], dtype=object) for name, c in columns.items()})
+    boxed = [
+        a.band_hz is not None or b for a, b in zip(audios, table["low_hz"].notna(), strict=True)
+    ]
+    of_file: dict[Path, list[int]] = {file: [] for file in files}
+    for row in sorted(range(len(audios)), key=lambda row: audios[row].start):
+        of_file[files[row]].append(row)
+    for kind in ("raven", "audacity"):
+        (folder / kind).mkdir()
+    for file, stem in _stems(list(of_file)).items():
+        rows = of_file[file]
+        selections = raven.iloc[rows].reset_index(drop=True)
+        selections.insert(0, "Selection", np.arange(1, len(rows) + 1))
+        labels = []
+        for row in rows:
+            labels.append([*times[row], texts[row]])
+            # Audacity's own form. Only this tells two labels at one time apart.
+            labels += [["\\", *(f"{edge:.1f}" for edge in boxes[row])]] * bool(boxed[row])
+        _write(folder / "raven" / f"{stem}.selections.txt", selections, header=True)
+        _write(
+            folder / "audacity" / f"{stem}.txt", pd.DataFrame(labels, dtype=object), header=False
+        )
+
+
+def _box(
+    audio: Audio, low: float | None, high: float | None, species: Species
+) -> tuple[float, float]:
+    """What is heard, else what was drawn, else the species' band, as the file plays.
+
+    Raven refuses a box that reaches above half the sample rate.
+    """
+    if audio.band_hz or low is None or high is None:
+        band = audio.band_hz or (species.fmin_hz, species.fmax_hz)
+        low, high = (edge / audio.expansion for edge in band)
+    ceiling = audio.sample_rate / audio.expansion / 2
+    return min(low, ceiling), min(high, ceiling)
+
+
+def _write(path: Path, frame: pd.DataFrame, *, header: bool) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_table(path, frame, tabs=True, header=header)
+
+
+def _stems(recordings: Sequence[Path]) -> dict[Path, str]:
+    """Each path below the folder that they share. A suffix stays where only it tells two apart."""
+    try:
+        root = os.path.commonpath([path.parent for path in recordings]) if recordings else ""
+        paths = [path.relative_to(root) for path in recordings]
+    except ValueError:  # on several drives
+        paths = [Path(path.drive.strip(":\\"), *path.parts[1:]) for path in recordings]
+    stems = [str(path.with_suffix("")) for path in paths]
+    if len({stem.casefold() for stem in stems}) < len(stems):
+        stems = list(map(str, paths))
+    return dict(zip(recordings, stems, strict=True))

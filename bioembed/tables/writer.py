@@ -1,0 +1,76 @@
+"""The one writer of tables."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bioembed._util.files import atomic_path
+from bioembed._util.text import spreadsheet_text
+from bioembed.tables.cells import texts_of
+from bioembed.tables.clips import Skipped
+
+_COMMAS: dict[str, Any] = {"lineterminator": "\r\n"}
+_TABS: dict[str, Any] = {
+    "sep": "\t",
+    "lineterminator": "\n",
+    "quoting": csv.QUOTE_NONE,
+    "quotechar": None,
+}
+_ONE_LINE = str.maketrans("\t\r\n", "   ")
+
+
+def write_table(
+    path: Path,
+    frames: pd.DataFrame | Iterable[pd.DataFrame],
+    *,
+    tabs: bool = False,
+    header: bool = True,
+) -> None:
+    """Write a CSV file, whole or not at all, in which no text can run as a spreadsheet's formula.
+
+    frames: a table, or its blocks of rows.
+    tabs: part the cells by tabs and quote none, as Raven and Audacity want them.
+    header: without one it is no spreadsheet, and its text is left as it is.
+    """
+    with (
+        atomic_path(path) as scratch,
+        # A file's name need not be valid Unicode.
+        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
+    ):
+        for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
+            cells = {n: _cells(frame.iloc[:, n], tabs, header) for n in range(frame.shape[1])}
+            headings = header and not number and [spreadsheet_text(str(name)) for name in frame]
+            layout = _TABS if tabs else _COMMAS
+            pd.DataFrame(cells).to_csv(stream, header=headings, index=False, **layout)
+
+
+def write_csv(target: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write rows as a CSV file, whole or not at all, in which no text can run as a formula."""
+    write_table(target, pd.DataFrame([[*row] for row in rows], columns=[*header], dtype=object))
+
+
+def seconds_text(value: float) -> str:
+    """Never with three decimals, which a reader could take for thousands."""
+    text = f"{value:.7f}"
+    return text[:-3] + text[-3:].rstrip("0")
+
+
+def _cells(column: pd.Series, tabs: bool, guarded: bool) -> pd.Series:
+    column = column.reset_index(drop=True)
+    if column.name in ("onset_s", "offset_s") and pd.api.types.is_float_dtype(column):
+        return column.map(seconds_text, na_action="ignore")
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    texts = texts_of(column)
+    for place, value in enumerate(column):
+        if isinstance(value, str):
+            text = value.translate(_ONE_LINE) if tabs else value
+            texts[place] = spreadsheet_text(text) if guarded else text
+    return pd.Series(texts, dtype=object)
+
+
+def write_skipped(folder: Path, skipped: Sequence[Skipped]) -> None:
+    write_csv(folder / "skipped.csv", ["id", "reason"], ((s.id, s.reason) for s in skipped))
