@@ -11,7 +11,6 @@ from bioembed._util.files import (
     file_digest,
     offline,
     require_writable,
-    write_csv,
 )
 from bioembed._util.progress import progress
 from bioembed._util.threads import default_threads, side_by_side
@@ -27,10 +26,12 @@ if TYPE_CHECKING:
     from bioembed.datasets.download import download, remote_size
     from bioembed.datasets.retrying import retried
     from bioembed.embedding.run import rows_of_clips
+    from bioembed.tables.writer import write_csv
     from bioembed.vectors.axes import principal_axes
     from bioembed.vectors.neighbours import most_alike
 else:
     _HOMES = {
+        "tables.writer": ["write_csv"],
         "audio.stft": ["hann", "stft"],
         "vectors.axes": ["principal_axes"],
         "vectors.neighbours": ["most_alike"],

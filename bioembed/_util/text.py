@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NEGATIVE = re.compile(r"-(\d+[.,]?|\d*[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 def terminal_text(text: str) -> str:
@@ -20,7 +21,9 @@ def short_text(text: str, most: int = 32) -> str:
 
 
 def spreadsheet_text(text: str) -> str:
-    """Stop a spreadsheet from running a CSV cell as a formula."""
+    """Stop a spreadsheet from running a CSV cell as a formula. A negative number is none."""
+    if _NEGATIVE.fullmatch(text):
+        return text
     return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 

@@ -55,7 +55,7 @@ def embeds_anew(plugin, species="", status=0):
     Path("ran").unlink(missing_ok=True)
     Path("own.toml").write_text(species)
     flags = "--data", "songs", "--embedder", "own", "--species", "own.toml", "--out", "v.npz"
-    done = run_process("embed", *flags, plugins=seeing(plugin)["PYTHONPATH"], status=status)
+    done = run_process("embed", *flags, plugins=plugin, status=status)
     return done.stderr if status else Path("ran").exists()
 
 
@@ -118,7 +118,7 @@ def test_a_package_that_cannot_be_found_is_an_error(plugin):
 def test_a_model_outlives_a_change_of_what_it_cannot_hear(choir, empty_cache):
     data = bioembed.load_data(choir)
     for change, models in (({}, 1), ({"song_gap_s": 0.9}, 1), ({"hop": 200}, 2)):
-        changed = replace(data, items=data.items[:6], species=replace(data.species, **change))
+        changed = replace(data.with_items(data.items[:6]), species=replace(data.species, **change))
         made = bioembed.embed(changed, "drl", options={"steps": 1})
         assert made.about["species"]["song_gap_s"] == changed.species.song_gap_s
         assert len(list(empty_cache.glob("models/*/model.json"))) == models

@@ -1,5 +1,6 @@
 """A file's bytes as text."""
 
+import json
 import logging
 import re
 from pathlib import Path
@@ -10,10 +11,7 @@ from bioembed.errors import InputError
 
 log = logging.getLogger("bioembed")
 
-# In order of preference. A table has too few accented letters to tell one code page from another.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
-# Almost any bytes are valid UTF-16, but only the right reading shows where a cell ends.
-_CELL_END = re.compile(r"[ -~][\t\r\n,;]|^[ -~]*$")
+_ACCENTED = re.compile(r"\w{0,12}[^\0-\x7f]\w*")
 _ASK = "give its --encoding, such as cp1250 or shift_jis"
 
 
@@ -29,7 +27,7 @@ def check_encoding(encoding: str) -> None:
 def text_of(content: bytes, path: Path, encoding: str | None) -> str:
     """With every kind of line end as a newline."""
     try:
-        text = _detected(content, path) if encoding is None else content.decode(encoding)
+        text = _decoded(content, path) if encoding is None else content.decode(encoding)
     except UnicodeError:
         raise InputError(f"{path} is not written in {encoding}. Check --encoding.") from None
     if text is None or "\0" in text or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -37,16 +35,17 @@ def text_of(content: bytes, path: Path, encoding: str | None) -> str:
     return re.sub(r"\r+\n|\r", "\n", text.removeprefix("\ufeff"))
 
 
-def _detected(content: bytes, path: Path) -> str | None:
-    # No threshold: a table is mostly punctuation, which would count against every encoding.
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
-    for match in sorted(matches, key=lambda match: _ENCODINGS.index(match.encoding)):
-        text = str(match)
-        if "\0" not in text and (match.encoding == "utf_8" or _CELL_END.search(text)):
-            if match.encoding == "cp1252" and (word := re.search(r"\w{0,12}[^\0-\x7f]\w*", text)):
-                log.warning(
-                    "%s is not UTF-8, so it is read as Windows-1252. If '%s' is garbled, %s.",
-                    *(path, word[0][:30], _ASK),
-                )
-            return text
-    return None
+def _decoded(content: bytes, path: Path) -> str | None:
+    """Unicode in the form that its first bytes show, or else Windows-1252.
+
+    A table has too few letters to tell code pages apart, and to judge its text by how much it
+    looks like prose garbles valid UTF-8. So the library is given one byte to judge by.
+    """
+    encodings = [json.detect_encoding(content).removesuffix("-sig"), "cp1252"]
+    match = from_bytes(content, steps=1, chunk_size=1, threshold=99, cp_isolation=encodings).best()
+    if match and match.encoding == "cp1252" and (word := _ACCENTED.search(str(match))):
+        log.warning(
+            "%s is not UTF-8, so it is read as Windows-1252. If '%s' is garbled, %s.",
+            *(path, word[0][:30], _ASK),
+        )
+    return None if match is None else str(match)
