@@ -4,14 +4,21 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import median_filter
 
 from bioembed._util.arrays import Array
 from bioembed.audio.stft import stft
 
 Band = tuple[float, float]
 
+_EVERYTHING = (0, math.inf)
 # In steady noise, a bin's 97th percentile is 3.5 times its 25th.
 _ABOVE_NOISE = 4.5
+_FEWEST_SAMPLES = 128
+# What stands out by chance stays below this multiple of the quiet power in the bins around it.
+_ABOVE_CHANCE = 30
+_BINS_AROUND = 15
 
 
 class FrequencyRange(NamedTuple):
@@ -24,10 +31,18 @@ class FrequencyRange(NamedTuple):
 
 
 def frequency_range(
-    waveform: Array, rate: int, within: Band = (0, math.inf)
+    waveform: Array,
+    rate: int,
+    within: Band = _EVERYTHING,
+    *,
+    least_window: int = _FEWEST_SAMPLES,
+    emphasis: bool = False,
 ) -> FrequencyRange | None:
-    """Where the clip rises above its own background. None if it is too short to tell."""
-    size = 1 << int(np.clip(np.log2(len(waveform) / 32), 7, 15))
+    """Where the clip rises above its own background. None if it is too short to tell.
+
+    emphasis: count each octave 6 dB more than the one below, so that gusts of wind count little.
+    """
+    size = max(1 << int(np.clip(np.log2(len(waveform) / 32), 0, 15)), least_window)
     if len(waveform) < size:
         return None
     waveform = (waveform - waveform.mean()) / np.abs(waveform).max()
@@ -41,6 +56,14 @@ def frequency_range(
     # A sound that fills its clip has no background to rise above, and is known by its power alone.
     if excess.sum() < 0.02 * np.square(loud).sum() and excess.max() < 1e-3 * loud.max() ** 2:
         excess = np.square(loud)
-    places = np.searchsorted(np.cumsum(excess), np.array([0.03, 0.5, 0.97]) * excess.sum())
-    low, middle, high = hertz[inside][places.clip(max=len(excess) - 1)].tolist()
+    if emphasis:
+        sure = excess > _ABOVE_CHANCE * np.square(median_filter(quiet, _BINS_AROUND))
+        excess = excess * sure * np.square(hertz[inside]) if sure.any() else excess
+    low, middle, high = hertz[inside][quantile_places(excess, 0.03, 0.5, 0.97)].tolist()
     return FrequencyRange(low, middle, high, float(hertz[1]))
+
+
+def quantile_places(energy: NDArray[np.floating], *shares: float) -> NDArray[np.intp]:
+    """The first places by which these shares of the energy have been passed."""
+    places = np.searchsorted(np.cumsum(energy), np.array(shares) * energy.sum())
+    return places.clip(max=len(energy) - 1)

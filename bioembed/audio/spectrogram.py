@@ -38,11 +38,9 @@ def spectrogram_of(waveform: Array, rate: int, window: int, hop: int, band: Band
     if not len(inside):
         raise UnusableAudio(f"its spectrum has nothing from {band[0]:g} to {band[1]:g} Hz")
     width = min(window, len(waveform))
-    # What does not fill a frame is divided between the two ends.
-    first = (len(waveform) - width) % hop // 2
-    spectra = stft(waveform[first:], hann(width), hop, window)
+    spectra = stft(waveform, hann(width), hop, window)
     power = np.vstack([np.square(np.abs(each[:, inside[0] : inside[-1] + 1])) for each in spectra])
-    seconds = (first + width / 2 + hop * np.arange(len(power))) / rate
+    seconds = (width / 2 + hop * np.arange(len(power))) / rate
     return Spectrogram(power, seconds, hertz[inside])
 
 

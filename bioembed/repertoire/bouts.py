@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from bioembed.clustering.labels import NOISE
 from bioembed.repertoire.songs import NO_SONG, Songs
-from bioembed.segmentation.bouts import bout_gap
+from bioembed.segmentation.gaps import bout_gap
 from bioembed.tables.clips import Item
 from bioembed.tables.readers.numbers import is_missing
 from bioembed.tables.readers.table import key

@@ -12,7 +12,7 @@ from bioembed.audio.excerpt import Audio
 from bioembed.core.defaults import DEFAULT_THRESHOLD_DB
 from bioembed.core.species import AUTO, GENERIC, Species, Unit
 from bioembed.errors import InputError
-from bioembed.segmentation.bouts import bout_gap
+from bioembed.segmentation.gaps import bout_gap, rarest_gap
 from bioembed.segmentation.levels import band_weights, loudness, prominence, without_echoes
 from bioembed.segmentation.peak_frequencies import PeakFrequencies, peak_frequencies
 from bioembed.segmentation.sampling import commonest_rate, of_each, sample_of
@@ -191,7 +191,7 @@ def _song_lengths(
 ) -> Settings:
     notes = [(list(notes_in([each], settings.threshold_db)), hop_s) for each, hop_s in sample]
     expected_s = min(_SONG_GAP * period_s, _MOST_SONG_GAP * _usual_length(notes))
-    gap_s = _rarest_gap(_gaps(notes), expected_s) if given.gap_s is None else given.gap_s
+    gap_s = rarest_gap(_gaps(notes), expected_s) if given.gap_s is None else given.gap_s
     songs = [(list(joined(sounds, gap_s / hop_s)), hop_s) for sounds, hop_s in notes]
     least_s = rounded(min(_SHORTEST * _usual_length(songs), _SURELY_A_SONG * period_s))
     return _overridden(replace(settings, gap_s=gap_s, min_duration_s=least_s), given)
@@ -223,15 +223,6 @@ def _shortest_note(sample: Sequence[tuple[Sequence[Span], float]], expected_s: f
         return expected_s
     loud = lengths[peaks >= np.quantile(peaks[lengths >= expected_s], 0.25)]
     return min(expected_s, 0.7 * float(np.quantile(loud, 0.15)))
-
-
-def _rarest_gap(gaps_s: Sequence[float], expected_s: float) -> float:
-    """A length of pause near `expected_s` that few pauses have, since pauses within songs are
-    shorter and those between songs longer."""
-    octaves = np.linspace(-3, 2, 41)
-    seen = np.log2(np.maximum(gaps_s, 1e-9) / expected_s)
-    crowd = np.exp(-0.5 * np.square((octaves[:, None] - seen) / 0.35)).sum(axis=1)
-    return rounded(expected_s * 2 ** octaves[np.argmin(np.log1p(crowd) + 0.5 * octaves**2)])
 
 
 def _usual_length(sample: Sequence[tuple[Sequence[Span], float]]) -> float:

@@ -27,7 +27,7 @@ from bioembed.repertoire.richness import chao1, expected_types, least_coverage
 from bioembed.repertoire.sharing import sharing_of
 from bioembed.repertoire.similarity import similarity_of
 from bioembed.repertoire.songs import songs_of
-from bioembed.segmentation.bouts import bout_gap
+from bioembed.segmentation.gaps import bout_gap
 
 SINGS = ["012", "013", "124", "34", "0245", "156"]
 PLACES = [(0, 0), (1, 4), (3, 1), (6, 5), (7, 0), (12, 3)]

@@ -15,8 +15,9 @@ from bioembed.embedding.request import Request
 from bioembed.errors import InputError
 from bioembed.segmentation.candidates import band_of
 from bioembed.segmentation.detector import detect
+from bioembed.segmentation.gaps import bout_gap
 from bioembed.segmentation.search import Boxes, search
-from bioembed.segmentation.settings import GivenSettings, bout_gap, choose_settings
+from bioembed.segmentation.settings import GivenSettings, choose_settings
 from bioembed.segmentation.spectra import Analysis
 from bioembed.tables.clips import Item, Skipped
 from bioembed.tables.dataset import Dataset

@@ -1,4 +1,4 @@
-"""The silence that ends a bout, measured from the gaps between sounds."""
+"""The silence that ends a song or a bout, measured from the gaps between sounds."""
 
 import math
 
@@ -14,11 +14,11 @@ _LONG_OVER_SHORT = 4
 
 
 def bout_gap(gaps_s: ArrayLike, least_s: float) -> float:
-    """Where the logarithms of the gaps fall into two heaps, or else beyond their one heap.
+    """Where the logarithms of the gaps fall into two heaps, or else well beyond the usual gap.
 
     Gaps up to `least_s` count alike, since those within one song can form two heaps of their own.
     """
-    logs = np.log(np.maximum(gaps_s, least_s / 500))
+    logs = np.log(np.maximum(gaps_s, 1e-9))
     if not len(logs):
         return rounded(least_s)
     floored = np.sort(np.maximum(logs, math.log(least_s)))
@@ -30,6 +30,15 @@ def bout_gap(gaps_s: ArrayLike, least_s: float) -> float:
         distinct = share >= 1 / 3 and long - short >= math.log(_LONG_OVER_SHORT)
         if distinct and explained >= _EXPLAINED_BY_TWO_KINDS:
             return rounded(math.exp(floored[count - 1 : count + 1].mean()))
-    low, middle, high = np.percentile(logs, [25, 50, 75])
-    fence = max(high + 1.5 * (high - low), middle + math.log(_LONG_OVER_SHORT))
-    return rounded(max(math.exp(fence), least_s))
+    usual_s = math.exp(np.median(logs))
+    rarest_s = rarest_gap(gaps_s, max(least_s, _LONG_OVER_SHORT * usual_s))
+    return rounded(max(rarest_s, 2 * usual_s, least_s))
+
+
+def rarest_gap(gaps_s: ArrayLike, expected_s: float) -> float:
+    """A length of pause near `expected_s` that few pauses have, since pauses within songs are
+    shorter and those between songs longer."""
+    octaves = np.linspace(-3, 2, 41)
+    seen = np.log2(np.maximum(gaps_s, 1e-9) / expected_s)
+    crowd = np.exp(-0.5 * np.square((octaves[:, None] - seen) / 0.35)).sum(axis=1)
+    return rounded(expected_s * 2 ** octaves[np.argmin(np.log1p(crowd) + 0.5 * octaves**2)])
