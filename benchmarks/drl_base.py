@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.preprocessing import scale
@@ -21,15 +21,10 @@ from sklearn.preprocessing import scale
 import bioembed
 from any_animal import SETS, bare, clips_of, mean_average_precision, show
 from bioembed._util.arrays import Array, unit_rows
-from bioembed_drl.base.embedder import SHIPPED, load_weights
+from bioembed_drl.base.embedder import SHIPPED, pretrained
 from bioembed_drl.base.generator import recordings as generated
-from bioembed_drl.base.network import (
-    GlobalHalf,
-    LocalEncoder,
-    followed_by_silence,
-    local_code,
-    step_mask,
-)
+from bioembed_drl.base.network import BaseAutoencoder
+from bioembed_drl.weights_file import write_weights
 
 TYPES, TAKES, FRAMES = 240, 6, 96
 # Training draws from two numbers, the seed and the step. This is none of those.
@@ -45,13 +40,13 @@ def main() -> None:
 
 def untrained(folder: str) -> Path:
     torch.manual_seed(0)
-    state = torch.nn.ModuleDict({"local": LocalEncoder()}).state_dict()
-    save_file(state, path := Path(folder, "untrained"))
+    write_weights(BaseAutoencoder("local"), path := Path(folder, "untrained"), {})
     return path
 
 
 @main.command()
 @FILES
+@torch.inference_mode()
 def codes(weights: tuple[Path, ...]) -> None:
     """Type is nearest-neighbour accuracy. The rest are R² of a linear probe, within types."""
     sounds = list(generated(TYPES, TAKES, FRAMES, np.random.default_rng(UNSEEN)))
@@ -66,20 +61,17 @@ def codes(weights: tuple[Path, ...]) -> None:
     click.echo(f"| code | type | variance between types | {' | '.join(factors)} |")
     with tempfile.TemporaryDirectory() as folder:
         for path in (untrained(folder), *weights, SHIPPED):
-            local = LocalEncoder().eval()
-            load_weights({"local": local}, path)
-            vectors = np.stack([local_code(local, heard.mel) for _, heard in sounds])
-            probe(f"{path.stem}, local", vectors, factors)
-            if any(name.startswith("global") for name in load_file(path)):
-                load_weights({"global": (other := GlobalHalf())}, path)
-                timings = np.stack([timing(other, heard.mel) for _, heard in sounds])
+            both = any(name.startswith("global") for name in load_file(path))
+            network = pretrained("both" if both else "local", path)
+            vectors = [network.local_code(heard.mel).mean[0].numpy() for _, heard in sounds]
+            probe(f"{path.stem}, local", np.stack(vectors), factors)
+            if both:
+                timings = np.stack([timing(network, heard.mel) for _, heard in sounds])
                 probe(f"{path.stem}, global", timings, factors)
 
 
-@torch.inference_mode()
-def timing(other: GlobalHalf, mel: Array) -> Array:
-    views, frames = followed_by_silence(mel, torch.device("cpu"))
-    code = other.encode(views, step_mask(frames, views)).mean[0].numpy()
+def timing(network: BaseAutoencoder, mel: Array) -> Array:
+    code = network.global_code(mel).numpy()
     padded: Array = np.pad(code, ((0, FRAMES // 4 + 1 - len(code)), (0, 0))).ravel()
     return padded
 

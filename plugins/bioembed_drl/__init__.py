@@ -15,7 +15,7 @@ from bioembed_drl.options import (
 )
 
 DRL = EmbedderSpec(
-    load="bioembed_drl.sizes:drl",
+    load="bioembed_drl.embedders:drl",
     summary="Disentangled two-encoder VAE, trained on your songs without labels",
     citation=(
         "Shi, Itoyama and Nakadai, Bird Vocalization Embedding Extraction Using Self-Supervised "

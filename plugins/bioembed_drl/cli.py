@@ -65,7 +65,7 @@ def pretrain(out: Path, **recipe: Any) -> None:
     with progress("Training drl-base", recipe["steps"]) as advance:
         done = 0
 
-        def report(step: int, terms: Mapping[str, float]) -> None:
+        def report(step: int, _: int, terms: Mapping[str, float]) -> None:
             nonlocal done
             advance(step - done, " ".join(f"{name} {value:.3g}" for name, value in terms.items()))
             done = step

@@ -7,9 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
+from bioembed.plugin import most_alike
 from bioembed_drl.inputs import Array
 
 Indices = NDArray[np.intp]
@@ -65,17 +66,23 @@ class Corpus:
         return self._frames.read(self._starts[index], self.lengths[index])
 
     def neighbours(self, songs: Indices, count: int) -> Indices:
-        """For each song, those most like it, nearest first. A lone song gets itself."""
-        own = torch.from_numpy(np.vstack([self._descriptors.read(index, 1) for index in songs]))
-        parts = []
-        with torch.autocast("cpu", enabled=False):
+        """For each song, those most like it, nearest first. Without any, it gets itself."""
+        count = min(count, len(self) - 1)
+        if not count:
+            return songs[:, None]
+        own = np.vstack([self._descriptors.read(index, 1) for index in songs])
+        found = []
+        # numpy's idle threads would take the cores from torch's.
+        with threadpool_limits(1, "blas"):
             for start in range(0, len(self), _SONGS_COMPARED_TOGETHER):
-                size = min(_SONGS_COMPARED_TOGETHER, len(self) - start)
-                parts.append(own @ torch.from_numpy(self._descriptors.read(start, size)).T)
-        similarity = torch.cat(parts, dim=1)
-        similarity[torch.arange(len(songs)), torch.as_tensor(songs)] = -torch.inf
-        nearest: Indices = similarity.topk(max(min(count, len(self) - 1), 1)).indices.numpy()
-        return nearest
+                block = self._descriptors.read(
+                    start, min(_SONGS_COMPARED_TOGETHER, len(self) - start)
+                )
+                places, cosines = most_alike(own, block, min(count + 1, len(block)))
+                found.append((start + places, cosines))
+        places, cosines = (np.hstack(parts) for parts in zip(*found, strict=True))
+        cosines[places == songs[:, None]] = -np.inf
+        return np.take_along_axis(places, np.argsort(-cosines, kind="stable")[:, :count], axis=1)
 
     def batch(self, step: int, size: int, seed: int) -> Indices:
         """Songs of like length. They depend on the step alone, so a resumed run sees the same."""

@@ -1,33 +1,42 @@
-"""The three learners. Clips are embedded one at a time, so no vector can depend on its batch."""
+"""The learners. Clips are embedded one at a time, so no vector can depend on its batch."""
 
+import logging
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
-from torch import Tensor
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
 
-from bioembed import BioembedError, Context, InputError, TrainingRun
+from bioembed import BioembedError, Context, TrainingRun
 from bioembed.plugin import log_mel, progress, torch_device
+from bioembed_drl.base.embedder import pretrained
+from bioembed_drl.base.network import STRIDE, UNITS, levels_of
+from bioembed_drl.base.scenes import BANDS
 from bioembed_drl.corpus import Corpus, Indices
-from bioembed_drl.inputs import Array, network_input, tiled
-from bioembed_drl.losses import Terms, drl_terms, vae_terms
+from bioembed_drl.inputs import Array, network_input, padded, tiled
+from bioembed_drl.losses import LossTerms, base_terms, drl_terms, vae_terms
 from bioembed_drl.networks import SIZES, Autoencoder, Posterior
 from bioembed_drl.options import CompactOptions
-from bioembed_drl.training import optimise, seeded
+from bioembed_drl.training import adamw, learning_rate, seeded, train
 from bioembed_drl.units import informative_units, unit_information
-from bioembed_drl.views import Disguise, drl_batch, excerpt, padded
+from bioembed_drl.views import Augmentation, drl_batch, random_crop, rerecorded_pairs
+from bioembed_drl.weights_file import read_weights, write_weights
 from bioembed_spectral.lagcov import lag_descriptor, without_background
+
+log = logging.getLogger("bioembed")
 
 _WEIGHTS = "weights.safetensors"
 _SONGS_FOR_UNITS = 600
 
 
 class _Learner:
+    """A model supplies its network, its loss for a batch and its vector for a song."""
+
     def __init__(self, context: Context) -> None:
         self.species = context.species
         self.options = context.options
@@ -42,17 +51,24 @@ class _Learner:
             raise BioembedError("This model is untrained. Fit it, or give it the option weights.")
         return self._network
 
-    def new_network(self) -> torch.nn.Module:
+    def new_network(self) -> nn.Module:
+        raise NotImplementedError
+
+    def loss(self, corpus: Corpus, songs: Indices, step: int, rng: Generator) -> LossTerms:
         raise NotImplementedError
 
     def vector(self, song: Array) -> Tensor:
         raise NotImplementedError
 
-    def terms(self, corpus: Corpus, songs: Indices, step: int, rng: np.random.Generator) -> Terms:
-        raise NotImplementedError
+    def network_input(self, mel: Array) -> Array:
+        return network_input(mel, self.options.input)
+
+    def descriptor(self, mel: Array) -> Array:
+        """The unit vector by which a training song's neighbours are found."""
+        return lag_descriptor(without_background(mel))
 
     def song(self, waveform: Array) -> Array:
-        return network_input(log_mel(waveform, self.species), self.options.input)
+        return self.network_input(log_mel(waveform, self.species))
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
         songs = [self.song(waveform) for waveform in waveforms]
@@ -60,61 +76,54 @@ class _Learner:
             return torch.stack([self.vector(song) for song in songs]).cpu().numpy()
 
     def fit(self, audio: Sequence[Array], run: TrainingRun) -> None:
-        self.learn(self.corpus(audio, run), run)
-
-    def corpus(self, audio: Sequence[Array], run: TrainingRun) -> Corpus:
-        def descriptor(mel: Array) -> Array:
-            return lag_descriptor(without_background(mel))
-
-        song_of = partial(network_input, kind=self.options.input)
-        compare = bool(getattr(self.options, "neighbours", 0))
-        return Corpus(self._mels(audio), song_of, run.checkpoints, descriptor if compare else None)
-
-    def learn(self, corpus: Corpus, run: TrainingRun) -> None:
-        def objective(step: int, rng: np.random.Generator) -> Terms:
-            return self.terms(corpus, corpus.batch(step, self.options.batch, run.seed), step, rng)
-
         self._network = self._initial_network(run.seed)
+        descriptor = self.descriptor if getattr(self.options, "neighbours", 0) else None
         try:
-            hardware = optimise(self._network, objective, self.options, run, self.device)
-            self.identity = {"trained_with": hardware}
+            corpus = Corpus(self._mels(audio), self.network_input, run.checkpoints, descriptor)
+            self.learn(corpus, run)
         except BaseException:
             self._network = None
             raise
 
+    def learn(self, corpus: Corpus, run: TrainingRun) -> None:
+        def objective(step: int, rng: Generator) -> LossTerms:
+            return self.loss(corpus, corpus.batch(step, self.options.batch, run.seed), step, rng)
+
+        bfloat16 = self.options.precision == "bfloat16"
+        hardware = f"{self.device.type}, {'bfloat16' if bfloat16 else 'float32'}"
+        log.info("Device: %s.", hardware)
+        train(
+            self.network,
+            objective,
+            [adamw(self.network.parameters(), weight_decay=0.01)],
+            [learning_rate(step, self.options) for step in range(self.options.steps)],
+            seeds=[run.seed, 1],
+            checkpoint=run.checkpoints / "latest.pt",
+            report=run.report,
+            bfloat16=bfloat16,
+        )
+        self.identity = {"trained_with": hardware}
+
     def save(self, folder: Path) -> None:
-        tensors = {
-            name: value.cpu().contiguous() for name, value in self.network.state_dict().items()
-        }
-        (folder / _WEIGHTS).write_bytes(save(tensors, metadata=self.identity))
+        write_weights(self.network, folder / _WEIGHTS, self.identity)
 
     def load(self, folder: Path) -> None:
         network = self._initial_network(0)
-        try:
-            with safe_open(folder / _WEIGHTS, "pt") as stored:
-                network.load_state_dict(
-                    {name: stored.get_tensor(name) for name in stored.offset_keys()}
-                )
-                self.identity = stored.metadata() or {}
-        except (OSError, RuntimeError, SafetensorError) as error:
-            cause = " ".join(str(error).split())[:200]
-            raise InputError(
-                f"{folder / _WEIGHTS} does not fit the options in its model.json ({cause}). "
-                "Restore the model, or train it again."
-            ) from error
-        self._network = network.eval()
+        remedy = "They must fit the options in model.json. Restore the model, or train it again."
+        self.identity = read_weights(network, folder / _WEIGHTS, remedy)
+        self._network = network
 
-    def timing(self, song: Array) -> Tensor:
-        """(frames, units) of the global code's means, in stretches as long as in training."""
+    def global_code(self, song: Array) -> Tensor:
+        """(frames, units) of means, encoded in stretches as long as in training."""
         stretches = torch.split(self._tensor(song), self.options.frames, dim=1)
         return torch.cat([self.network.encode_global(part).mean[0] for part in stretches])
 
     def _tensor(self, song: Array) -> Tensor:
         return torch.tensor(song, device=self.device)[None]
 
-    def _initial_network(self, seed: int) -> torch.nn.Module:
-        with seeded(seed, torch.device("cpu")):
-            return self.new_network().to(self.device)
+    def _initial_network(self, seed: int) -> nn.Module:
+        with seeded(seed):
+            return self.new_network().to(self.device).eval()
 
     def _mels(self, audio: Sequence[Array]) -> Iterator[Array]:
         with progress("Making spectrograms", len(audio)) as advance:
@@ -124,24 +133,25 @@ class _Learner:
 
 
 class Vae(_Learner):
-    def new_network(self) -> torch.nn.Module:
+    def new_network(self) -> nn.Module:
         return Autoencoder(self.species.n_mels, SIZES[self.options.size], local=False)
 
-    def terms(self, corpus: Corpus, songs: Indices, step: int, rng: np.random.Generator) -> Terms:
-        parts = [excerpt(corpus.song(i), self.options.frames, Disguise(), rng) for i in songs]
-        return vae_terms(self.network, *padded(parts, self.device), self.options)
+    def loss(self, corpus: Corpus, songs: Indices, step: int, rng: Generator) -> LossTerms:
+        frames = self.options.frames
+        crops = [random_crop(corpus.song(index), frames, Augmentation(), rng) for index in songs]
+        return vae_terms(self.network, *padded(crops, self.device), self.options)
 
     def vector(self, song: Array) -> Tensor:
-        code = self.timing(song)
+        code = self.global_code(song)
         return code.sum(dim=0) if self.options.pooling == "sum" else code.mean(dim=0)
 
 
 class Drl(_Learner):
-    def new_network(self) -> torch.nn.Module:
+    def new_network(self) -> nn.Module:
         size, both = SIZES[self.options.size], self.options.encoders == "both"
         return Autoencoder(self.species.n_mels, size, local=True, frames=both)
 
-    def terms(self, corpus: Corpus, songs: Indices, step: int, rng: np.random.Generator) -> Terms:
+    def loss(self, corpus: Corpus, songs: Indices, step: int, rng: Generator) -> LossTerms:
         batch = drl_batch(corpus, songs, self.options, rng, self.device)
         return drl_terms(self.network, *batch, self.options, step)
 
@@ -149,19 +159,17 @@ class Drl(_Learner):
         super().learn(corpus, run)
         sample = np.random.default_rng(run.seed).permutation(len(corpus))[:_SONGS_FOR_UNITS]
         with torch.no_grad():
-            local = self.local([corpus.song(index) for index in sample])
-            self.network.information.copy_(unit_information(local))
+            codes = Posterior.joined(self.local_code(corpus.song(index)) for index in sample)
+            self.network.information.copy_(unit_information(codes))
 
-    def local(self, songs: Sequence[Array]) -> Posterior:
-        """Each song is seen whole and in order, tiled if it is shorter than in training."""
-        each = [
-            self.network.encode_local(self._tensor(tiled(song, self.options.local_frames)))
-            for song in songs
-        ]
-        return Posterior(*(torch.cat(parts) for parts in zip(*each, strict=True)))
+    def local_code(self, song: Array) -> Posterior:
+        """The song is seen whole and in order, tiled if it is shorter than in training."""
+        whole = self._tensor(tiled(song, self.options.local_frames))
+        code: Posterior = self.network.encode_local(whole)
+        return code
 
     def vector(self, song: Array) -> Tensor:
-        return self.local([song]).mean[0]
+        return self.local_code(song).mean[0]
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
         vectors = super().embed(waveforms)
@@ -170,7 +178,49 @@ class Drl(_Learner):
         return vectors[:, informative_units(self.network.information, self.options.units)]
 
     def redraw(self, song: Array, vector: Array) -> Array:
-        """The song's timing, decoded with any local vector."""
-        stretches = torch.split(self.timing(song)[None], self.options.frames, dim=1)
+        """The song's global code, decoded with any local vector."""
+        stretches = torch.split(self.global_code(song)[None], self.options.frames, dim=1)
         decoded = [self.network.decode(part, self._tensor(vector))[0] for part in stretches]
         return torch.cat(decoded).cpu().numpy()
+
+
+class AdaptedDrl(Drl):
+    """`size=base`: it starts from `drl-base`, whose spectrograms are its songs transposed."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(replace(context, species=replace(context.species, n_mels=BANDS)))
+
+    def new_network(self) -> nn.Module:
+        network = pretrained(self.options.encoders)
+        network.information = nn.Buffer(torch.zeros(UNITS))
+        return network
+
+    def network_input(self, mel: Array) -> Array:
+        return np.ascontiguousarray(levels_of(mel).T)
+
+    @torch.inference_mode()
+    def descriptor(self, mel: Array) -> Array:
+        return functional.normalize(self.vector(mel.T), dim=0).cpu().numpy()
+
+    def loss(self, corpus: Corpus, songs: Indices, step: int, rng: Generator) -> LossTerms:
+        # The norms keep their statistics, since a batch of like lengths is no fair sample.
+        self.network.eval()
+        sounds = rerecorded_pairs(corpus, songs, self.options.neighbours, rng)
+        frames = max(each.mel.shape[1] for each in sounds)
+        return base_terms(self.network, sounds, frames + -frames % STRIDE)
+
+    def local_code(self, song: Array) -> Posterior:
+        code: Posterior = self.network.local_code(song.T)
+        return code
+
+    def global_code(self, song: Array) -> Tensor:
+        code: Tensor = self.network.global_code(song.T)
+        return code
+
+    def redraw(self, song: Array, vector: Array) -> Array:
+        levels: Array = self.network.redraw(song.T, self._tensor(vector)).T.cpu().numpy()
+        return levels
+
+
+def drl(context: Context) -> Drl:
+    return (AdaptedDrl if context.options.size == "base" else Drl)(context)

@@ -34,7 +34,7 @@ class Conv(nn.Conv1d):
 class BatchNorm(nn.BatchNorm1d):
     def forward(self, input: Tensor, mask: Mask = None) -> Tensor:
         if mask is None:
-            return super().forward(input.flatten(0, 1)).view_as(input)
+            return super().forward(input.flatten(0, 1).contiguous()).view_as(input)
         real = super().forward(input[mask])
         return real.new_zeros(input.shape).index_put((mask,), real)
 
@@ -104,6 +104,11 @@ def positions(frames: Tensor) -> Tensor:
     rates = torch.exp(torch.arange(0, width, 2, device=frames.device) * -math.log(10_000) / width)
     angles = torch.arange(length, device=frames.device)[:, None] * rates
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
+
+
+def signed_root(values: Tensor, softness: float) -> Tensor:
+    """A signed square root whose slope at 0 is finite."""
+    return values * (values.square() + softness).rsqrt().sqrt()
 
 
 def masked_mean(values: Tensor, mask: Mask) -> Tensor:

@@ -6,7 +6,7 @@ from scipy.fft import dct
 from torch import Tensor, nn
 from torch.nn import functional
 
-from bioembed_drl.layers import QUIET_LOG_STD, Block, Conv, LayerNorm
+from bioembed_drl.layers import QUIET_LOG_STD, Block, Conv, LayerNorm, signed_root
 
 LOCAL_UNITS = 128
 
@@ -68,9 +68,7 @@ class LaggedEncoder(nn.Module):
         hidden = hidden - hidden.mean(dim=1, keepdim=True)
         length = hidden.shape[1]
         lagged = [hidden[:, : length - lag].mT @ hidden[:, lag:] for lag in _LAGS]
-        products = torch.stack(lagged, dim=1) / length
-        # A signed square root whose slope at 0 is finite.
-        roots = products * (products.square() + 1e-4).rsqrt().sqrt()
+        roots = signed_root(torch.stack(lagged, dim=1) / length, 1e-4)
         ripples = self.over_channels @ roots @ self.over_channels.T
         ripples = torch.unflatten(self.over_lags @ ripples.flatten(2), 2, ripples.shape[2:])
         kept = torch.cat([ripples[:, i, :n, :n].flatten(1) for i, n in enumerate(_RIPPLES_KEPT)], 1)

@@ -1,7 +1,8 @@
 """The two encoders and the decoder."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -82,6 +83,10 @@ class Posterior(NamedTuple):
 
     mean: Tensor
     log_std: Tensor
+
+    @classmethod
+    def joined(cls, batches: Iterable[Self]) -> Self:
+        return cls(*(torch.cat(parts) for parts in zip(*batches, strict=True)))
 
     def sample(self) -> Tensor:
         return self.mean + self.log_std.exp() * torch.randn_like(self.mean)

@@ -1,71 +1,79 @@
-"""The optimisation loop. All that is random follows from the seed and the step, so a checkpoint
-needs only the weights and the optimiser."""
+"""The training loop of every model here. All that is random follows from the seed and the step, so
+a checkpoint needs only the weights and the optimisers."""
 
 import logging
 import math
 import pickle
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch.optim import Optimizer
 
-from bioembed import BioembedError, TrainingRun
+from bioembed import BioembedError
 from bioembed.plugin import atomic_path
-from bioembed_drl.losses import Terms
+from bioembed_drl.losses import LossTerms
 from bioembed_drl.options import SharedOptions
 
 log = logging.getLogger("bioembed")
 
-Objective = Callable[[int, np.random.Generator], Terms]
+# It is told the steps that are done, all steps, and the last one's loss terms.
+Report = Callable[[int, int, Mapping[str, float]], None]
 
+CPU = torch.device("cpu")
 _STEPS_BETWEEN_CHECKPOINTS = 20
 _SHARE_OF_TIME_FOR_CHECKPOINTS = 0.01
 # No loss of a healthy run comes near this.
 _RUNAWAY_LOSS = 1e12
 
 
-def optimise(
+def train(
     network: torch.nn.Module,
-    objective: Objective,
-    options: SharedOptions,
-    run: TrainingRun,
-    device: torch.device,
-) -> str:
-    """Train the network in place, and return the device and precision that were used."""
-    optimiser = torch.optim.AdamW(
-        network.parameters(), options.learning_rate, betas=(0.9, 0.98), weight_decay=0.01
-    )
-    checkpoint = run.checkpoints / "latest.pt"
-    first = _resume(checkpoint, network, optimiser)
-    mixed = options.precision == "bfloat16"
-    hardware = f"{device.type}, {'bfloat16' if mixed else 'float32'}"
-    log.info("Device: %s.", hardware)
+    objective: Callable[[int, np.random.Generator], LossTerms],
+    optimisers: Sequence[Optimizer],
+    learning_rates: Sequence[float],
+    *,
+    seeds: Sequence[int],
+    checkpoint: Path,
+    report: Report,
+    bfloat16: bool = False,
+) -> None:
+    """Train the network in place, with one step for each of the `learning_rates`."""
+    device = next(network.parameters()).device
     next_checkpoint = 0.0
     network.train()
-    for step in range(first, options.steps):
-        rng = np.random.default_rng([run.seed, 1, step])
-        optimiser.param_groups[0]["lr"] = learning_rate(step, options)
+    for step in range(_resume(checkpoint, network, optimisers), len(learning_rates)):
+        rng = np.random.default_rng([*seeds, step])
         with seeded(int(rng.integers(2**62)), device):
-            with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
+            with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
                 terms = objective(step, rng)
-            optimiser.zero_grad()
+            network.zero_grad()
             torch.autograd.backward(terms["loss"])
         values = dict(zip(terms, torch.stack([*terms.values()]).tolist(), strict=True))
         if not abs(values["loss"]) < _RUNAWAY_LOSS:
-            raise _diverged(step + 1, values["loss"], options, mixed)
-        optimiser.step()
+            raise BioembedError(
+                f"Training diverged at step {step + 1}: the loss is {values['loss']:.3g}. Lower "
+                "the option learning_rate, say to a tenth"
+                f"{', or set precision=float32' if bfloat16 else ''}."
+            )
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = learning_rates[step]
+            optimiser.step()
         done, now = step + 1, time.monotonic()
-        run.report(done, options.steps, values)
+        report(done, len(learning_rates), values)
         if done % _STEPS_BETWEEN_CHECKPOINTS == 0 and now >= next_checkpoint:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+            states = [optimiser.state_dict() for optimiser in optimisers]
             with atomic_path(checkpoint) as scratch:
-                torch.save({**state, "step": done}, scratch)
+                torch.save((done, network.state_dict(), states), scratch)
             next_checkpoint = now + (time.monotonic() - now) / _SHARE_OF_TIME_FOR_CHECKPOINTS
     network.eval()
-    return hardware
+
+
+def adamw(parameters: Iterable[torch.Tensor], weight_decay: float) -> Optimizer:
+    return torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=weight_decay)
 
 
 def learning_rate(step: int, options: SharedOptions) -> float:
@@ -76,7 +84,7 @@ def learning_rate(step: int, options: SharedOptions) -> float:
 
 
 @contextmanager
-def seeded(seed: int, device: torch.device) -> Iterator[None]:
+def seeded(seed: int, device: torch.device = CPU) -> Iterator[None]:
     """Seed torch for a while, and give the caller's random state back afterwards."""
     devices = [] if device.type == "cpu" else [device]
     with torch.random.fork_rng(devices, device_type=device.type if devices else "cuda"):
@@ -87,23 +95,17 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
-def _resume(checkpoint: Path, network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> int:
+def _resume(checkpoint: Path, network: torch.nn.Module, optimisers: Sequence[Optimizer]) -> int:
+    """The number of steps that are done already."""
     if not checkpoint.exists():
         return 0
     try:
-        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        done, weights, states = torch.load(checkpoint, map_location="cpu", weights_only=True)
     except (OSError, RuntimeError, EOFError, ValueError, pickle.UnpicklingError):
         log.warning("The checkpoint %s is damaged. Training starts again.", checkpoint)
         return 0
-    network.load_state_dict(state["network"])
-    optimiser.load_state_dict(state["optimiser"])
-    log.info("Resuming after step %s.", f"{state['step']:,}")
-    return int(state["step"])
-
-
-def _diverged(step: int, loss: float, options: SharedOptions, mixed: bool) -> BioembedError:
-    return BioembedError(
-        f"Training diverged at step {step}: the loss is {loss:.3g}. Lower the option "
-        f"learning_rate from {options.learning_rate:g}, say to a tenth"
-        f"{', or set precision=float32' if mixed else ''}."
-    )
+    network.load_state_dict(weights)
+    for optimiser, state in zip(optimisers, states, strict=True):
+        optimiser.load_state_dict(state)
+    log.info("Resuming after step %s.", f"{done:,}")
+    return int(done)

@@ -1,6 +1,5 @@
-"""One training batch: the songs to decode, and the views of them that the local encoder gets."""
+"""Training batches: pairs of songs, and the augmented views of them that the encoders get."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,14 +9,20 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor
 
+from bioembed_drl.base.channel import Recording, record
+from bioembed_drl.base.scenes import SCENES, scene
 from bioembed_drl.corpus import Corpus, Indices
-from bioembed_drl.inputs import Array, tiled
+from bioembed_drl.inputs import Array, padded, tiled
 from bioembed_drl.layers import Mask
 from bioembed_drl.options import PIECE, DrlOptions
 
+_ADAPTING_FRAMES = 128
+_ADAPTING_SHIFT = 4.0
+_ADAPTING_WARP = 0.12
+
 
 @dataclass(frozen=True)
-class Disguise:
+class Augmentation:
     """One change to a song and its partner alike, which makes a new song type of the pair.
 
     Without it the network learns the few types of the training birds by heart.
@@ -29,9 +34,9 @@ class Disguise:
     backwards: bool = False
 
 
-def draw_disguise(options: DrlOptions, rng: Generator) -> Disguise:
+def draw_augmentation(options: DrlOptions, rng: Generator) -> Augmentation:
     shift, band_scale, tempo = rng.uniform(-1, 1, 3)
-    return Disguise(
+    return Augmentation(
         shift=shift * options.shift,
         band_scale=float(np.exp(band_scale * options.warp)),
         tempo=float(np.exp(tempo * options.warp)),
@@ -39,36 +44,31 @@ def draw_disguise(options: DrlOptions, rng: Generator) -> Disguise:
     )
 
 
-def excerpt(song: Array, frames: int, disguise: Disguise, rng: Generator) -> Array:
-    """At most `frames` frames of the disguised song, from a random place."""
-    available = int((len(song) - 1) / disguise.tempo) + 1
+def random_crop(song: Array, frames: int, augmentation: Augmentation, rng: Generator) -> Array:
+    """At most `frames` frames of the augmented song, from a random place."""
+    available = int((len(song) - 1) / augmentation.tempo) + 1
     frames = min(frames, available)
-    times = (rng.integers(available - frames + 1) + np.arange(frames)) * disguise.tempo
-    picture = _sampled(song, times[::-1] if disguise.backwards else times, axis=0)
-    if disguise.shift == 0 and disguise.band_scale == 1:
+    times = (rng.integers(available - frames + 1) + np.arange(frames)) * augmentation.tempo
+    picture = _interpolated(song, times[::-1] if augmentation.backwards else times, axis=0)
+    if augmentation.shift == 0 and augmentation.band_scale == 1:
         return picture
     middle = (song.shape[1] - 1) / 2
-    bands = middle + (np.arange(song.shape[1]) - middle) * disguise.band_scale + disguise.shift
-    return _sampled(picture, bands, axis=1)
+    bands = (
+        middle + (np.arange(song.shape[1]) - middle) * augmentation.band_scale + augmentation.shift
+    )
+    return _interpolated(picture, bands, axis=1)
 
 
-def local_view(song: Array, options: DrlOptions, disguise: Disguise, rng: Generator) -> Array:
+def local_view(
+    song: Array, options: DrlOptions, augmentation: Augmentation, rng: Generator
+) -> Array:
     """Exactly `local_frames` frames: the song is tiled, cropped, and its pieces shuffled."""
-    needed = int(np.ceil((options.local_frames - 1) * disguise.tempo)) + 1
+    needed = int(np.ceil((options.local_frames - 1) * augmentation.tempo)) + 1
     long_enough = song if len(song) >= needed else tiled(song, needed)
-    view = excerpt(long_enough, options.local_frames, disguise, rng)
+    view = random_crop(long_enough, options.local_frames, augmentation, rng)
     if not options.shuffle:
         return view
     return rng.permutation(view.reshape(-1, PIECE, view.shape[1])).reshape(view.shape)
-
-
-def padded(songs: Sequence[Array], device: torch.device) -> tuple[Tensor, Mask]:
-    lengths = np.array([len(song) for song in songs])
-    batch = np.zeros((len(songs), lengths.max(), songs[0].shape[1]), dtype=np.float32)
-    for row, song in zip(batch, songs, strict=True):
-        row[: len(song)] = song
-    mask = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None])
-    return torch.from_numpy(batch).to(device), None if mask.all() else mask.to(device)
 
 
 def drl_batch(
@@ -80,19 +80,40 @@ def drl_batch(
     term, views of the songs themselves follow.
     """
     songs, partners, own = [], [], []
-    nearest = corpus.neighbours(indices, options.neighbours) if options.neighbours else None
-    for place, index in enumerate(indices):
-        song, disguise = corpus.song(index), draw_disguise(options, rng)
-        partner = song if nearest is None else corpus.song(rng.choice(nearest[place]))
-        songs.append(excerpt(song, options.frames, disguise, rng))
-        partners.append(local_view(partner, options, disguise, rng))
+    for index, nearest in zip(indices, corpus.neighbours(indices, options.neighbours), strict=True):
+        augmentation = draw_augmentation(options, rng)
+        song, partner = corpus.song(index), corpus.song(rng.choice(nearest))
+        songs.append(random_crop(song, options.frames, augmentation, rng))
+        partners.append(local_view(partner, options, augmentation, rng))
         if options.contrastive:
-            own.append(local_view(song, options, disguise, rng))
-    views = _cluttered(np.stack(partners + own), options, rng)
+            own.append(local_view(song, options, augmentation, rng))
+    views = _with_interference(np.stack(partners + own), options, rng)
     return *padded(songs, device), torch.from_numpy(views).to(device)
 
 
-def _cluttered(views: Array, options: DrlOptions, rng: Generator) -> Array:
+def rerecorded_pairs(
+    corpus: Corpus, indices: Indices, neighbours: int, rng: Generator
+) -> list[Recording]:
+    """What `drl-base` adapts on: the songs and then their partners, each through its own channel.
+
+    A song and one of its nearest neighbours stand in for two renditions of a type.
+    """
+    sounds = []
+    for index, nearest in zip(indices, corpus.neighbours(indices, neighbours), strict=True):
+        shift, warp = rng.uniform(-1, 1, 2)
+        augmentation = Augmentation(
+            _ADAPTING_SHIFT * shift, tempo=float(np.exp(_ADAPTING_WARP * warp))
+        )
+        for each in (index, rng.choice(nearest)):
+            power = np.exp(
+                2 * random_crop(corpus.song(each), _ADAPTING_FRAMES, augmentation, rng).T
+            )
+            analysis = scene(int(rng.integers(SCENES // 8)))
+            sounds.append(record(power, (), analysis, power.shape[1], rng.random() < 0.3, rng))
+    return sounds[::2] + sounds[1::2]
+
+
+def _with_interference(views: Array, options: DrlOptions, rng: Generator) -> Array:
     """Other songs and noise, which the local code must learn to ignore."""
     if options.mix:
         share = rng.random((len(views), 1, 1), dtype=np.float32) * options.mix
@@ -107,7 +128,7 @@ def _cluttered(views: Array, options: DrlOptions, rng: Generator) -> Array:
     return views
 
 
-def _sampled(array: Array, places: NDArray[np.floating[Any]], axis: int) -> Array:
+def _interpolated(array: Array, places: NDArray[np.floating[Any]], axis: int) -> Array:
     """Linear interpolation along an axis, whose two ends go on for ever."""
     below = np.floor(places).astype(np.intp)
     lower, upper = (array.take(index, axis, mode="clip") for index in (below, below + 1))

@@ -11,13 +11,13 @@ from scipy import special, stats
 import bioembed
 from bioembed_drl import losses
 from bioembed_drl.corpus import Corpus
-from bioembed_drl.inputs import network_input
+from bioembed_drl.inputs import network_input, padded
 from bioembed_drl.layers import Attention, Conv
 from bioembed_drl.networks import SIZES, Autoencoder, Posterior
 from bioembed_drl.options import DrlOptions
 from bioembed_drl.training import learning_rate
 from bioembed_drl.units import informative_units, unit_information
-from bioembed_drl.views import Disguise, drl_batch, local_view, padded
+from bioembed_drl.views import Augmentation, drl_batch, local_view
 from bioembed_spectral.lagcov import lag_descriptor, without_background
 
 CPU = torch.device("cpu")
@@ -180,7 +180,7 @@ def test_padding_reaches_nothing(songs):
 @pytest.mark.parametrize("length", [100, 256, 400])
 def test_the_published_local_view_is_tiled_cropped_and_shuffled(length):
     song = np.repeat(np.arange(length, dtype=np.float32)[:, None], 80, axis=1)
-    view = local_view(song, paper().options, Disguise(), np.random.default_rng(1))
+    view = local_view(song, paper().options, Augmentation(), np.random.default_rng(1))
     pieces = view[:, 0].reshape(8, 32)
     assert (np.diff(pieces) % length == 1).all()
     assert (np.diff(view[:, 0]) % length != 1).any()

@@ -18,6 +18,7 @@ from bioembed_drl.analysis import figures
 from bioembed_drl.analysis.probes import Probe, probe_codes
 from bioembed_drl.embedders import Drl
 from bioembed_drl.inputs import Array
+from bioembed_drl.networks import Posterior
 from bioembed_drl.units import informative_units
 
 log = logging.getLogger("bioembed")
@@ -64,10 +65,10 @@ def inspect_model(
     with torch.inference_mode(), progress("Encoding", len(chosen.clips)) as advance:
         for waveform in chosen.waveforms:
             songs.append(drl.song(waveform))
-            timing = drl.timing(songs[-1]).cpu().numpy()
+            timing = drl.global_code(songs[-1]).cpu().numpy()
             summaries.append(np.concatenate([timing.mean(axis=0), timing.std(axis=0)]))
             advance()
-        local = drl.local(songs)
+        local = Posterior.joined(map(drl.local_code, songs))
         means, log_stds, kls = (x.cpu().numpy() for x in (*local, local.kl()))
         units = informative_units(drl.network.information)
         examples = [(i, songs[i][:_LONGEST_PICTURE]) for i in _unlike_songs(means, songs)]

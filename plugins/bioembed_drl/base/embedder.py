@@ -5,20 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.torch import load_file
-from torch import nn
+import torch
 
 from bioembed import BioembedError, Context, UnavailableError
 from bioembed.plugin import file_digest, log_mel, side_by_side, torch_device
-from bioembed_drl.base.network import LocalEncoder, local_code
+from bioembed_drl.base.network import BaseAutoencoder
 from bioembed_drl.base.scenes import BANDS
 from bioembed_drl.inputs import Array
+from bioembed_drl.weights_file import read_weights
 
 # Fitted blends and projects rest on these weights. Other weights need a name of their own.
 SHIPPED = Path(__file__).with_name("drl-base.safetensors")
 SHIPPED_SHA256 = "134581bc447f85130d0a5c41f46283aa820f91221d38a3a8f738c2e0188fc3d3"
-MOST_FRAMES = 4096
 
 
 class DrlBase:
@@ -30,14 +28,10 @@ class DrlBase:
         self.species = replace(context.species, n_mels=BANDS)
         self.sample_rate = context.species.sample_rate
         self.device = torch_device(context.device)
-        self._encoder = LocalEncoder()
-        load_weights({"local": self._encoder}, path)
-        self._encoder.to(self.device).eval()
+        self._network = pretrained("local", path).to(self.device)
         self.identity = {"sha256": file_digest(path)}
         if given:
-            self.identity["note"] = f"Its weights are {path}, not the shipped ones."
-        elif self.identity["sha256"] != SHIPPED_SHA256:
-            raise BioembedError(f"{path} is damaged. Install bioembed again.")
+            self.identity["note"] = f"Its weights are {path.name}, not the shipped ones."
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
         def vector(waveform: Array) -> Array:
@@ -45,23 +39,17 @@ class DrlBase:
 
         return np.stack(list(side_by_side(vector, waveforms, self.device)))
 
+    @torch.inference_mode()
     def describe(self, mel: Array) -> Array:
-        """A very long clip is heard in pieces, so that memory stays bounded."""
-        pieces = np.array_split(mel, -(-mel.shape[1] // MOST_FRAMES), axis=1)
-        mean: Array = np.mean([local_code(self._encoder, piece) for piece in pieces], axis=0)
-        return mean
+        return self._network.local_code(mel).mean[0].cpu().numpy()
 
 
-def load_weights(networks: dict[str, nn.Module], path: Path = SHIPPED) -> None:
-    """Fill the `local` encoder, the `global` half or both from what `drl pretrain` wrote."""
+def pretrained(encoders: str, path: Path = SHIPPED) -> BaseAutoencoder:
+    remedy = "Give a file of `bioembed drl pretrain`."
     if not path.is_file():
-        raise UnavailableError(f"{path} does not exist. Give a file of `bioembed drl pretrain`.")
-    try:
-        tensors = load_file(path)
-        wanted = {name: each for name, each in tensors.items() if name.split(".")[0] in networks}
-        nn.ModuleDict(networks).load_state_dict(wanted)
-    except (OSError, RuntimeError, SafetensorError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise BioembedError(
-            f"Cannot use the weights in {path} ({cause}). Give a file of `bioembed drl pretrain`."
-        ) from error
+        raise UnavailableError(f"{path} does not exist. {remedy}")
+    if path == SHIPPED and file_digest(path) != SHIPPED_SHA256:
+        raise BioembedError(f"{path} is damaged. Install bioembed again.")
+    network = BaseAutoencoder(encoders)
+    read_weights(network, path, remedy)
+    return network.eval()

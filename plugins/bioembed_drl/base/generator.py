@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 from numpy.random import Generator
 
 from bioembed_drl.base.channel import Recording, record
@@ -44,11 +43,3 @@ def recordings(
             field = in_the_field and rng.random() < 0.85
             yield sung, record(sung.power, others, place, frames, field, rng)
         background.append(sung.power)
-
-
-def padded(pictures: list[Array], frames: int) -> Array:
-    """Pictures whose last axis is time, stacked with zeros after each."""
-    batch = np.zeros((len(pictures), *pictures[0].shape[:-1], frames), dtype=np.float32)
-    for row, picture in zip(batch, pictures, strict=True):
-        row[..., : picture.shape[-1]] = picture
-    return batch

@@ -1,5 +1,8 @@
 """The local encoder of `drl-base`, and the global encoder and decoder that may train beside it."""
 
+from collections.abc import Sequence
+from typing import cast
+
 import numpy as np
 import torch
 from scipy.ndimage import uniform_filter1d
@@ -7,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from bioembed_drl.base.scenes import BANDS
-from bioembed_drl.inputs import Array
-from bioembed_drl.layers import QUIET_LOG_STD, Conv
+from bioembed_drl.inputs import Array, padded
+from bioembed_drl.layers import QUIET_LOG_STD, Conv, signed_root
 from bioembed_drl.networks import Posterior
 
 UNITS = 192
@@ -20,6 +23,7 @@ _WIDTH = 192
 _POOLED = 320
 _PAIRED = 24
 _LAGS = (0, 1, 2, 4)
+_MOST_FRAMES = 4096
 
 
 def levels_of(mel: Array) -> Array:
@@ -27,13 +31,13 @@ def levels_of(mel: Array) -> Array:
     return levels
 
 
-def views_of(mel: Array) -> Array:
+def _input_planes(mel: Array) -> Array:
     """(3, bands, frames): the level, what is not smooth in frequency, and what is not steady."""
     level = levels_of(mel)
     detail = level - uniform_filter1d(level, 15, axis=0, mode="nearest")
     change = level - uniform_filter1d(level, 21, axis=1, mode="nearest")
-    views: Array = np.stack([level / 3, detail * 1.5, change * 1.5])
-    return views
+    planes: Array = np.stack([level / 3, detail * 1.5, change * 1.5])
+    return planes
 
 
 def _picture_layer(inputs: int, outputs: int, kernel: int, stride: tuple[int, int]) -> nn.Module:
@@ -73,10 +77,12 @@ class LocalEncoder(nn.Module):
         self.centre = nn.BatchNorm1d(UNITS, affine=False)
         self.log_std = nn.Parameter(torch.full((UNITS,), QUIET_LOG_STD))
 
-    def forward(self, views: Tensor, frames: Tensor) -> Posterior:
-        """`views` is (clips, 3, bands, frames), with zeros after each clip's own `frames`."""
-        maps = self.picture(views.contiguous(memory_format=torch.channels_last))
-        mask = step_mask(frames, views)
+    def forward(self, planes: Tensor, frames: Tensor) -> Posterior:
+        """`planes` is (clips, 3, bands, frames), with zeros after each clip's own `frames`."""
+        # Channels last is faster, but on MPS batch norm's gradient then fails or is wrong.
+        layout = torch.contiguous_format if planes.is_mps else torch.channels_last
+        maps = self.picture(planes.contiguous(memory_format=layout))
+        mask = step_mask(frames, planes)
         # A mean forgets how long a call is. For a song, the network learns to ignore this.
         length = self.of_length((frames[:, None, None].clamp(max=160) / 64).log())
         steps = self.flatten(maps.permute(0, 3, 2, 1).flatten(2)) + length
@@ -93,12 +99,11 @@ class LocalEncoder(nn.Module):
         paired = self.pair(steps) * (weights + 1e-9).sqrt()
         later = functional.pad(paired, (0, 0, 0, max(_LAGS)))
         lagged = [paired.mT @ later[:, lag : lag + paired.shape[1]] for lag in _LAGS]
-        products = torch.cat(lagged, dim=1).flatten(1)
-        roots = products * (products.square() + 1e-3).rsqrt().sqrt()  # a signed square root
+        roots = signed_root(torch.cat(lagged, dim=1).flatten(1), 1e-3)
         return torch.cat([(features * weights).sum(dim=1), features.amax(dim=1), roots / 2], dim=1)
 
 
-class GlobalHalf(nn.Module):
+class GlobalNetwork(nn.Module):
     """An encoder of when notes come, and a decoder that draws the sound from both codes."""
 
     def __init__(self) -> None:
@@ -113,9 +118,9 @@ class GlobalHalf(nn.Module):
         with torch.no_grad():
             self.timing.bias[TIMING_UNITS:] = QUIET_LOG_STD
 
-    def encode(self, views: Tensor, mask: Tensor) -> Posterior:
-        coarse = functional.max_pool2d(views, (4, 1)).flatten(1, 2).mT
-        steps = self.first(coarse.reshape(len(views), mask.shape[1], -1))
+    def encode(self, planes: Tensor, mask: Tensor) -> Posterior:
+        coarse = functional.max_pool2d(planes, (4, 1)).flatten(1, 2).mT
+        steps = self.first(coarse.reshape(len(planes), mask.shape[1], -1))
         return Posterior(*self.timing(self.encoder(steps, mask)).chunk(2, dim=-1))
 
     def decode(self, timing: Tensor, local: Tensor, mask: Tensor) -> Tensor:
@@ -128,18 +133,52 @@ class GlobalHalf(nn.Module):
         return picture
 
 
-def step_mask(frames: Tensor, views: Tensor) -> Tensor:
-    return torch.arange(0, views.shape[3], STRIDE, device=frames.device) < frames[:, None]
+class BaseAutoencoder(nn.ModuleDict):
+    """Its methods take (bands, frames) log-mel spectrograms."""
+
+    def __init__(self, encoders: str) -> None:
+        super().__init__({"local": LocalEncoder()})
+        if encoders == "both":
+            self["global"] = GlobalNetwork()
+
+    @property
+    def global_network(self) -> GlobalNetwork:
+        return cast(GlobalNetwork, self["global"])
+
+    def inputs(self, mels: Sequence[Array], frames: int) -> tuple[Tensor, Tensor]:
+        """The clips' planes, padded to `frames`, and their lengths."""
+        device = self.get_parameter("local.log_std").device
+        planes, _ = padded([_input_planes(mel).T for mel in mels], device, frames)
+        lengths = torch.tensor([mel.shape[1] for mel in mels], device=device)
+        return planes.transpose(1, 3), lengths
+
+    def local_code(self, mel: Array) -> Posterior:
+        """A very long clip is heard in pieces, so that memory stays bounded."""
+        pieces = np.array_split(mel, -(-mel.shape[1] // _MOST_FRAMES), axis=1)
+        codes = Posterior.joined(self["local"](*self._alone(piece)) for piece in pieces)
+        return Posterior(*(part.mean(dim=0, keepdim=True) for part in codes))
+
+    def global_code(self, mel: Array) -> Tensor:
+        """(steps, units) of means."""
+        planes, frames = self._alone(mel)
+        return self.global_network.encode(planes, step_mask(frames, planes)).mean[0]
+
+    def redraw(self, mel: Array, local: Tensor) -> Tensor:
+        """The levels that the decoder draws from the clip's global code and any local one."""
+        planes, frames = self._alone(mel)
+        timing = self.global_code(mel)[None]
+        drawn = self.global_network.decode(timing, local, step_mask(frames, planes))
+        return 2 * drawn[0, :, : mel.shape[1]] + 2
+
+    def _alone(self, mel: Array) -> tuple[Tensor, Tensor]:
+        """Silence follows the clip, as it did most clips in training."""
+        return self.inputs([mel], mel.shape[1] + STRIDE + -mel.shape[1] % STRIDE)
 
 
-def followed_by_silence(mel: Array, device: torch.device) -> tuple[Tensor, Tensor]:
-    """One clip's views and length. Silence follows it, as it did most clips in training."""
-    frames = mel.shape[1]
-    views = np.pad(views_of(mel), ((0, 0), (0, 0), (0, STRIDE + -frames % STRIDE)))
-    return torch.from_numpy(views)[None].to(device), torch.tensor([frames], device=device)
+def decoder_target(power: Tensor) -> Tensor:
+    """The top 35 dB, from 0 to 2, which is half the scale of the levels."""
+    return (power.clamp(min=1e-30).log() / 4 + 2).relu()
 
 
-@torch.inference_mode()
-def local_code(encoder: LocalEncoder, mel: Array) -> Array:
-    vector: Array = encoder(*followed_by_silence(mel, encoder.log_std.device)).mean[0].cpu().numpy()
-    return vector
+def step_mask(frames: Tensor, planes: Tensor) -> Tensor:
+    return torch.arange(0, planes.shape[3], STRIDE, device=frames.device) < frames[:, None]

@@ -1,23 +1,19 @@
-"""Train `drl-base` from nothing. All that is random follows from the seed and the step."""
+"""Train `drl-base` from nothing, on generated sounds."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
-from safetensors.torch import save
-from torch import nn
+from torch import Tensor
 
-from bioembed import InputError
-from bioembed.plugin import atomic_path
-from bioembed_drl.base.network import GlobalHalf, LocalEncoder
-from bioembed_drl.base.objective import generated_terms
-from bioembed_drl.base.optimiser import Optimiser
-from bioembed_drl.training import seeded
+from bioembed_drl.base.generator import LENGTHS, recordings
+from bioembed_drl.base.muon import Muon
+from bioembed_drl.base.network import BaseAutoencoder
+from bioembed_drl.losses import LossTerms, base_terms
+from bioembed_drl.training import Report, adamw, seeded, train
+from bioembed_drl.weights_file import write_weights
 
 FORMAT = 1
-_STEPS_BETWEEN_CHECKPOINTS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,45 +26,41 @@ class Pretraining:
     types: int = 48
     learning_rate: float = 4e-3
 
+    def rate_at(self, step: int) -> float:
+        """It rises quickly, holds, and falls to nothing over the last 60% of the steps."""
+        rising, falling = min(50, 0.2 * self.steps), 0.6 * self.steps
+        return self.learning_rate * min((step + 1) / rising, 1, (self.steps - step) / falling)
 
-def learning_rate(step: int, steps: int, highest: float) -> float:
-    """It rises quickly, holds, and falls to nothing over the last 60% of the steps."""
-    return highest * min((step + 1) / min(50, 0.2 * steps), 1, (steps - step) / (0.6 * steps))
 
+def pretrain(recipe: Pretraining, out: Path, report: Report) -> None:
+    """Write the weights to `out`. A killed run resumes from its own checkpoint beside it."""
+    with seeded(recipe.seed):
+        network = BaseAutoencoder(recipe.encoders)
 
-def pretrain(
-    recipe: Pretraining, out: Path, report: Callable[[int, Mapping[str, float]], None]
-) -> None:
-    """Write the weights to `out`. A killed run resumes from a checkpoint beside it."""
-    cpu = torch.device("cpu")
-    with seeded(recipe.seed, cpu):
-        local, other = LocalEncoder(), GlobalHalf() if recipe.encoders == "both" else None
-    network = nn.ModuleDict({"local": local, **({"global": other} if other else {})})
-    optimiser, first = Optimiser(network), 0
-    checkpoint = out.with_name(f"{out.name}.checkpoint")
-    if checkpoint.exists():
-        state = torch.load(checkpoint, weights_only=True)
-        if state["recipe"] != asdict(recipe):
-            raise InputError(f"{checkpoint} is of a run with other settings. Delete it.")
-        network.load_state_dict(state["network"])
-        optimiser.load_state_dict(state["optimiser"])
-        first = state["step"]
-    for step in range(first, recipe.steps):
-        rng = np.random.default_rng([recipe.seed, step])
-        with seeded(int(rng.integers(2**62)), cpu):
-            terms = generated_terms(local, other, recipe.types, rng)
-        torch.autograd.backward(terms["loss"])
-        optimiser.step(learning_rate(step, recipe.steps, recipe.learning_rate))
-        if (step + 1) % _STEPS_BETWEEN_CHECKPOINTS == 0:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            with atomic_path(checkpoint) as scratch:
-                torch.save({**state, "step": step + 1, "recipe": asdict(recipe)}, scratch)
-        report(step + 1, {name: term.item() for name, term in terms.items()})
-    tensors = {
-        name: (value.half() if value.is_floating_point() else value).contiguous()
-        for name, value in network.state_dict().items()
-    }
+    def objective(_: int, rng: np.random.Generator) -> LossTerms:
+        frames = int(rng.choice(LENGTHS))
+        sounds = [recording for _, recording in recordings(recipe.types, 2, frames, rng)]
+        return base_terms(network, sounds[::2] + sounds[1::2], frames)
+
+    optimisers = (
+        Muon(filter(_is_matrix, network.parameters())),
+        adamw((each for each in network.parameters() if not _is_matrix(each)), weight_decay=0),
+    )
+    rates = [recipe.rate_at(step) for step in range(recipe.steps)]
+    checkpoint = out.with_name(f"{out.name}.{'-'.join(map(str, astuple(recipe)))}.checkpoint")
+    train(
+        network,
+        objective,
+        optimisers,
+        rates,
+        seeds=[recipe.seed],
+        checkpoint=checkpoint,
+        report=report,
+    )
     about = {name: str(value) for name, value in {"format": FORMAT, **asdict(recipe)}.items()}
-    with atomic_path(out) as scratch:
-        scratch.write_bytes(save(tensors, metadata=about))
+    write_weights(network.half(), out, about)
     checkpoint.unlink(missing_ok=True)
+
+
+def _is_matrix(parameter: Tensor) -> bool:
+    return parameter.ndim > 1 and min(parameter.shape[:2]) > 2

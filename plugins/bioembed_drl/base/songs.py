@@ -25,7 +25,7 @@ class Phrase:
 
 
 @dataclass(frozen=True)
-class Type:
+class SoundType:
     """`sloppiness` scales how much renditions differ: 1 is a stereotyped song."""
 
     phrases: tuple[Phrase, ...]
@@ -42,7 +42,9 @@ class Rendition:
     repeats: float
 
 
-def draw_type(voice: Voice, frames: int, kind: float, sloppiness: float, rng: Generator) -> Type:
+def draw_type(
+    voice: Voice, frames: int, kind: float, sloppiness: float, rng: Generator
+) -> SoundType:
     """A call, one repeated phrase, or several phrases, as `kind` rises from 0 to 1."""
     if kind < CALLS:
         length = frames * rng.uniform(0.4, 0.85)
@@ -58,7 +60,7 @@ def draw_type(voice: Voice, frames: int, kind: float, sloppiness: float, rng: Ge
             repeats = int(rng.integers(1, 2 + int(length / 6))) if rng.random() < 0.6 else 1
             notes = int(rng.integers(1, 2 + int(min(length / repeats / 8, 2))))
             phrases.append(replace(_phrase(voice, length / repeats, notes, rng), repeats=repeats))
-    return Type(tuple(phrases), sloppiness, rng.normal(3, 7) * (len(phrases) == 1))
+    return SoundType(tuple(phrases), sloppiness, rng.normal(3, 7) * (len(phrases) == 1))
 
 
 def _phrase(
@@ -74,7 +76,7 @@ def _phrase(
     return Phrase(tuple(zip(notes, (gaps * scale).tolist(), strict=True)))
 
 
-def near_miss(type_: Type, voice: Voice, rng: Generator) -> Type:
+def near_miss(type_: SoundType, voice: Voice, rng: Generator) -> SoundType:
     """Another type with the same rhythm: some notes are new, and the others are sung otherwise."""
     changed = rng.integers(sum(len(phrase.notes) for phrase in type_.phrases))
     phrases = []
@@ -89,7 +91,7 @@ def near_miss(type_: Type, voice: Voice, rng: Generator) -> Type:
     return replace(type_, phrases=tuple(phrases))
 
 
-def sing(type_: Type, scene: Scene, frames: int, rng: Generator) -> Rendition:
+def sing(type_: SoundType, scene: Scene, frames: int, rng: Generator) -> Rendition:
     """At most `frames` frames, of which a longer song gives a random stretch."""
     amount = type_.sloppiness
     tempo = float(np.exp(rng.normal(0, 0.04 * amount)))
