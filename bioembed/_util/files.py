@@ -96,13 +96,6 @@ def require_room(folder: Path, needed: int, remedy: str = "choose another disk w
         )
 
 
-def require_closed(*paths: Path) -> None:
-    """Before the first of several files is replaced: Windows will not replace one that is open."""
-    for path in paths:
-        with _naming(path), suppress(FileNotFoundError):
-            os.replace(path, path)
-
-
 @contextmanager
 def _naming(target: Path) -> Iterator[None]:
     """The system's own error names the scratch file, and not the likely cause."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import bioembed
-from bioembed._util.files import require_writable, write_text
+from bioembed._util.files import write_text
 from bioembed._util.text import counted, terminal_text
 
 _FILE = click.Path(path_type=Path)
@@ -49,6 +49,7 @@ def compare(
 
     Both are runs on one set, or both are suites.
     """
+    from bioembed._util.output import begins_with, output_files
     from bioembed.regression.baseline import run_file
     from bioembed.report import comparison as text
     from bioembed.report.terminal import print_lines, print_table
@@ -66,8 +67,11 @@ def compare(
         if path is not None:
             if path.resolve() in (run_file(run).resolve() for run in (baseline, *results)):
                 raise click.UsageError("A report would overwrite a run. Name another file.")
-            require_writable(path.parent)
-            write_text(path, render(found))
+            ours = begins_with(b"| embedder | score | baseline |", b"<testsuites tests=")
+            with output_files(
+                "compare", path.parent, path.name, looks_ours=ours
+            ).writing() as scratch:
+                write_text(scratch / path.name, render(found))
     table = text.changes_table(found)
     print_table(table.title, table.header, table.lines, numbers=True)
     print_lines([*text.remarks(found), text.verdict(found)])

@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,13 +16,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bioembed._util.files import (
-    atomic_path,
     check_format,
-    require_closed,
     require_room,
-    require_writable,
     write_json,
 )
+from bioembed._util.output import Output, output_files
 from bioembed.embedding.spool import in_blocks
 from bioembed.errors import InputError
 from bioembed.tables.cells import TEXT
@@ -74,11 +73,10 @@ class Embeddings:
             "about": dict(self.about),
             "skipped": [asdict(entry) for entry in self.skipped],
         }
-        require_closed(target)  # or new notes would stand beside an old table
-        with atomic_path(target) as scratch:
-            _WRITERS[target.suffix.lower()](self, notes, scratch)
+        with _output(target).writing() as scratch:
+            _WRITERS[target.suffix.lower()](self, notes, scratch / target.name)
             if target.suffix.lower() == ".csv":
-                write_json(_sidecar(target), notes)
+                write_json(scratch / _sidecar(target).name, notes)
 
 
 def load_embeddings(path: str | os.PathLike[str]) -> Embeddings:
@@ -98,11 +96,17 @@ def check_destination(target: Path) -> None:
     _check_suffix(target)
     if target.is_dir():
         raise InputError(f"{target} is a folder. Give the name of a file.")
-    if target.suffix.lower() == ".csv" and target.is_file() and target.stat().st_size:
-        with target.open("rb") as stream:
-            if stream.read(6) != b"id,e0," and not _sidecar(target).exists():
-                raise InputError(f"{target} holds something other than embeddings. Rename one.")
-    require_writable(target.parent)
+    _output(target).check()
+
+
+def _output(target: Path) -> Output:
+    def looks_ours(_: Path) -> bool:
+        with suppress(InputError):
+            return bool(load_embeddings(target).ids)
+        return False
+
+    names = [target.name, *[_sidecar(target).name] * (target.suffix.lower() == ".csv")]
+    return output_files("embed", target.parent, *names, looks_ours=looks_ours)
 
 
 def _check_suffix(path: Path) -> None:

@@ -7,6 +7,7 @@ from bioembed._util.progress import progress
 from bioembed._util.text import counted, short_text
 from bioembed.clustering.density import Space
 from bioembed.evaluation.results import Results
+from bioembed.report.bench_files import bench_output
 from bioembed.report.bench_methods import bench_methods
 from bioembed.report.bench_tables import heading, notes, row_name, tables
 from bioembed.report.figures import comparison_figure, save_figure
@@ -33,8 +34,6 @@ def write_bench_report(
         if results.protocol["clustering"] == "none"
         else "The clusters below are those of the first seed."
     )
-    if spaces:
-        _write_comparison(results, spaces, test, data, folder)
     page = Page(
         title="bioembed bench",
         lead=heading(results),
@@ -49,7 +48,10 @@ def write_bench_report(
         key=key,
         compare_with_labels=results.protocol["clustering"] != "none",
     )
-    write_page(page, folder / "report.html")
+    with bench_output(folder).writing() as scratch:
+        if spaces:
+            _write_comparison(results, spaces, test, data, scratch)
+        write_page(page, scratch / "report.html")
 
 
 def _write_comparison(

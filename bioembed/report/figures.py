@@ -47,6 +47,11 @@ def save_figure(figure: Figure, path: Path, dpi: int = 150) -> None:
         figure.savefig(scratch, dpi=dpi)
 
 
+def is_figure(path: Path) -> bool:
+    """Whether Matplotlib made it, which is all that tells a figure of ours from another file."""
+    return path.is_file() and b"Matplotlib v" in path.read_bytes()
+
+
 def plain_legend(
     owner: Figure | Axes, marks: Iterable[Artist], labels: Iterable[str], **place: Any
 ) -> None:

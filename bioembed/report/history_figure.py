@@ -10,11 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bioembed._util.files import require_writable
+from bioembed._util.output import output_files
 from bioembed._util.text import short_text
 from bioembed.errors import InputError, unknown_name
 from bioembed.regression.baseline import metric_named
 from bioembed.regression.history import Entry, read_history, scores_in
-from bioembed.report.figures import plain_legend, save_figure
+from bioembed.report.figures import is_figure, plain_legend, save_figure
 from bioembed.report.style import COLOURS, SHAPES
 
 _SUFFIXES = (".png", ".svg", ".pdf")
@@ -50,7 +51,9 @@ def plot_history(
         axes.set_ylabel(labels[name], parse_math=False)
         _draw(axes, runs, embedders, name)
     require_writable(target.parent)
-    save_figure(figure, target)
+    output = output_files("history", target.parent, target.name, looks_ours=is_figure)
+    with output.writing() as scratch:
+        save_figure(figure, scratch / target.name)
 
 
 def _draw(axes: Axes, runs: Sequence[Entry], embedders: Sequence[str], metric: str) -> None:

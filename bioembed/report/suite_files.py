@@ -1,6 +1,5 @@
 """A suite as JSON, CSV and Markdown files, and as a heat map that leads to each set's page."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -8,17 +7,14 @@ from urllib.parse import quote
 
 from jinja2 import Environment, StrictUndefined
 
-from bioembed._util.files import require_closed, write_json, write_text
+from bioembed._util.files import write_json, write_text
 from bioembed._util.text import terminal_text
-from bioembed.errors import InputError
-from bioembed.evaluation.results import load_results
 from bioembed.evaluation.standings import Standings
 from bioembed.evaluation.suite import SuiteResults
 from bioembed.report.bench_files import (
-    FIGURES,
-    RESULTS,
+    REPORT,
+    bench_output,
     markdown,
-    remove_report,
 )
 from bioembed.report.bench_tables import interval_text
 from bioembed.report.suite_tables import heading, notes, sets_table, wide_table
@@ -37,18 +33,13 @@ class _Cell:
 
 
 def write_suite(suite: SuiteResults, folder: Path, *, report: bool) -> None:
-    require_closed(*(folder / name for name in RESULTS))
-    remove_report(folder, "bench", *FIGURES)
-    write_json(folder / "suite.json", suite.to_dict())
-    with suppress(InputError):  # an earlier run on one set would pass for this one
-        load_results(folder / "results.json")
-        for name in ("results.json", "skipped.csv"):
-            (folder / name).unlink(missing_ok=True)
-    write_table(folder / "results.csv", suite.to_frame())
     grids = [sets_table(suite), *(wide_table(suite, *each) for each in suite.standings.items())]
-    write_text(folder / "results.md", markdown(heading(suite), grids, notes(suite)))
-    if report:
-        write_text(folder / "report.html", _page(suite))
+    with bench_output(folder).writing(outdated=("results.json", "skipped.csv", *REPORT)) as scratch:
+        write_json(scratch / "suite.json", suite.to_dict())
+        write_table(scratch / "results.csv", suite.to_frame())
+        write_text(scratch / "results.md", markdown(heading(suite), grids, notes(suite)))
+        if report:
+            write_text(scratch / "report.html", _page(suite))
 
 
 def _page(suite: SuiteResults) -> str:

@@ -64,9 +64,12 @@ def own_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
 def with_own_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     """With columns that travel with the clips from now on, such as a detector's scores.
 
-    A column of the user's that has such a heading stays too, with `given_` before it.
+    A column of the user's with that heading or meaning stays too, with `given_` before it.
     """
     taken = set(map(key, columns))
+    taken = taken.union(
+        *(c.headings for c in COLUMNS.values() if c.parse and taken & {*c.headings})
+    )
     renamed = {}
     for heading in (heading for heading in own_columns(table) if key(heading) in taken):
         given = f"given_{heading}"

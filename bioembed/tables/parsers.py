@@ -49,9 +49,17 @@ def shares(cells: Sequence[str], heading: str) -> list[float]:
 
 
 def hertz(cells: Sequence[str], heading: str) -> list[float]:
-    """warbleR's `bottom.freq` and `top.freq` are in kHz, as is any heading that says so."""
+    """warbleR's `bottom.freq` and `top.freq` are in kHz, as is any heading that says so.
+
+    A cell with no digit, such as `?`, says only that its clip has no box.
+    """
     unit = 1000 if "khz" in heading or heading in ("bottomfreq", "topfreq") else 1
-    return [round(number * unit, 3) for number in numbers(cells, heading)]
+    bare = [re.sub(r"(?i) *hz$", "", cell) if unit == 1 else cell for cell in cells]
+    reader = Numbers(bare)
+    return [
+        round(_read(reader, text, cell) * unit, 3) if re.search(r"\d", text) else math.nan
+        for text, cell in zip(bare, cells, strict=True)
+    ]
 
 
 def degrees(cells: Sequence[str], heading: str) -> list[float]:

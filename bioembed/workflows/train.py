@@ -4,10 +4,11 @@ import logging
 import os
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
 
-from bioembed._util.files import atomic_path, require_writable
+from bioembed._util.output import output_files
 from bioembed.audio.waveforms import decoding_once
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.registry import list_embedders
@@ -15,7 +16,7 @@ from bioembed.core.resources import Precision, Resources
 from bioembed.embedding.compute import workers_of
 from bioembed.embedding.fit import Recipe, needs_training, trained_folder, trained_model
 from bioembed.embedding.model import Model
-from bioembed.embedding.model_folder import check_replaceable, existing_model
+from bioembed.embedding.model_folder import DESCRIPTION, check_replaceable, existing_model
 from bioembed.embedding.request import Request, Settings, single_request
 from bioembed.embedding.training_set import training_set
 from bioembed.errors import InputError, unknown_name
@@ -67,8 +68,8 @@ def train(
     check_seed(seed)
     resources = Resources(device, jobs, precision)
     target = Path(out).expanduser().resolve()
-    check_replaceable(target)
-    require_writable(target.parent)
+    output = output_files("train", target.parent, target.name, looks_ours=_holds_only_a_model)
+    output.check()
     dataset = as_dataset(data)
     request = single_request(embedder, options, dataset.spec, precision)
     with decoding_once():
@@ -79,11 +80,17 @@ def train(
         announce_species(dataset)
         warn_of_band(dataset)
         recipe = Recipe(request=request, clips=training_set(dataset, items), seed=seed)
-        with trained_folder(recipe, device) as folder, atomic_path(target) as scratch:
-            shutil.copytree(folder, scratch)
-            check_replaceable(target)  # files may have been put there in the meantime
+        with trained_folder(recipe, device) as folder, output.writing() as scratch:
+            shutil.copytree(folder, scratch / target.name)
     save_measured(dataset, target.with_name(f"{target.name}.{SPECIES_FILE}"))
     return target
+
+
+def _holds_only_a_model(folder: Path) -> bool:
+    with suppress(InputError):
+        check_replaceable(folder)
+        return (folder / DESCRIPTION).is_file()
+    return False
 
 
 def ready_model(request: Request, data: Dataset, seed: int, resources: Resources) -> Model:

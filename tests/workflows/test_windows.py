@@ -17,7 +17,7 @@ BENCH = ["bench", "--tasks", "retrieval", "--no-report", "--out", "o", "--embedd
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in Path(folder).glob("*.*")}
+    return {path: path.read_bytes() for path in Path(folder).glob("[!.]*.*")}
 
 
 @pytest.fixture
@@ -50,7 +50,8 @@ def test_an_open_table_is_named_and_no_new_file_joins_it(
     before = contents("o")
     open_in_excel(held)
     said = cli(*command, "random", *data, status=1).stderr
-    assert f"open in Excel or another program ({Path(held)})" in said
+    assert f"Cannot replace {Path(held)}" in said
+    assert "open in Excel" in said
     assert contents("o") == before
 
 
