@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed.plugin import stft
+
 RATE = 16_000
 
 _PRE_EMPHASIS = 0.97
@@ -37,8 +39,10 @@ class FilterBank:
     def _log_energies(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
         level = frames - frames.mean(1, keepdims=True, dtype=np.float64)
         previous = np.concatenate([level[:, :1], level[:, :-1]], axis=1)
-        tapered = (level - _PRE_EMPHASIS * previous) * np.hamming(self.length)
-        energies = np.abs(np.fft.rfft(tapered, self._n_fft)) ** 2 @ self._filters
+        # Kaldi levels and emphasises each frame on its own, so they go in laid end to end.
+        in_a_row = (level - _PRE_EMPHASIS * previous).ravel()
+        blocks = stft(in_a_row, np.hamming(self.length), self.length, self._n_fft)
+        energies = np.vstack([np.abs(spectra) ** 2 @ self._filters for spectra in blocks])
         return np.asarray(np.log(np.maximum(energies, np.finfo(np.float32).eps)), np.float32)
 
     @property

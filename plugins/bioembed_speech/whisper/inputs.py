@@ -5,18 +5,15 @@ from functools import cache
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import rfft
 from scipy.sparse import csr_array
 from torch.nn import functional
 
 from bioembed import Species
-from bioembed.plugin import log_mel, mel_filters
+from bioembed.plugin import hann, log_mel, mel_filters, stft
 from bioembed_speech.network import Array
 
 SPEECH_RATE = 16_000
 _WINDOW, _HOP = 400, 160
-_FRAMES_AT_ONCE = 3000
 _DECADES = 8  # of power, below the loudest cell
 _LOUDEST = 1.0  # the decade of the loudest cell, which is about that of loud speech
 
@@ -34,14 +31,9 @@ def of_speech(waveform: Array, bands: int) -> Array:
     peak = float(np.abs(waveform).max())
     audio = np.pad(waveform / np.float32(peak or 1), (0, max(0, _WINDOW - len(waveform))))
     padded = np.pad(audio, _WINDOW // 2, mode="reflect")
-    frames = sliding_window_view(padded, _WINDOW)[::_HOP][:-1]
-    window = np.hanning(_WINDOW + 1)[:-1].astype(np.float32)
-    power = [
-        _filters(bands)
-        @ np.square(np.abs(rfft(frames[start : start + _FRAMES_AT_ONCE] * window))).T
-        for start in range(0, len(frames), _FRAMES_AT_ONCE)
-    ]
-    return _scaled(np.log10(np.maximum(np.hstack(power), 1e-10)))
+    blocks = stft(padded, hann(_WINDOW), _HOP)
+    power = np.hstack([_filters(bands) @ np.square(np.abs(spectra)).T for spectra in blocks])
+    return _scaled(np.log10(np.maximum(power[:, :-1], 1e-10)))
 
 
 @cache
