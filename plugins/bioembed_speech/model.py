@@ -26,12 +26,10 @@ def identify(folder: Path, options: HubOptions) -> dict[str, Any]:
     files = tensor_files(folder)
     digests = [file_digest(path) for path in files]
     for path, found in zip(files, digests, strict=True):
-        # Hugging Face's cache links to a file that is named after the hash that the hub stated.
-        stored = path.resolve()
-        if re.fullmatch("[0-9a-f]{64}", stored.name) and stored.name != found:
+        if _stated_sha256(path) not in (None, found):
             raise UnavailableError(
                 f"{path} does not match the hash that the hub gave for it. "
-                f"Delete {stored} to fetch it again."
+                f"Delete {path.resolve()} to fetch it again."
             )
     # Of several shards, the hash is that of their hashes, one after the other.
     check_hash(files[0] if len(files) == 1 else "".join(digests).encode(), options.hash, folder)
@@ -53,6 +51,16 @@ def identify(folder: Path, options: HubOptions) -> dict[str, Any]:
     elif source != options.official:
         identity["note"] = f"Its weights are {source}, not the default {options.official}."
     return identity
+
+
+def _stated_sha256(path: Path) -> str | None:
+    """In Hugging Face's cache a file links to `blobs/ETAG`, and a large file's tag is its SHA-256.
+
+    That blob may link on to a store that repositories share, whose names are hashes of Xet's own.
+    """
+    blob = path.readlink() if path.is_symlink() else path
+    in_cache = blob != path and blob.parent.name == "blobs"
+    return blob.name if in_cache and re.fullmatch("[0-9a-f]{64}", blob.name) else None
 
 
 def unusable(folder: Path, family: str, cause: str | Exception) -> BioembedError:

@@ -181,6 +181,23 @@ def test_a_download_that_differs_from_the_hubs_hash_is_refused(hub_cache, tiny, 
         assert load("lab/tiny", url=server.url).identity["sha256"] == stated
 
 
+def test_a_blob_in_the_store_that_repositories_share_is_checked_alike(hub_cache, tiny, tmp_path):
+    """With Xet, huggingface_hub 2.8 moves a blob to `blobs/XX/XET_HASH` and leaves a link."""
+    with serving(hub_files(tiny)) as server:
+        before = load("lab/tiny", url=server.url).identity
+        [blob] = (tmp_path / "cache").rglob(before["sha256"])
+        shared = blob.parents[2] / "blobs" / "ab" / ("ab" * 32)
+        shared.parent.mkdir(parents=True)
+        blob.rename(shared)
+        blob.symlink_to(os.path.relpath(shared, blob.parent))
+        assert load("lab/tiny", url=server.url).identity == before
+        shared.write_bytes(shared.read_bytes()[:-1] + b"\0")
+        with pytest.raises(bioembed.UnavailableError, match=f"Delete {shared}"):
+            load("lab/tiny", url=server.url)
+        shared.unlink()
+        assert load("lab/tiny", url=server.url).identity == before
+
+
 def test_the_users_hub_and_its_cache_serve_a_repository_with_only_a_torch_file(
     hub_cache, tiny, tmp_path, monkeypatch
 ):
