@@ -23,8 +23,7 @@ if TYPE_CHECKING:
     from bioembed.audio.stft import hann, stft
     from bioembed.clustering.sharpening import Sharpening
     from bioembed.datasets.archived import ArchivedFile
-    from bioembed.datasets.download import download, remote_size
-    from bioembed.datasets.retrying import retried
+    from bioembed.datasets.download import download
     from bioembed.embedding.run import rows_of_clips
     from bioembed.tables.writer import write_csv
     from bioembed.vectors.axes import principal_axes
@@ -36,8 +35,7 @@ else:
         "vectors.axes": ["principal_axes"],
         "vectors.neighbours": ["most_alike"],
         "datasets.archived": ["ArchivedFile"],
-        "datasets.download": ["download", "remote_size"],
-        "datasets.retrying": ["retried"],
+        "datasets.download": ["download"],
         "embedding.run": ["rows_of_clips"],
         "clustering.sharpening": ["Sharpening"],
         "audio.spectrogram": ["log_mel", "mel_filters"],
@@ -62,9 +60,7 @@ __all__ = [
     "offline",
     "principal_axes",
     "progress",
-    "remote_size",
     "require_writable",
-    "retried",
     "rows_of_clips",
     "side_by_side",
     "stft",

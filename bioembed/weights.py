@@ -18,6 +18,7 @@ from bioembed._util.files import cache_folder, cache_root, digest, offline
 from bioembed._util.threads import default_threads
 from bioembed.core.embedder import Readiness
 from bioembed.core.resources import Precision
+from bioembed.datasets.checksums import matches, split_checksum
 from bioembed.errors import BioembedError, InputError, UnavailableError
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class WeightsOptions:
 
     def __post_init__(self) -> None:
         if self.url or self.hash:
-            from bioembed.datasets.download import check_url, split_checksum
+            from bioembed.datasets.download import check_url
 
             if self.url:
                 check_url(self.url)
@@ -120,7 +121,7 @@ class Published:
 
     def fetch(self, options: WeightsOptions) -> Weights:
         """The weights that the options name, downloaded first if they have to be."""
-        from bioembed.datasets.download import download, matches
+        from bioembed.datasets.download import download
 
         readiness = self.readiness(options)
         if readiness.state == "unavailable":
@@ -184,8 +185,6 @@ def _check_size(size: int) -> None:
 
 def check_hash(content: Path | bytes, checksum: str | None, origin: Path | str) -> None:
     """Raise `UnavailableError` unless `content` has the hash. `origin` names it in the message."""
-    from bioembed.datasets.download import matches
-
     if not matches(content, checksum):
         raise UnavailableError(
             f"The weights from {origin} do not match the hash {checksum}. "

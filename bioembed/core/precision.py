@@ -36,12 +36,11 @@ def choose_precision(
     wanted: Precision,
     device: torch.device,
     probe: Callable[[bool], NDArray[Any]] | None = None,
-    key: object = None,
 ) -> Chosen:
     """For a model that suits bfloat16: `auto` is that, if the device computes in it.
 
     A model that is unsure gives `probe`, which does a piece of typical work in bfloat16 or not.
-    The two results must then agree. `key` is accepted for older plugins, and is not used.
+    The two results must then agree.
     """
     if wanted != "auto":
         return wanted

@@ -8,7 +8,8 @@ from zipfile import BadZipFile, ZipFile
 
 from bioembed._util.archives import ARCHIVE_ERRORS
 from bioembed._util.files import atomic_path, digest, require_room
-from bioembed.datasets.download import download, matches
+from bioembed.datasets.checksums import matches
+from bioembed.datasets.download import download
 from bioembed.datasets.remote_file import RemoteFile
 from bioembed.errors import BioembedError
 

@@ -1,31 +1,34 @@
-"""Fetch a file over HTTP: resumable, retried, checked and atomic."""
+"""Fetch a file with pooch, which streams it and tries again.
 
-from __future__ import annotations
+Two things that pooch lacks are added, since data sets come in files of gigabytes from servers that
+ration them: a transfer goes on from where it broke, and a server's `Retry-After` is kept.
+"""
 
-import hashlib
-import io
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+import os
+import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 from urllib.parse import urlsplit
 
 from filelock import FileLock
 
-from bioembed._util.files import offline, require_writable
+from bioembed._util.files import atomic_path, offline, require_writable
 from bioembed._util.progress import progress
 from bioembed._util.text import duration_text
 from bioembed._util.version import __version__
-from bioembed.datasets.retrying import asked_wait, retried
+from bioembed.datasets.checksums import matches, split_checksum
 from bioembed.errors import InputError, UnavailableError
 
-if TYPE_CHECKING:
-    import httpx2
+log = logging.getLogger("bioembed")
 
-_TIMEOUT_S = 30
-_CHUNK = 1 << 18
-_HEX_DIGITS = {"sha256": 64, "git-blob": 40}
+_RETRIES = 3
+_LONGEST_WAIT_S = 600
+
+
+class _Refused(Exception):
+    """Asking again would not help. pooch tries again after a `ValueError` or a failed request."""
 
 
 def download(url: str, target: Path, checksum: str | None = None) -> Path:
@@ -43,40 +46,20 @@ def download(url: str, target: Path, checksum: str | None = None) -> Path:
         raise UnavailableError(f"{target.name} {state}, and BIOEMBED_OFFLINE is set. {remedy}")
     check_url(url)
     require_writable(target.parent)
-    partial = target.with_name(f"{target.name}.part")
+    import pooch
+
+    pooch.get_logger().setLevel(logging.WARNING)
     with FileLock(target.with_name(f".{target.name}.lock")):
         if target.is_file() and matches(target, checksum):
             return target  # another process fetched it while this one waited
-        # Bytes from an earlier run may be what is wrong, so they earn one more try from nothing.
-        for _ in range(2 if partial.exists() else 1):
-            try:
-                retried(
-                    lambda: _transfer(url, partial, bool(checksum)),
-                    _failures(),
-                    lambda: _size(partial),
-                )
-            except _failures() as error:
-                raise UnavailableError(
-                    f"Cannot download {url}: {_cause(error)}. {remedy}"
-                ) from error
-            _version_file(partial).unlink(missing_ok=True)
-            if matches(partial, checksum):
-                return partial.replace(target)
-            partial.unlink()
-    raise UnavailableError(f"What {url} sent does not match the hash {checksum}. {remedy}")
-
-
-def remote_size(url: str) -> int | None:
-    """The size in bytes, if the server tells."""
-    if offline():
-        return None
-    unknown: tuple[type[Exception], ...] = InputError, KeyError, ValueError, *_failures()
-    try:
-        check_url(url)
-        with _requested(url, {}, "HEAD") as response:
-            return int(response.raise_for_status().headers["Content-Length"])
-    except unknown:
-        return None
+        try:
+            with atomic_path(target) as scratch:
+                name = scratch.name
+                files = pooch.Pooch(target.parent, "", {name: None}, {name: url}, _RETRIES)
+                files.fetch(name, downloader=_ResumingDownloader(target, checksum))
+        except (_Refused, OSError, ValueError) as error:
+            raise UnavailableError(f"Cannot download {url}: {_cause(error)}. {remedy}") from error
+    return target
 
 
 def check_url(url: str) -> None:
@@ -89,103 +72,83 @@ def check_url(url: str) -> None:
         raise InputError(f"Cannot download '{url}'. Give an http or https address.")
 
 
-def split_checksum(checksum: str) -> tuple[str, str]:
-    """The kind and the digits. Bare digits are a SHA-256."""
-    kind, _, digits = checksum.strip().lower().rpartition(":")
-    kind = kind or "sha256"
-    if len(digits) != _HEX_DIGITS.get(kind) or not re.fullmatch("[0-9a-f]+", digits):
-        raise InputError(
-            f"Unknown hash '{checksum}'. Write sha256: and 64 hex digits, or git-blob: and 40."
-        )
-    return kind, digits
+class _ResumingDownloader:
+    """A downloader for pooch that gathers the bytes in `NAME.part`, which outlives a failure."""
+
+    def __init__(self, target: Path, checksum: str | None) -> None:
+        self._part, self._checksum = target.with_name(f"{target.name}.part"), checksum
+        self._wait_s = 0.0
+
+    def __call__(self, url: str, output: str, _pooch: object) -> None:
+        from pooch import HTTPDownloader
+
+        if self._wait_s:
+            log.warning("The server is busy. Asking again in %s.", duration_text(self._wait_s))
+            time.sleep(self._wait_s)
+            self._wait_s = 0
+        # Without a hash, the halves of two versions could be joined unseen.
+        have = self._part.stat().st_size if self._checksum and self._part.exists() else 0
+        # Ranges count the bytes of the file itself only if it comes uncompressed.
+        headers = {"User-Agent": f"bioembed/{__version__}", "Accept-Encoding": "identity"}
+        if not (have and matches(self._part, self._checksum)):
+            with ExitStack() as self._opened:
+                HTTPDownloader(
+                    headers=headers | ({"Range": f"bytes={have}-"} if have else {}),
+                    hooks={"response": self._answered},
+                    verify=os.environ.get("SSL_CERT_FILE") or True,
+                    timeout=30,
+                    chunk_size=1 << 16,
+                )(url, self, None)
+            if not matches(self._part, self._checksum):
+                self._part.unlink()
+                # Bytes from an earlier try may be what is wrong.
+                kind = ValueError if have else _Refused
+                raise kind(f"what it sent does not match the hash {self._checksum}")
+        self._part.replace(output)
+
+    def write(self, chunk: bytes) -> None:
+        self._stream.write(chunk)
+        self._advance(len(chunk))
+
+    def flush(self) -> None:
+        self._stream.flush()
+
+    def _answered(self, response: Any, **_: object) -> None:
+        if response.status_code == 416:  # there is no such range
+            self._part.unlink(missing_ok=True)
+            raise ValueError("HTTP 416")
+        if not response.ok:
+            self._wait_s = _wait_after(response)
+            raise ValueError(f"HTTP {response.status_code} {response.reason}")
+        if not response.is_redirect:
+            mode = "ab" if response.status_code == 206 else "wb"
+            self._stream = self._opened.enter_context(self._part.open(mode))
+            have = self._stream.tell()
+            total = have + int(response.headers.get("Content-Length", 0))
+            bar = progress(f"Downloading {self._part.stem} (bytes)", total, done=have)
+            self._advance = self._opened.enter_context(bar)
 
 
-def matches(path: Path | bytes, checksum: str | None) -> bool:
-    """Whether a file, or content that was read already, has the hash."""
-    if not checksum:
-        return True
-    kind, expected = split_checksum(checksum)
-    size = len(path) if isinstance(path, bytes) else path.stat().st_size
-    found = hashlib.sha1(f"blob {size}\0".encode()) if kind == "git-blob" else hashlib.sha256()
-    with io.BytesIO(path) if isinstance(path, bytes) else path.open("rb") as stream:
-        while chunk := stream.read(_CHUNK):
-            found.update(chunk)
-    return found.hexdigest() == expected
+def _wait_after(response: Any) -> float:
+    """The seconds that the server asks for, if its failure is of a kind that passes."""
+    from urllib3 import Retry, exceptions
+
+    status, wait = response.status_code, None
+    if status in (403, 429) or status >= 500:  # GitHub's rate limit is a 403
+        with suppress(exceptions.InvalidHeader):
+            wait = Retry().get_retry_after(response)
+    if wait is not None and wait > _LONGEST_WAIT_S:
+        raise _Refused(f"HTTP {status}; the server asks to try again in {duration_text(wait)}")
+    if wait is None and status < 500 and status != 408:
+        raise _Refused(f"HTTP {status} {response.reason}")
+    return wait or 0
 
 
-def _transfer(url: str, partial: Path, checked: bool) -> None:
-    """Append the rest of the file to `partial`, or start again if that is not possible or safe."""
-    version_file = _version_file(partial)
-    version = version_file.read_text(encoding="latin-1") if version_file.exists() else ""
-    # With neither a hash nor the server's word, the halves of two versions could be joined unseen.
-    have = _size(partial) if checked or version else 0
-    headers = {"Range": f"bytes={have}-"} if have else {}
-    if have and not checked:
-        headers["If-Range"] = version
-    with _requested(url, headers) as response:
-        if response.status_code == 416 and have:
-            if checked and response.headers.get("Content-Range") == f"bytes */{have}":
-                return None
-            partial.unlink()
-            return _transfer(url, partial, checked)
-        response.raise_for_status()
-        length = response.headers.get("Content-Length", "")
-        total = int(length) if length.isdecimal() else 0
-        if response.status_code == 206:
-            sent = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
-            if not sent or int(sent[1]) != have:
-                partial.unlink(missing_ok=True)
-                raise ConnectionError("the server sent another part than was asked for")
-            total = int(sent[2])
-        else:
-            have = 0
-            partial.write_bytes(b"")
-            version = response.headers.get("ETag") or response.headers.get("Last-Modified") or ""
-            version_file.write_text(version if version.isascii() else "", encoding="latin-1")
-        title = f"Downloading {partial.stem} (bytes)"
-        with partial.open("ab") as stream, progress(title, total, done=have) as advance:
-            for chunk in response.iter_raw():
-                stream.write(chunk)
-                advance(len(chunk))
-    if _size(partial) < total:
-        raise ConnectionError("the connection closed early")
-
-
-@contextmanager
-def _requested(url: str, headers: dict[str, str], method: str = "GET") -> Iterator[httpx2.Response]:
-    """With the Hugging Face hub's client, which trusts the system's certificates.
-
-    urllib has none in python.org's Python for macOS.
-    """
-    import httpx2
-
-    # Ranges and lengths count the bytes of the file itself only if it comes uncompressed.
-    sent = {"User-Agent": f"bioembed/{__version__}", "Accept-Encoding": "identity", **headers}
-    try:
-        client = httpx2.Client(follow_redirects=True, timeout=_TIMEOUT_S)
-    except (ImportError, ValueError, httpx2.InvalidURL) as error:
-        raise InputError(f"Cannot use the proxy that the environment names. {error}") from error
-    with client, client.stream(method, url, headers=sent) as response:
-        yield response
-
-
-def _failures() -> tuple[type[Exception], ...]:
-    import httpx2
-
-    return OSError, httpx2.HTTPError, httpx2.InvalidURL
-
-
-def _cause(error: Exception) -> str:
-    if (response := getattr(error, "response", None)) is None:
-        return str(error).rstrip(".") or type(error).__name__
-    wait = asked_wait(error)
-    later = f"; the server asks to try again in {duration_text(wait)}" if wait else ""
-    return f"HTTP {response.status_code} {response.reason_phrase}{later}"
-
-
-def _version_file(partial: Path) -> Path:
-    return partial.with_name(f".{partial.name}.version")
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0
+def _cause(error: BaseException) -> str:
+    """requests wraps the system's plain words in three layers of its own."""
+    where = "at the proxy, " if "Proxy" in type(error).__name__ else ""
+    while isinstance(error, OSError) or type(error).__module__.startswith("urllib3"):
+        if getattr(error, "strerror", None) or error.__context__ is None:
+            break
+        error = error.__context__
+    return where + str(getattr(error, "strerror", None) or error).rstrip(".")

@@ -153,30 +153,23 @@ def _fetch(options: HubOptions, name: str) -> Path | None:
     """One file, or None if the hub says that the repository has no such file."""
     from huggingface_hub import errors, hf_hub_download
 
-    from bioembed.plugin import retried
-
-    def attempt() -> Path | None:
-        try:
-            path = hf_hub_download(
-                options.name,
-                name,
-                revision=options.revision,
-                cache_dir=_hub_cache(options),
-                endpoint=_endpoint(options),
-                token=False if options.url else None,  # the user's token is for their hub only
-            )
-        except errors.LocalEntryNotFoundError as error:
-            raise error.__cause__ or error from None  # the cause says why the hub was not reached
-        except errors.EntryNotFoundError:
-            return None
-        return Path(path)
-
     try:
-        # Which HTTP library raises depends on huggingface_hub's version.
-        return retried(attempt, (Exception,))
-    except Exception as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        reason = f"HTTP {status}" if status else str(error).partition("\n")[0].rstrip(".")
+        path = hf_hub_download(
+            options.name,
+            name,
+            revision=options.revision,
+            cache_dir=_hub_cache(options),
+            endpoint=_endpoint(options),
+            token=False if options.url else None,  # the user's token is for their hub only
+        )
+    except Exception as error:  # which HTTP library raises depends on huggingface_hub's version
+        unreached = isinstance(error, errors.LocalEntryNotFoundError)
+        if isinstance(error, errors.EntryNotFoundError) and not unreached:
+            return None
+        cause = (error.__cause__ if unreached else None) or error
+        status = getattr(getattr(cause, "response", None), "status_code", None)
+        reason = f"HTTP {status}" if status else str(cause).partition("\n")[0].rstrip(".")
         raise UnavailableError(
             f"Cannot download {name} of {options.name}: {reason}. {_remedy(options)}"
         ) from error
+    return Path(path)

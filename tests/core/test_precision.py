@@ -23,7 +23,7 @@ def test_auto_follows_the_hardware_and_a_named_precision_is_obeyed(monkeypatch, 
     monkeypatch.setattr(precision, "offers_bfloat16", lambda _: offered)
     assert choose_precision("auto", CPU) == ("bfloat16" if offered else "float32")
     for name in ("float32", "bfloat16"):
-        assert choose_precision(name, CPU, None, "key") == name
+        assert choose_precision(name, CPU) == name
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_a_plugins_probe_must_agree_in_both_precisions(empty_cache, monkeypatch,
         return probe_sound(8000, 0.1) + (error if mixed else 0)
 
     monkeypatch.setattr(precision, "offers_bfloat16", lambda _: True)
-    assert choose_precision("auto", CPU, probe, "key") == chosen
+    assert choose_precision("auto", CPU, probe) == chosen
     assert not empty_cache.exists()
 
 

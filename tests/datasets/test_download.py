@@ -1,4 +1,5 @@
 import hashlib
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bioembed import InputError, UnavailableError
-from bioembed.plugin import download, remote_size
+from bioembed.plugin import download
 from zoo_support import serving, sha256
 
 CONTENT = hashlib.shake_128(b"weights").digest(600_000)
@@ -18,7 +19,7 @@ FILES = {"/file": CONTENT}
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     waited = []
-    monkeypatch.setattr("bioembed.datasets.retrying.time.sleep", waited.append)
+    monkeypatch.setattr("time.sleep", waited.append)
     return waited
 
 
@@ -70,7 +71,7 @@ def test_a_damaged_copy_is_replaced(target):
 
 
 @given(
-    faults=st.lists(st.sampled_from([408, 429, 500, 503, "cut", "wrong part"]), max_size=3),
+    faults=st.lists(st.sampled_from([408, 500, 503, "cut", "wrong part"]), max_size=3),
     resumes=st.booleans(),
     tags=st.booleans(),
     checksum=st.sampled_from([HASH, None]),
@@ -81,46 +82,53 @@ def test_any_three_faults_are_survived(tmp_path_factory, faults, resumes, tags, 
         assert download(f"{server.url}/file", target, checksum).read_bytes() == CONTENT
 
 
-def test_a_transfer_that_keeps_gaining_goes_on_from_where_it_broke(target):
-    with serving(FILES, ["cut"] * 6) as server:
-        assert download(f"{server.url}/file", target).read_bytes() == CONTENT
-    assert ranges(server)[:3] == [None, "bytes=300000-", "bytes=450000-"]
+def test_a_broken_transfer_goes_on_from_where_it_broke_also_in_a_later_run(target):
+    with serving(FILES, ["cut", "cut", 404]) as server:
+        with pytest.raises(UnavailableError):
+            download(f"{server.url}/file", target, HASH)
+        assert download(f"{server.url}/file", target, HASH).read_bytes() == CONTENT
+    first, second, third = (int(wanted[len("bytes=") : -1]) for wanted in ranges(server)[1:])
+    assert 200_000 < first < second == third
 
 
-@pytest.mark.parametrize(("status", "requests"), [(503, 4), (404, 1), (403, 1)])
+@pytest.mark.parametrize(("status", "requests"), [(503, 4), (404, 1), (403, 1), (429, 1)])
 def test_retries_end_and_a_refusal_is_not_retried(target, waits, status, requests):
     with serving(FILES, [status] * 9) as server, pytest.raises(UnavailableError, match=str(status)):
         download(f"{server.url}/file", target)
     assert len(server.requests) == requests
-    assert waits == [0.5, 1, 2][: requests - 1]
+    assert waits == [1, 2, 3][: requests - 1]
     assert not target.exists()
 
 
-NOON = "Tue, 01 Sep 2026 12:00:00 GMT"
-
-
 @pytest.mark.parametrize(
-    ("status", "headers", "wait"),
+    ("status", "asked", "wait"),
     [
-        (429, {"Retry-After": 90}, 90),
-        (403, {"Retry-After": 7}, 7),
-        (503, {"Retry-After": "Tue, 01 Sep 2026 12:02:00 GMT"}, 120),
-        (503, {"Retry-After": "Tue, 01 Sep 2026 11:00:00 GMT"}, 0.5),
-        (403, {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 1788264000 + 45}, 45),
-        (429, {}, 60),
-        (503, {"Retry-After": "-soon"}, 0.5),
+        (429, 90, 90),
+        (403, 7, 7),
+        (503, "Tue, 01 Sep 2026 12:02:00 GMT", 120),
+        (503, "Tue, 01 Sep 2026 11:00:00 GMT", 0),
+        (503, "-soon", 0),
     ],
 )
-def test_the_wait_that_a_server_asks_for_is_kept(target, waits, monkeypatch, status, headers, wait):
-    monkeypatch.setattr("zoo_support._Handler.date_time_string", lambda _: NOON)
-    with serving(FILES, [(status, headers)]) as server:
+def test_the_wait_that_a_server_asks_for_is_kept(target, waits, monkeypatch, status, asked, wait):
+    monkeypatch.setattr("time.time", lambda: 1788264000)  # noon on that day
+    with serving(FILES, [(status, {"Retry-After": asked})]) as server:
         assert download(f"{server.url}/file", target, HASH).read_bytes() == CONTENT
-    assert waits == [wait]
+    assert sum(waits) == 1 + wait
+
+
+@pytest.mark.parametrize("status", [400, 401, 404, 410])
+def test_a_refusal_stands_whatever_wait_it_names(target, waits, status):
+    with serving(FILES, [(status, {"Retry-After": 5})]) as server:
+        with pytest.raises(UnavailableError, match=f"HTTP {status}"):
+            download(f"{server.url}/file", target)
+        assert len(server.requests) == 1
+    assert not waits
 
 
 def test_a_long_wait_is_left_to_the_user(target, waits):
     with serving(FILES, [(429, {"Retry-After": 1800})]) as server:
-        with pytest.raises(UnavailableError, match=r"HTTP 429 .* try again in 30"):
+        with pytest.raises(UnavailableError, match=r"HTTP 429; .* try again in 30"):
             download(f"{server.url}/file", target)
         assert len(server.requests) == 1
     assert not waits
@@ -131,7 +139,7 @@ def test_a_proxy_that_cannot_be_used_is_named_as_the_cause(target, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     with serving(FILES) as server:
         monkeypatch.setenv("http_proxy", server.url.replace("http", "gopher"))
-        with pytest.raises(InputError, match="proxy"):
+        with pytest.raises(UnavailableError, match=r"(?i)proxy"):
             download(f"{server.url}/file", target)
 
 
@@ -139,7 +147,7 @@ def test_a_proxy_that_cannot_be_used_is_named_as_the_cause(target, monkeypatch):
     ("left", "expected"),
     [
         (CONTENT[:1000], ["bytes=1000-"]),
-        (CONTENT, ["bytes=600000-"]),
+        (CONTENT, []),
         (b"spoilt", ["bytes=6-", None]),
         (CONTENT + b"!", ["bytes=600001-", None]),
     ],
@@ -174,17 +182,17 @@ def test_offline_opens_no_connection(target, monkeypatch):
     with serving(FILES) as server:
         with pytest.raises(UnavailableError, match="BIOEMBED_OFFLINE"):
             download(f"{server.url}/file", target, HASH)
-        assert remote_size(f"{server.url}/file") is None
         target.parent.mkdir()
         target.write_bytes(CONTENT)
         assert download(f"{server.url}/file", target, HASH) == target
     assert not server.requests
 
 
-def test_remote_size():
-    with serving(FILES) as server:
-        assert remote_size(f"{server.url}/file") == len(CONTENT)
-        assert remote_size(f"{server.url}/other") is None
+def test_a_server_that_is_down_is_named_in_plain_words(target):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(UnavailableError, match=r"/file: [\w ]+ refused[\w ]*\. Fetch"):
+            download(f"http://127.0.0.1:{closed.getsockname()[1]}/file", target)
 
 
 @pytest.mark.parametrize("url", ["weights.h5", "http://", "http://[", "own file"])
@@ -193,7 +201,6 @@ def test_only_web_addresses_are_taken(target, tmp_path, url):
     url = (tmp_path / "own").as_uri() if url == "own file" else url
     with pytest.raises(InputError, match="http or https"):
         download(url, target)
-    assert remote_size(url) is None
 
 
 @pytest.mark.parametrize("checksum", ["md5:" + "0" * 32, "sha256:abc", "g" * 64])
