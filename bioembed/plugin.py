@@ -12,6 +12,7 @@ from bioembed._util.files import (
     offline,
     require_writable,
 )
+from bioembed._util.output import output_files
 from bioembed._util.progress import progress
 from bioembed._util.threads import default_threads, side_by_side
 from bioembed.core.devices import torch_device
@@ -58,6 +59,7 @@ __all__ = [
     "mel_filters",
     "most_alike",
     "offline",
+    "output_files",
     "principal_axes",
     "progress",
     "require_writable",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 def check_device(name: str) -> None:
     """Refuse a device that is misspelt or absent. torch is imported for accelerators only."""
-    if name not in ("auto", "cpu"):
+    if device_meant(name) not in ("auto", "cpu"):
         torch_device(name)
 
 
@@ -25,8 +26,14 @@ def check_device_name(name: str) -> None:
         raise InputError(f"Unknown device '{name}'. Choices: auto, cpu, cuda, cuda:N, mps.")
 
 
+def device_meant(name: str) -> str:
+    """`BIOEMBED_DEVICE` stands in for `auto`, where an accelerator is listed and does not work."""
+    return (os.environ.get("BIOEMBED_DEVICE") or name) if name == "auto" else name
+
+
 def torch_device(name: str) -> torch.device:
     """The named device; `auto` is CUDA, else MPS, else the CPU."""
+    name = device_meant(name)
     check_device_name(name)
     import torch
 

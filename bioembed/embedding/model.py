@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from bioembed._util.files import digest
+from bioembed.core.devices import device_meant
 from bioembed.core.embedder import Context, Embedder, Learner
 from bioembed.core.options import options_as_dict
 from bioembed.core.precision import Chosen, precision_choices
@@ -50,7 +51,7 @@ class Model:
 
 def build_model(request: Request, species: Species, device: str) -> Model:
     """Run the plugin's loader. A learner comes back untrained."""
-    spec = request.spec
+    spec, device = request.spec, device_meant(device)
     try:
         load = resolve_name(spec.load) if isinstance(spec.load, str) else spec.load
         with precision_choices() as chosen:

@@ -10,7 +10,7 @@ import torch
 
 import bioembed
 from bioembed.core import precision
-from bioembed.plugin import choose_precision
+from bioembed.plugin import choose_precision, torch_device
 from bioembed.weights import probe_sound
 from support import song, write_song
 from zoo_support import cosines, small_model, write_speech
@@ -77,3 +77,9 @@ def test_wav2vec2_in_bfloat16_stays_close_on_real_weights_and_song(shared):
     sound, rate = soundfile.read(shared / "data/ovenbird/audio/1806.ogg", dtype="float32")
     second = soxr.resample(sound, rate, 16_000)[16_000:24_000]
     assert 0.999 < both_precisions("wav2vec2", second, weights="facebook/wav2vec2-base-960h") < 1
+
+
+def test_the_environment_can_say_which_device_auto_is(monkeypatch):
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
+    monkeypatch.setenv("BIOEMBED_DEVICE", "cpu")
+    assert (torch_device("auto").type, torch_device("mps").type) == ("cpu", "mps")
