@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
 
 from bioembed._util.files import cache_folder, cache_root, digest, offline
 from bioembed._util.threads import default_threads
@@ -31,6 +31,7 @@ __all__ = [
     "Precision",
     "Published",
     "Weights",
+    "WeightsIdentity",
     "WeightsOptions",
     "check_hash",
     "chosen_layers",
@@ -72,13 +73,21 @@ class WeightsOptions:
                 split_checksum(self.hash)
 
 
+class WeightsIdentity(TypedDict):
+    """Which weights these are, for an embedder's `identity`. A `note` is shown with its results."""
+
+    sha256: str
+    source: str
+    note: NotRequired[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Weights:
     """A file's content, and the `identity` for the embedder that is built from it."""
 
     path: Path
     content: bytes = field(repr=False)
-    identity: dict[str, Any]
+    identity: WeightsIdentity
 
     def unusable(self, cause: str) -> BioembedError:
         """The error to raise for a bad file. It fails one row of `bench`, and no other."""
@@ -143,7 +152,7 @@ class Published:
                 path.unlink(missing_ok=True)
             raise
         source = str(path) if options.weights else url
-        identity = {"sha256": hashlib.sha256(content).hexdigest(), "source": source}
+        identity = WeightsIdentity(sha256=hashlib.sha256(content).hexdigest(), source=source)
         if self.checksum and not matches(content, self.checksum):
             identity["note"] = f"Its weights are not the official file, but {source}."
         elif not self.checksum and source != self.url:

@@ -1,10 +1,9 @@
 """An embedder that is loaded and ready, with all that identifies its vectors."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypedDict
 
 from bioembed._util.files import digest
 from bioembed.core.devices import device_meant
@@ -16,12 +15,34 @@ from bioembed.embedding.request import Request, heard_of
 from bioembed.errors import BioembedError, UnavailableError
 
 
+class TrainingRecord(TypedDict):
+    """`model` digests the files of a trained model."""
+
+    model: str
+    seed: int
+    trained_on_clips: int
+    trained_on_individuals: list[str]
+    trained_on_simulated: bool
+
+
+class ModelRecord(TypedDict):
+    """What results, projects and embedding files record of a model.
+
+    `weights` is the plugin's own `identity`, with the keys of any `TrainingRecord`.
+    """
+
+    version: str
+    code: str | None
+    options: dict[str, Any]
+    weights: dict[str, Any]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Model:
     request: Request
     embedder: Embedder
     species: Species
-    training: Mapping[str, Any] = field(default_factory=dict)
+    training: TrainingRecord | None = None
     folder: Path | None = None  # of a trained model
     precisions: tuple[Chosen, ...] = ()  # what the plugin made of `auto` while it loaded
 
@@ -39,13 +60,13 @@ class Model:
         heard = heard_of(self.species, self.request)
         return digest(self.request.family, loader, self.describe(), heard)
 
-    def describe(self) -> dict[str, Any]:
-        """What results and embedding files record of it."""
+    def describe(self) -> ModelRecord:
+        identity = getattr(self.embedder, "identity", None)
         return {
             "version": self.request.spec.version,
             "code": self.request.code,
             "options": options_as_dict(self.request.options),
-            "weights": {**(getattr(self.embedder, "identity", None) or {}), **self.training},
+            "weights": {**(identity or {}), **(self.training or {})},
         }
 
 

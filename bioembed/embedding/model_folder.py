@@ -10,7 +10,7 @@ from bioembed._util.version import __version__
 from bioembed.core.embedder import Learner
 from bioembed.core.options import build_options, options_as_dict
 from bioembed.core.species import Species
-from bioembed.embedding.model import Model, build_model
+from bioembed.embedding.model import Model, TrainingRecord, build_model
 from bioembed.embedding.request import Request, with_precision_chosen
 from bioembed.embedding.training_set import TrainingSet
 from bioembed.errors import InputError, UnavailableError
@@ -144,7 +144,7 @@ def load_trained(request: Request, folder: Path, species: Species | None, device
         log.warning("%s was trained on species '%s', and keeps its settings.", folder, own.name)
     model = build_model(replace(request, options=options), own, device)
     cast(Learner, model.embedder).load(folder)
-    training = {
+    training: TrainingRecord = {
         "model": digest(description.files),
         "seed": description.seed,
         "trained_on_clips": description.clips,

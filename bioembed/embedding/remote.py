@@ -39,7 +39,7 @@ _turn = threading.Lock()
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _ModelToLoad:
     """What a worker needs to load a model for itself, and the key that it must arrive at."""
 
     request: Request
@@ -50,11 +50,11 @@ class _Plan:
 
 
 @dataclass(frozen=True)
-class _Order:
+class _RemoteRun:
     """What the batches of one run have in common."""
 
-    run: str
-    plans: Mapping[str, _Plan]
+    id: str
+    to_load: Mapping[str, _ModelToLoad]
     method: str
     device: str
     working_folder: Path
@@ -70,8 +70,9 @@ def run_on_cluster(
     """Results come in any order. The scheduler gives a dead worker's batches to the others."""
     import distributed
 
-    plans = {
-        n: _Plan(m.request, m.species, m.folder, m.precisions, m.key) for n, m in models.items()
+    to_load = {
+        n: _ModelToLoad(m.request, m.species, m.folder, m.precisions, m.key)
+        for n, m in models.items()
     }
     try:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
@@ -80,7 +81,7 @@ def run_on_cluster(
             f"No dask scheduler answers at {address} ({error}). Check the address, as in "
             "tcp://HOST:8786, and that `dask scheduler` is running there."
         ) from error
-    order, waiting = _Order(uuid.uuid4().hex, plans, method, device, Path.cwd()), iter(batches)
+    run, waiting = _RemoteRun(uuid.uuid4().hex, to_load, method, device, Path.cwd()), iter(batches)
     with client:
         if not client.nthreads():
             log.info("The scheduler has no workers yet. Waiting for one.")
@@ -90,7 +91,7 @@ def run_on_cluster(
             room = _BATCHES_FOR_EACH_WORKER * max(len(client.nthreads()), 1) - running.count()
             for batch in islice(waiting, max(room, 0)):
                 audios = [replace(audio, path=audio.path.absolute()) for audio in batch.audios]
-                task = partial(_on_worker, order, replace(batch, audios=audios))
+                task = partial(_on_worker, run, replace(batch, audios=audios))
                 running.add(client.submit(task, pure=False))
 
         top_up()
@@ -112,7 +113,7 @@ def _result(future: Any, address: str) -> Batch:
     return done
 
 
-def _on_worker(order: _Order, batch: Batch) -> Batch:
+def _on_worker(run: _RemoteRun, batch: Batch) -> Batch:
     for audio in batch.audios:
         if not audio.path.exists():
             raise InputError(
@@ -120,13 +121,13 @@ def _on_worker(order: _Order, batch: Batch) -> Batch:
                 "every machine mounts at the same place."
             )
     with _turn:
-        if order.run not in _loaded:
+        if run.id not in _loaded:
             _loaded.clear()
-            with _as_at_home(order):
-                _loaded[order.run] = {n: _load(plan, order) for n, plan in order.plans.items()}
-        models = _loaded[order.run]
+            with _in_senders_folder(run):
+                _loaded[run.id] = {n: _load(wanted, run) for n, wanted in run.to_load.items()}
+        models = _loaded[run.id]
     batch = decoded(batch, models)
-    with _turn, _as_at_home(order):
+    with _turn, _in_senders_folder(run):
         done = embedded(batch, models)
     # A plugin's own exceptions may not survive the way back.
     outcomes = done.vectors.items()
@@ -135,11 +136,11 @@ def _on_worker(order: _Order, batch: Batch) -> Batch:
 
 
 @contextmanager
-def _as_at_home(order: _Order) -> Iterator[None]:
+def _in_senders_folder(run: _RemoteRun) -> Iterator[None]:
     """Any option of a plugin may be a relative path, so it runs in the sender's folder."""
     with ExitStack() as stack:
         with suppress(OSError):  # a folder that only the sender has is no bar to absolute paths
-            stack.enter_context(chdir(order.working_folder))
+            stack.enter_context(chdir(run.working_folder))
         stack.enter_context(_with_the_workers_cores())
         yield
 
@@ -165,23 +166,23 @@ def _with_the_workers_cores() -> Iterator[None]:
         yield
 
 
-def _load(plan: _Plan, order: _Order) -> Model:
-    request = plan.request
+def _load(wanted: _ModelToLoad, run: _RemoteRun) -> Model:
+    request = wanted.request
     request = replace(request, code=request.code and code_digest(request.spec, request.options))
     try:
-        check_device(order.device)
-        with precision_choices(plan.precisions):
-            if plan.folder is None:
-                model = build_model(request, plan.species, order.device)
+        check_device(run.device)
+        with precision_choices(wanted.precisions):
+            if wanted.folder is None:
+                model = build_model(request, wanted.species, run.device)
             else:
-                model = load_trained(request, plan.folder, None, order.device)
+                model = load_trained(request, wanted.folder, None, run.device)
     except BioembedError as error:
         raise type(error)(f"On the worker {socket.gethostname()}: {error}") from error
-    if model.key != plan.key:
+    if model.key != wanted.key:
         raise BioembedError(
             f"The {request.name} of the worker {socket.gethostname()} differs from this machine's "
             "in its code or weights. Install the same packages everywhere."
         )
-    embed = getattr(model.embedder, order.method)
+    embed = getattr(model.embedder, run.method)
     embedder = SimpleNamespace(sample_rate=model.embedder.sample_rate, embed=embed)
     return replace(model, embedder=cast(Embedder, embedder))

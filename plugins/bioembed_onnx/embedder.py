@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from bioembed import BioembedError, Context, InputError, Readiness, UnavailableError
-from bioembed.weights import Weights, check_hash, pooled
+from bioembed.weights import Weights, WeightsIdentity, check_hash, pooled
 from bioembed_onnx import published
 from bioembed_onnx.encoder import Encoder
-from bioembed_onnx.graph import Array, Graph, Misfit
+from bioembed_onnx.graph import Array, Graph, GraphMismatch
 from bioembed_onnx.options import OnnxOptions
 from bioembed_onnx.session import open_session
 
@@ -50,13 +50,13 @@ class Onnx:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except Misfit as misfit:
-            if not (self._own and misfit.option):
-                raise self._weights.unusable(str(misfit)) from misfit
+        except GraphMismatch as mismatch:
+            if not (self._own and mismatch.option):
+                raise self._weights.unusable(str(mismatch)) from mismatch
             raise InputError(
-                f"{self._weights.path} does not fit the options of onnx: {misfit}. "
-                f"Pass --set onnx.{misfit.option}={misfit.example or 'NAME'}."
-            ) from misfit
+                f"{self._weights.path} does not fit the options of onnx: {mismatch}. "
+                f"Pass --set onnx.{mismatch.option}={mismatch.example or 'NAME'}."
+            ) from mismatch
 
 
 def own(context: Context) -> Onnx:
@@ -69,23 +69,23 @@ def own(context: Context) -> Onnx:
     except OSError as error:
         raise BioembedError(f"Cannot read {path}: {error.strerror}. Give another file.") from error
     check_hash(content, options.hash, path)
-    identity = {"sha256": hashlib.sha256(content).hexdigest(), "source": str(path)}
+    identity = WeightsIdentity(sha256=hashlib.sha256(content).hexdigest(), source=str(path))
     return Onnx(context, Weights(path=path, content=content, identity=identity), options)
 
 
 def perch(context: Context) -> Onnx:
-    return _known(context, published.PERCH)
+    return _published(context, published.PERCH)
 
 
 def birdnet3(context: Context) -> Onnx:
-    return _known(context, published.BIRDNET3)
+    return _published(context, published.BIRDNET3)
 
 
 def aves(context: Context) -> Onnx:
-    return _known(context, published.aves(context.options))
+    return _published(context, published.aves(context.options))
 
 
-def _known(context: Context, model: published.Known) -> Onnx:
+def _published(context: Context, model: published.PublishedModel) -> Onnx:
     _require(model.readiness(context.options))
     settings = replace(model.settings, pooling=context.options.pooling)
     return Onnx(context, model.file.fetch(context.options), settings, model.size)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from bioembed.weights import covering_windows, probe_sound
-from bioembed_onnx.graph import Array, Graph, Misfit
+from bioembed_onnx.graph import Array, Graph, GraphMismatch
 from bioembed_onnx.options import OnnxOptions
 
 _LONGEST_S = 20  # attention costs the square of the length
@@ -22,7 +22,7 @@ class Encoder:
         if graph.samples and graph.samples != self._window:
             seconds = f"{graph.samples / rate:g}"
             cause = f"it takes {graph.samples:,} samples, which is {seconds} s at {rate:,} Hz"
-            raise Misfit(f"{cause}, and not {options.window:g} s", "window", seconds)
+            raise GraphMismatch(f"{cause}, and not {options.window:g} s", "window", seconds)
         self._shortest = self._window or self._fewest_samples()
         # With no window, an odd length shows a graph that takes only some lengths.
         output = self._output(self._probe(self._window or max(rate, 2 * self._shortest) + 7))
@@ -45,7 +45,7 @@ class Encoder:
         output = self._output(piece)
         if output.shape[self._axis] != self.size:
             cause = f"axis {self._axis} of its output {output.shape} follows the clip's length"
-            raise Misfit(cause, "axis", "NUMBER")
+            raise GraphMismatch(cause, "axis", "NUMBER")
         return np.moveaxis(output, self._axis, -1).reshape(-1, self.size)
 
     def _output(self, piece: Array) -> Array:
@@ -56,7 +56,7 @@ class Encoder:
             noise = np.random.RandomState(0).normal(0, _FAINT, len(piece))
             output = self._graph.run((piece + noise).astype(np.float32))
         if not np.isfinite(output).all():
-            raise Misfit("it gives NaN or infinite values, and not for silence alone")
+            raise GraphMismatch("it gives NaN or infinite values, and not for silence alone")
         return output
 
     def _axis_of(self, output: Array) -> int:
@@ -65,18 +65,18 @@ class Encoder:
         if output.ndim > 1 and output.shape[0] == self._graph.batch > 1:
             axes.remove(0)
         if not axes:
-            raise Misfit("its output is a single number, and not a vector", "output")
+            raise GraphMismatch("its output is a single number, and not a vector", "output")
         if (wanted := self._options.axis) is not None:
             if wanted not in axes and wanted + output.ndim not in axes:
                 cause = f"its output {output.shape} has no vector on axis {wanted}"
-                raise Misfit(cause, "axis", "NUMBER")
+                raise GraphMismatch(cause, "axis", "NUMBER")
             return wanted
         if len(axes) > 1 and not self._window:
             other = self._output(self._probe(self._shortest))
             axes = [axis for axis in axes if other.shape[axis] == output.shape[axis]]
         if len(axes) != 1:
             cause = f"it is not plain which axis of its output {output.shape} holds the vector"
-            raise Misfit(f"{cause}, counting from 0", "axis", "NUMBER")
+            raise GraphMismatch(f"{cause}, counting from 0", "axis", "NUMBER")
         return axes[0]
 
     def _fewest_samples(self) -> int:
@@ -85,7 +85,7 @@ class Encoder:
         for samples in shorter:
             try:
                 self._output(self._probe(samples))
-            except Misfit:
+            except GraphMismatch:
                 continue
             return samples
         return longest

@@ -16,7 +16,7 @@ _NUMBERS = {**_FLOATS, "tensor(int64)": "i8", "tensor(int32)": "i4", "tensor(boo
 _FEWEST_SAMPLES = 400  # a fixed axis that is shorter holds a spectrogram's bands
 
 
-class Misfit(Exception):
+class GraphMismatch(Exception):
     """The graph is not what the options say. `option` is the one that could put that right."""
 
     def __init__(self, cause: str, option: str = "", example: str = "") -> None:
@@ -38,12 +38,18 @@ class Graph:
         self._input = _chosen(rest, options.input, "input", "input")
         for unfilled in (each for each in rest if each is not self._input):
             example = f"{unfilled.name}=NUMBER or {unfilled.name}={LENGTH}"
-            raise Misfit(f"it also needs the input {_listed([unfilled])}", "other_inputs", example)
+            raise GraphMismatch(
+                f"it also needs the input {_listed([unfilled])}", "other_inputs", example
+            )
         for other in (each for each, _ in self._others if each.type not in _NUMBERS):
-            raise Misfit(f"its input '{other.name}' is a {other.type}, which cannot be filled")
+            raise GraphMismatch(
+                f"its input '{other.name}' is a {other.type}, which cannot be filled"
+            )
         self._output = _chosen(session.get_outputs(), options.output, "output", "output")
         if self._output.type not in _FLOATS:
-            raise Misfit(f"its output '{self._output.name}' is a {self._output.type}", "output")
+            raise GraphMismatch(
+                f"its output '{self._output.name}' is a {self._output.type}", "output"
+            )
         self._shape, self._time = _layout(self._input)
         self.samples = self._shape[self._time]
         self.batch = (self._shape[0] or 1) if self._time else 1
@@ -66,9 +72,11 @@ class Graph:
             [output] = self._session.run([self._output.name], feed)
         except Exception as error:  # the runtime's errors share no base
             cause = f"it fails on {len(waveform):,} samples ({cause_of(error)})"
-            raise Misfit(cause, "window", "SECONDS") from error
+            raise GraphMismatch(cause, "window", "SECONDS") from error
         if not output.size:
-            raise Misfit(f"it gives nothing for {len(waveform):,} samples", "window", "SECONDS")
+            raise GraphMismatch(
+                f"it gives nothing for {len(waveform):,} samples", "window", "SECONDS"
+            )
         return np.asarray(output, dtype=np.float32)
 
 
@@ -79,7 +87,7 @@ def _chosen(among: Sequence[Any], wanted: str | None, kind: str, option: str) ->
         return among[0]
     if wanted not in by_name:
         problem = f"no {kind} '{wanted}'" if wanted else f"{len(among)} {kind}s to choose from"
-        raise Misfit(f"it has {problem}. Its {kind}s are {_listed(among) or 'none'}", option)
+        raise GraphMismatch(f"it has {problem}. Its {kind}s are {_listed(among) or 'none'}", option)
     return by_name[wanted]
 
 
@@ -102,10 +110,12 @@ def _layout(tensor: Any) -> tuple[list[int | None], int]:
     channels = [size for axis, size in enumerate(shape) if axis not in (0, time)]
     mono = channels in ([], [1]) or (channels == [None] and samples is None)
     if not mono or (samples or _FEWEST_SAMPLES) < _FEWEST_SAMPLES:
-        raise Misfit(
+        raise GraphMismatch(
             f"its input {_listed([tensor])} is not a mono waveform, so the model must be exported "
             "together with its spectrogram"
         )
     if tensor.type not in _FLOATS:
-        raise Misfit(f"its input '{tensor.name}' is a {tensor.type}, and not samples as floats")
+        raise GraphMismatch(
+            f"its input '{tensor.name}' is a {tensor.type}, and not samples as floats"
+        )
     return shape, time

@@ -9,7 +9,7 @@ from bioembed_onnx.options import AvesOptions, OnnxOptions
 
 
 @dataclass(frozen=True)
-class Known:
+class PublishedModel:
     """`size` is the length of its vectors, by which another model's file is told."""
 
     file: Published
@@ -20,7 +20,7 @@ class Known:
         return _missing_runtime() or self.file.readiness(options)
 
 
-PERCH = Known(
+PERCH = PublishedModel(
     Published(
         embedder="perch",
         url="https://huggingface.co/justinchuby/Perch-onnx/resolve/"
@@ -34,7 +34,7 @@ PERCH = Known(
     size=1536,
 )
 # It takes any length. Its makers' package gives it 3 s, as in training.
-BIRDNET3 = Known(
+BIRDNET3 = PublishedModel(
     Published(
         embedder="birdnet3",
         url="https://zenodo.org/records/20703646/files/"
@@ -48,12 +48,12 @@ BIRDNET3 = Known(
 )
 
 
-def aves(options: AvesOptions) -> Known:
+def aves(options: AvesOptions) -> PublishedModel:
     folder = "birdaves" if options.model.startswith("bird") else "ported_aves"
     url = f"https://storage.googleapis.com/esp-public-files/{folder}/{options.model}.onnx"
     size = 1024 if options.model.endswith("large") else 768
     settings = OnnxOptions(rate=16_000, output="0", axis=-1)
-    return Known(Published(embedder="aves", url=url), settings, size)
+    return PublishedModel(Published(embedder="aves", url=url), settings, size)
 
 
 def aves_readiness(options: AvesOptions) -> Readiness:

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired
 
 import torch
 from torch.nn.utils import parametrize
 
 from bioembed import BioembedError, UnavailableError
 from bioembed.plugin import file_digest
-from bioembed.weights import check_hash
+from bioembed.weights import WeightsIdentity, check_hash
 from bioembed_speech.checkpoint import CONFIG, is_hub_name, read_settings, tensor_files
 from bioembed_speech.options import HubOptions
 
@@ -21,7 +21,12 @@ _CLASSES = {"wav2vec2": "Wav2Vec2Model", "hubert": "HubertModel"}
 _USED = re.compile(r"((wav2vec2|hubert)\.)?(feature_extractor|feature_projection|encoder)\.")
 
 
-def identify(folder: Path, options: HubOptions) -> dict[str, Any]:
+class CheckpointIdentity(WeightsIdentity):
+    config_sha256: str
+    commit: NotRequired[str]
+
+
+def identify(folder: Path, options: HubOptions) -> CheckpointIdentity:
     """The checkpoint's identity, once its hashes have been checked."""
     files = tensor_files(folder)
     digests = [file_digest(path) for path in files]
@@ -36,7 +41,7 @@ def identify(folder: Path, options: HubOptions) -> dict[str, Any]:
     joined = hashlib.sha256("".join(digests).encode()).hexdigest()
     mirrored = options.url and is_hub_name(options.name)
     source = f"{options.name} from {options.url}" if mirrored else options.name
-    identity = {
+    identity: CheckpointIdentity = {
         "sha256": digests[0] if len(files) == 1 else joined,
         "config_sha256": file_digest(folder / CONFIG),
         "source": source,

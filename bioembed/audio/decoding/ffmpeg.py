@@ -34,7 +34,7 @@ _MOST_PACKET = 1 << 16
 
 
 @dataclass(frozen=True)
-class Survey:
+class SeekIndex:
     """What decoding a whole file showed. `marks` pair a sample's place with its packet's stamp.
 
     `promised` is the header's count of samples, or 0. `damaged` says that packets were lost.
@@ -49,7 +49,7 @@ class Survey:
     marks: tuple[tuple[int, int], ...]
 
 
-class _Forgiving:
+class _QuietSeeker:
     """A file that answers an impossible seek as FFmpeg expects. PyAV would print the exception."""
 
     def __init__(self, stream: BinaryIO) -> None:
@@ -76,7 +76,7 @@ def _opened(source: Path | BinaryIO) -> Iterator[tuple[Any, Any]]:
     # Before version 19, which drops this argument, PyAV refuses tags that are not UTF-8.
     lenient: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
-        reader: Any = _Forgiving(source)
+        reader: Any = _QuietSeeker(source)
         with av.open(reader, "r", container_options=_OPTIONS, **lenient) as file:
             if not file.streams.audio or file.streams.audio[0].codec_context is None:
                 raise ValueError("it has no sound track that FFmpeg knows")
@@ -93,7 +93,7 @@ def mp3_frames(source: Path | BinaryIO) -> tuple[int, bool]:
     if not hasattr(av.Packet, "has_sidedata"):
         with _opened(source) as (_, stream):
             delayed = bool(stream.start_time)
-        return survey(source).frames, delayed
+        return seek_index(source).frames, delayed
     with _opened(source) as (file, stream):
         rate, ticks, trimmed = stream.codec_context.sample_rate, 0, 0
         for packet in _packets(file, stream):
@@ -105,19 +105,19 @@ def mp3_frames(source: Path | BinaryIO) -> tuple[int, bool]:
         return round(ticks * stream.time_base * rate) - trimmed, trimmed > 0
 
 
-def survey(source: Path | BinaryIO) -> Survey:
+def seek_index(source: Path | BinaryIO) -> SeekIndex:
     if not isinstance(source, Path):
-        return _survey(source)
+        return _build_index(source)
     status = source.stat()
-    return _cached(source.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return _cached_index(source.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=4096)
-def _cached(path: Path, *identity: int) -> Survey:
-    return _survey(path)
+def _cached_index(path: Path, *identity: int) -> SeekIndex:
+    return _build_index(path)
 
 
-def _survey(source: Path | BinaryIO) -> Survey:
+def _build_index(source: Path | BinaryIO) -> SeekIndex:
     with _opened(source) as (file, stream):
         first = next((frames[0] for _, frames in _decoded(file, stream) if frames), None)
     if first is None or not first.sample_rate:
@@ -139,7 +139,7 @@ def _survey(source: Path | BinaryIO) -> Survey:
         end = promised  # the rest fills up the last packet
     # The stamps of a chained Ogg file start anew with each part.
     seekable = kind != "ogg" and all(a < b for (_, a), (_, b) in pairwise(marks))
-    return Survey(
+    return SeekIndex(
         sample_rate=rate,
         channels=layout.nb_channels,
         layout=layout,
@@ -163,7 +163,7 @@ def _placed(source: Path | BinaryIO, start: int) -> Iterator[tuple[int, Array]]:
     """Each block with the place of its first sample, from somewhere before `start`."""
     import av
 
-    known = survey(source)
+    known = seek_index(source)
     index = bisect_right(known.marks, (start - _RUN_UP, 0)) - 1
     if start >= _LEAST_SEEK and index > 0:
         (_, earlier), (place, wanted) = known.marks[index - 1 : index + 1]

@@ -74,7 +74,7 @@ def examine(source: Path | BinaryIO, stream: BinaryIO) -> Header:
 
 
 def _by_ffmpeg(source: Path | BinaryIO) -> Header:
-    found = ffmpeg.survey(source)
+    found = ffmpeg.seek_index(source)
     cut_short = found.promised > found.frames + found.sample_rate // 10
     flaw = DAMAGED if found.damaged else CUT_SHORT if cut_short else ""
     return Header(found.sample_rate, found.frames, found.channels, flaw=flaw, decoder="ffmpeg")
