@@ -16,6 +16,7 @@ PERCH = EmbedderSpec(
     load="bioembed_onnx.embedder:perch",
     summary="Perch 2.0, Google's classifier of species, in a third party's export to ONNX",
     caveat=_NOT_RUN,
+    version="2",
     licence="Apache-2.0",
     citation="van Merriënboer, Dumoulin, Hamer, Harrell, Burns and Denton (2025). "
     "Perch 2.0: the bittern lesson for bioacoustics.",
@@ -33,7 +34,7 @@ BIRDNET3 = EmbedderSpec(
 )
 AVES = EmbedderSpec(
     load="bioembed_onnx.embedder:aves",
-    summary="AVES and BirdAVES: HuBERT, trained on the sounds of animals",
+    summary="AVES and BirdAVES, HuBERT trained on animals, in their makers' export to ONNX",
     caveat=_NOT_RUN,
     licence="none known for the weights; earthspecies/aves, which lists them, is MIT",
     citation="Hagiwara (2022). AVES: animal vocalization encoder based on self-supervision.",

@@ -88,7 +88,10 @@ def aves(context: Context) -> Onnx:
 def _published(context: Context, model: published.PublishedModel) -> Onnx:
     _require(model.readiness(context.options))
     settings = replace(model.settings, pooling=context.options.pooling)
-    return Onnx(context, model.file.fetch(context.options), settings, model.size)
+    weights = model.file.fetch(context.options)
+    if model.note:
+        weights.identity.setdefault("note", model.note)
+    return Onnx(context, weights, settings, model.size)
 
 
 def _require(readiness: Readiness) -> None:

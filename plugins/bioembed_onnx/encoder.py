@@ -35,9 +35,11 @@ class Encoder:
         return map(self._frames, self._pieces(waveform))
 
     def _pieces(self, waveform: Array) -> Iterable[Array]:
+        lacking = max(0, self._shortest - len(waveform))
+        before = lacking // 2 if self._options.pad == "both" else 0
+        padded = np.pad(waveform, (before, lacking - before))
         if self._window:
-            return covering_windows(waveform, self._window)
-        padded = np.pad(waveform, (0, max(0, self._shortest - len(waveform))))
+            return covering_windows(padded, self._window)
         longest = max(_LONGEST_S * self._rate, 2 * self._shortest)
         return np.array_split(padded, -(-len(padded) // longest))
 

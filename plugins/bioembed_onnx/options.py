@@ -37,6 +37,7 @@ class OnnxOptions(FileOptions):
     other_inputs: what fills the rest, as in `attention_mask=1,length=samples`.
     axis: the output's axis that holds a vector. Needed only where the shapes do not tell.
     normalise: after the mean is removed, each window gets a variance of 1, or `peak` as its peak.
+    pad: where the zeros go that bring a short clip up to what the graph takes.
     """
 
     rate: int | None = None
@@ -47,6 +48,7 @@ class OnnxOptions(FileOptions):
     axis: int | None = None
     normalise: Literal["none", "peak", "variance"] = "none"
     peak: float = 1.0
+    pad: Literal["end", "both"] = "end"
 
     def __post_init__(self) -> None:
         super().__post_init__()

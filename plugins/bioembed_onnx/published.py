@@ -10,16 +10,21 @@ from bioembed_onnx.options import AvesOptions, OnnxOptions
 
 @dataclass(frozen=True)
 class PublishedModel:
-    """`size` is the length of its vectors, by which another model's file is told."""
+    """size: the length of its vectors, by which another model's file is told.
+
+    note: what its results should say of the file.
+    """
 
     file: Published
     settings: OnnxOptions
     size: int
+    note: str = ""
 
     def readiness(self, options: WeightsOptions) -> Readiness:
         return _missing_runtime() or self.file.readiness(options)
 
 
+# Padded and scaled as by its makers' package, perch-hoplite.
 PERCH = PublishedModel(
     Published(
         embedder="perch",
@@ -29,7 +34,13 @@ PERCH = PublishedModel(
         notice="This file of Perch 2.0 is a third party's export to ONNX, and not Google's own.",
     ),
     OnnxOptions(
-        rate=32_000, window=5, input="inputs", output="embedding", normalise="peak", peak=0.25
+        rate=32_000,
+        window=5,
+        input="inputs",
+        output="embedding",
+        normalise="peak",
+        peak=0.25,
+        pad="both",
     ),
     size=1536,
 )
@@ -53,7 +64,12 @@ def aves(options: AvesOptions) -> PublishedModel:
     url = f"https://storage.googleapis.com/esp-public-files/{folder}/{options.model}.onnx"
     size = 1024 if options.model.endswith("large") else 768
     settings = OnnxOptions(rate=16_000, output="0", axis=-1)
-    return PublishedModel(Published(embedder="aves", url=url), settings, size)
+    differs = options.model == "aves-base-all" or folder == "birdaves"
+    note = (
+        f"It is the ONNX export of {options.model}. Its makers report that values near zero differ "
+        "from those of their torch model."
+    )
+    return PublishedModel(Published(embedder="aves", url=url), settings, size, note * differs)
 
 
 def aves_readiness(options: AvesOptions) -> Readiness:

@@ -3,6 +3,8 @@
 import logging
 import os
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from bioembed import BioembedError
@@ -28,15 +30,15 @@ def open_session(weights: Weights, device: str) -> tuple[Any, dict[str, Any]]:
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = runtime_threads()
     settings.log_severity_level = 4  # it would print each error that it also raises
-    providers = _providers(device, onnxruntime.get_available_providers())
+    start = partial(
+        onnxruntime.InferenceSession, str(weights.path), settings, enable_fallback=False
+    )
     try:
-        session = onnxruntime.InferenceSession(
-            str(weights.path), settings, providers, enable_fallback=False
-        )
+        session = _started(start, device, onnxruntime.get_available_providers())
     except Exception as error:  # the runtime's errors share no base
         raise weights.unusable(f"onnxruntime cannot load it ({cause_of(error)})") from error
     digests = {name: file_digest(path) for name, path in beside.items()}
-    return session, weights.identity | ({"external_sha256": digests} if digests else {})
+    return session, {**weights.identity, **({"external_sha256": digests} if digests else {})}
 
 
 def cause_of(error: Exception) -> str:
@@ -62,11 +64,19 @@ def _external_files(content: bytes) -> set[str]:
     return names
 
 
-def _providers(device: str, available: list[str]) -> list[Any]:
+def _started(start: Callable[..., Any], device: str, built_in: list[str]) -> Any:
+    """onnxruntime-gpu lists CUDA also where there is no GPU, so only a try can tell."""
     kind, _, number = device.partition(":")
-    if kind in ("auto", "cuda") and _CUDA in available:
+    if kind not in ("auto", "cuda") or _CUDA not in built_in:
+        if kind == "cuda":
+            log.warning("The model runs on the CPU. For CUDA, install onnxruntime-gpu instead.")
+        return start([_CPU])
+    try:
         # No TF32, since all devices share one cache of vectors.
-        return [(_CUDA, {"device_id": int(number or 0), "use_tf32": 0}), _CPU]
-    if kind == "cuda":
-        log.warning("ONNX models run on the CPU. For CUDA, install onnxruntime-gpu in its place.")
-    return [_CPU]
+        session = start([(_CUDA, {"device_id": int(number or 0), "use_tf32": 0}), _CPU])
+        cause = "" if _CUDA in session.get_providers() else "its libraries do not load"
+    except Exception as error:
+        session, cause = start([_CPU]), cause_of(error)  # if this fails too, the file is at fault
+    if cause:
+        log.warning("The model runs on the CPU, since onnxruntime cannot use CUDA: %s.", cause)
+    return session

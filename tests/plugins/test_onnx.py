@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -162,12 +163,13 @@ def test_a_labs_own_model_is_benchmarked_with_no_code(cli, choir):
     assert row["weights"]["sha256"] == sha256(Path("lab.onnx").read_bytes())
 
 
-def test_perch_gets_five_seconds_with_no_mean_and_a_peak_of_a_quarter():
+def test_perch_gets_the_clip_amid_five_seconds_with_no_mean_and_a_peak_of_a_quarter():
     embedder = bioembed.load_embedder("perch", options={"weights": graphs.write_perch(Path("p"))})
-    window = np.pad(CLIP + 0.2, (0, 160_000 - len(CLIP)))
+    clip = CLIP[:-101] + 0.2  # not a whole number of frames, so that its place shows
+    window = np.pad(clip, (72_050, 72_051))
     window -= window.mean()
     expected = frames_of(window / np.abs(window).max() / 4, 1536).mean(0)
-    np.testing.assert_allclose(embedder.embed([CLIP + 0.2])[0], expected, rtol=1e-3)
+    np.testing.assert_allclose(embedder.embed([clip])[0], expected, rtol=1e-3)
 
 
 def test_birdnet3_reads_the_second_output_and_bears_a_silent_window():
@@ -202,6 +204,35 @@ def test_a_download_is_announced_and_must_have_the_known_hash(name, notice, empt
     ):
         bioembed.load_embedder(name, options={"url": f"{server.url}/m"})
     assert notice in caplog.text
+
+
+@pytest.mark.parametrize("model", ["aves-base-bio", "aves-base-all", "birdaves-biox-base"])
+def test_an_export_of_aves_that_differs_from_the_torch_model_says_so(model, empty_cache):
+    folder = empty_cache / "weights" / "aves"
+    folder.mkdir(parents=True)
+    graphs.write_aves(folder / f"{model}.onnx")
+    note = bioembed.load_embedder("aves", options={"model": model}).identity.get("note", "")
+    assert ("torch model" in note) == (model != "aves-base-bio")
+
+
+@pytest.mark.parametrize("raises", [True, False])
+def test_a_gpu_build_with_no_gpu_runs_on_the_cpu_and_says_why(raises, monkeypatch, caplog):
+    """It raises where CUDA is installed, and falls back in silence where it is not."""
+    expected = load("(float[B, N] x)" + MEAN).embed([CLIP])
+    runtime = sys.modules["onnxruntime"]
+    plain, cpu = runtime.InferenceSession, ["CPUExecutionProvider"]
+
+    def session(path, settings, providers, **more):
+        if raises and providers != cpu:
+            raise RuntimeError("CUDA failure 100: no CUDA-capable device is detected")
+        return plain(path, settings, cpu, **more)
+
+    monkeypatch.setattr(runtime, "InferenceSession", session)
+    monkeypatch.setattr(runtime, "get_available_providers", lambda: ["CUDAExecutionProvider", *cpu])
+    np.testing.assert_array_equal(load("(float[B, N] x)" + MEAN).embed([CLIP]), expected)
+    assert "cannot use CUDA" in caplog.text
+    with pytest.raises(bioembed.BioembedError, match=r"cannot load it.*Unheard"):
+        load("(float[B, N] x)" + MEAN, "audio = Unheard (x)")
 
 
 def test_the_runtime_is_told_to_send_no_telemetry(monkeypatch):
