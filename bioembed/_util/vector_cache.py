@@ -21,6 +21,14 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS vectors "
     "(audio TEXT PRIMARY KEY, vector BLOB, checksum INTEGER, seconds REAL)"
 )
+_WAIT_S = 120
+# By the beginning of SQLite's name for the error.
+_REMEDIES = {
+    ("SQLITE_FULL",): "Free some space",
+    ("SQLITE_BUSY", "SQLITE_LOCKED"): "Let the other program that has it open finish",
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM"): "Make it and its folder writable",
+    ("SQLITE_IOERR", "SQLITE_PROTOCOL"): "Check the disk, its quota and that it can lock files",
+}
 
 
 class VectorCache:
@@ -42,7 +50,7 @@ class VectorCache:
         """The keys that have an intact vector. A damaged file is emptied."""
         with self._explained():
             try:
-                return {key for key, _, _ in self.read(keys)}
+                return {key for key, _, _ in self._read(keys)}
             except sqlite3.DatabaseError as error:
                 if not _is_damage(error):
                     raise
@@ -52,6 +60,10 @@ class VectorCache:
 
     def read(self, keys: Sequence[str]) -> Iterator[tuple[str, NDArray[np.float32], float]]:
         """(key, vector, seconds) for the intact entries among `keys`, in no particular order."""
+        with self._explained():
+            yield from self._read(keys)
+
+    def _read(self, keys: Sequence[str]) -> Iterator[tuple[str, NDArray[np.float32], float]]:
         for start in range(0, len(keys), _KEYS_PER_QUERY):
             some = keys[start : start + _KEYS_PER_QUERY]
             query = f"SELECT * FROM vectors WHERE audio IN ({','.join('?' * len(some))})"
@@ -77,7 +89,7 @@ class VectorCache:
             return self._start_afresh()
 
     def _open(self) -> sqlite3.Connection:
-        database = sqlite3.connect(self._path, timeout=120)
+        database = sqlite3.connect(self._path, timeout=_WAIT_S)
         try:
             # Checksums catch what a power cut could leave, so there is no need to wait for disks.
             database.execute("PRAGMA synchronous = OFF")
@@ -98,9 +110,13 @@ class VectorCache:
         try:
             yield
         except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorname", "")
+            remedies = (text for codes, text in _REMEDIES.items() if code.startswith(codes))
+            remedy = next(remedies, "Run `bioembed cache clear vectors`")
+            file = f"the cache file {self._path}" if self._path else "a temporary file of vectors"
+            variable = "BIOEMBED_CACHE" if self._path else "TMPDIR"
             raise BioembedError(
-                f"Cannot use the cache file {self._path}: {error}. "
-                "Free some space, or set BIOEMBED_CACHE to another folder."
+                f"Cannot use {file}: {error}. {remedy}, or set {variable} to another folder."
             ) from error
 
 
