@@ -1,5 +1,6 @@
 """Zip archives: read one member at a time, or extract them all."""
 
+import logging
 import os
 import shutil
 import stat
@@ -12,6 +13,8 @@ from zipfile import BadZipFile, ZipFile
 from bioembed._util.files import atomic_path, require_room
 from bioembed._util.progress import progress
 from bioembed.errors import InputError
+
+log = logging.getLogger("bioembed")
 
 # zipfile raises RuntimeError for a password, and its subclass for an unknown compression.
 ARCHIVE_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError)
@@ -52,7 +55,7 @@ def place_inside(folder: Path, name: str) -> Path:
 
 
 def extract(archive: Path, folder: Path) -> None:
-    """Check every entry before writing any. A rerun keeps the files that are complete."""
+    """Check every entry before writing any. No file that is there is replaced."""
     try:
         with ZipFile(archive) as opened:
             missing = {}
@@ -62,8 +65,10 @@ def extract(archive: Path, folder: Path) -> None:
                         f"{archive} holds the link '{entry.filename}'. Check the data's source."
                     )
                 target = place_inside(folder, entry.filename)
-                if not (target.is_file() and target.stat().st_size == entry.file_size):
+                if not target.exists():
                     missing[target] = entry
+                elif target.stat().st_size != entry.file_size:
+                    log.warning("%s differs from the one in %s, and stays.", target, archive.name)
             require_room(folder, sum(entry.file_size for entry in missing.values()))
             with progress(f"Unpacking {archive.name}", len(missing)) as advance:
                 for target, entry in missing.items():

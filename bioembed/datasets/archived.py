@@ -28,13 +28,9 @@ class Archives(ExitStack):
         super().__init__()
         self._folder = folder
         self._opened: dict[Path, ZipFile] = {}
-        self._named: set[Path] = set()
 
-    def take(self, file: ArchivedFile, target: Path) -> Path:
+    def take(self, file: ArchivedFile, target: Path) -> None:
         archive = self._folder / f"archive-{digest(file.url)[:8]}.zip"
-        self._named.add(archive)
-        if target.is_file() and matches(target, file.checksum):
-            return target
         try:
             if archive not in self._opened:
                 self._opened[archive] = self.enter_context(ZipFile(download(file.url, archive)))
@@ -46,11 +42,10 @@ class Archives(ExitStack):
             raise BioembedError(
                 f"What {file.url} sent is unusable: {cause}. Fetch again."
             ) from error
-        return target
 
     def remove(self) -> None:
         self.close()
-        for archive in self._named:
+        for archive in self._opened:
             with suppress(OSError):  # Windows refuses while another run reads it
                 archive.unlink()
 

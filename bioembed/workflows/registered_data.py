@@ -14,6 +14,7 @@ from bioembed._util.files import cache_root, require_room, require_writable
 from bioembed._util.progress import SECONDS_BETWEEN_LINES
 from bioembed._util.text import counted, size_text
 from bioembed.datasets.archived import ArchivedFile, Archives
+from bioembed.datasets.checksums import matches
 from bioembed.datasets.download import download
 from bioembed.datasets.remote_file import RemoteFile
 from bioembed.errors import BioembedError, InputError, UnavailableError, unknown_name
@@ -71,7 +72,9 @@ def fetch_data(
     size, last_line = 0, time.monotonic()
     with Archives(folder) as archives:
         for count, file in enumerate(_resolved(spec.files)(folder), 1):
-            target = _fetched(file, place_inside(folder, file.name), mirror, archives)
+            target = place_inside(folder, file.name)
+            if not _is_present(file, target, in_cache=out is None):
+                _fetch(file, target, mirror, archives)
             if file.unpack or (unpack and ".zip" in target.suffixes):
                 extract(target, target.parent)
             size += target.stat().st_size
@@ -82,13 +85,26 @@ def fetch_data(
     return folder
 
 
-def _fetched(file: RemoteFile, target: Path, mirror: str | None, archives: Archives) -> Path:
+def _is_present(file: RemoteFile, target: Path, *, in_cache: bool) -> bool:
+    """Only in the cache is a file that differs sure to be damaged, and not someone's work."""
+    if target.is_file() and matches(target, file.checksum):
+        return True
+    if target.exists() and not in_cache:
+        raise InputError(
+            f"{target} is not the published file, and would be replaced. Move it away or delete "
+            "it, and fetch again, or choose another --out."
+        )
+    return False
+
+
+def _fetch(file: RemoteFile, target: Path, mirror: str | None, archives: Archives) -> None:
     try:
         if mirror:
-            return download(f"{mirror.rstrip('/')}/{quote(file.name)}", target, file.checksum)
-        if isinstance(file, ArchivedFile):
-            return archives.take(file, target)
-        return download(file.url, target, file.checksum)
+            download(f"{mirror.rstrip('/')}/{quote(file.name)}", target, file.checksum)
+        elif isinstance(file, ArchivedFile):
+            archives.take(file, target)
+        else:
+            download(file.url, target, file.checksum)
     except UnavailableError as error:  # whose exit status would say "done"
         raise BioembedError(str(error)) from error
 

@@ -34,8 +34,8 @@ class Speech:
         self._normalise = bool(settings.get("do_normalize", True))
         rate = int(settings.get("sampling_rate", 16_000))
         self.sample_rate = context.species.rate_for(rate)
-        self.identity = identify(folder, self._options)
-        self.identity |= {"normalised": self._normalise, "sample_rate": rate}
+        checkpoint = identify(folder, self._options)
+        self.identity = {**checkpoint, "normalised": self._normalise, "sample_rate": rate}
 
         model = load_model(folder, self._options.family)
         available = range(len(model.encoder.layers) + 1)

@@ -196,6 +196,20 @@ def test_a_download_resumes_and_a_rerun_fetches_nothing(cli, server, wytham_file
     assert not server.requests
 
 
+def test_a_file_that_differs_is_replaced_only_in_the_cache(cli, wytham_files):
+    cached = bioembed.fetch_data("wytham") / "main.csv"
+    cli("data", "fetch", "wytham", "--out", "w", "--unpack")
+    table, unpacked = Path("w/main.csv"), next(Path("w").rglob("*.wav"))
+    for path in (cached, table, unpacked):
+        path.write_text("mine")
+    cli("data", "fetch", "wytham")
+    assert cached.read_bytes() == wytham_files["main.csv"]
+    assert "main.csv" in cli("data", "fetch", "wytham", "--out", "w", status=2).stderr
+    table.rename("mine.csv")
+    assert unpacked.name in cli("data", "fetch", "wytham", "--out", "w", "--unpack").stderr
+    assert Path("mine.csv").read_text() == unpacked.read_text() == "mine"
+
+
 def test_a_mirror_stands_in_for_the_publishers(cli, server, wytham_files):
     server.files |= {f"/copy/{name}": content for name, content in wytham_files.items()}
     cli("data", "fetch", "wytham", "--mirror", f"{server.url}/copy/")
@@ -242,7 +256,7 @@ def test_ovenbird_takes_three_requests_and_leaves_no_archive(cli, server, ovenbi
 
     assert asked() == ["/labels", "/tree", "/archive"]
     assert asked() == []
-    Path("d", damaged := next(iter(audio))).write_bytes(b"noise")
+    Path("d", damaged := next(iter(audio))).unlink()
     assert asked() == ["/archive"]
     server.files |= {f"/copy/{name}": content for name, content in expected.items()}
     Path("d", damaged).unlink()

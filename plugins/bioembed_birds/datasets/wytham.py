@@ -110,8 +110,8 @@ def _members(path: Path) -> list[tuple[str, str]]:
             )
     except BadZipFile as error:
         raise InputError(
-            f"{path} is not a complete zip archive. `bioembed data fetch wytham --out "
-            f"{path.parent}` fetches its parts again."
+            f"{path} is not a complete zip archive. Delete it, and run "
+            f"`bioembed data fetch wytham --out {path.parent}`."
         ) from error
     if start:
         raise InputError(
