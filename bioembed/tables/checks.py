@@ -17,6 +17,11 @@ log = logging.getLogger("bioembed")
 def warn_of_likely_mistakes(table: pd.DataFrame) -> None:
     _warn_of_spellings(table["individual"], "individuals", "animal")
     _warn_of_spellings(table["label"], "labels", "type")
+    if fields := [field for field in ("individual", "label") if (table[field] == "NA").any()]:
+        log.warning(
+            "NA is taken as a name (%s). If it means no value, leave those cells empty.",
+            " and ".join(fields),
+        )
     sounds = pd.Series([(a.key, a.path, a.member) for a in table["audio"]], table.index)
     repeated = table[sounds.duplicated(keep=False)]
     by_sound = defaultdict(list)

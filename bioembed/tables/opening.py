@@ -1,8 +1,11 @@
 """Open each clip's file."""
 
 import logging
+import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from bioembed._util.progress import progress
@@ -56,6 +59,27 @@ def open_clips(
         )
     _tell_of_averaging(items, opened)
     return items, skipped
+
+
+def with_distinct_names(rows: Sequence[Clip | Skipped]) -> list[Clip | Skipped]:
+    """Tables in several folders may each name a file of their own alike, as recorders do.
+
+    Those files are then named from the folder that they share, so that their clips' ids differ.
+    """
+    files = defaultdict(set)
+    for row in rows:
+        if isinstance(row, Clip) and row.name:
+            files[row.name].add(row.path / (row.member or ""))
+    namesakes = {name: paths for name, paths in files.items() if len(paths) > 1}
+    whole = {p: Path(os.path.abspath(p)) for paths in namesakes.values() for p in paths}
+    levels = zip(*(path.parent.parts for path in whole.values()), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return [
+        replace(row, name=Path(*whole[row.path / (row.member or "")].parts[shared:]).as_posix())
+        if isinstance(row, Clip) and row.name in namesakes
+        else row
+        for row in rows
+    ]
 
 
 def headers_of(wanted: Iterable[_File]) -> dict[_File, Header | str]:

@@ -25,7 +25,7 @@ from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.dataset_spec import DatasetSpec
 from bioembed.tables.merging import merged
-from bioembed.tables.opening import open_clips
+from bioembed.tables.opening import open_clips, with_distinct_names
 from bioembed.tables.readers.annotations import Entries, Reading
 from bioembed.tables.readers.detect import read_frame, read_path
 from bioembed.tables.readers.folder import is_audio
@@ -102,7 +102,7 @@ def load_data(
     reading = _reading(format, columns or {}, sheet, audio, encoding, by_layout=pattern is None)
     found = _read_source(source, reading, data_options or {})
     banded = any(isinstance(row, Clip) and row.band_hz for row in found.rows)
-    rows = _selected(found, min_confidence, own_bands)
+    rows = with_distinct_names(_selected(found, min_confidence, own_bands))
     if matcher:
         rows = [apply_pattern(matcher, row) if isinstance(row, Clip) else row for row in rows]
     items, skipped = open_clips(rows, channel, sure_bands=own_bands is not None or banded)

@@ -101,7 +101,7 @@ def test_007_7_and_na_are_three_individuals():
     ("header", "cause", "flag"),
     [
         ("File,Bird,Ring,start,end", "'Bird' or 'Ring'", "individual=Bird"),
-        ("Take,bird,type,start,end", "no 'path' column", "path=Take"),
+        ("File,bird,Class,Type,end", "'Class' or 'Type'", "label=Class"),
     ],
 )
 def test_doubtful_headings_name_the_flag_that_settles_them(cli, header, cause, flag):

@@ -257,6 +257,9 @@ def test_columns_that_look_like_times_are_named(header, caplog):
 
 def test_a_column_of_files_is_never_passed_over_for_the_table_s_name():
     Path("d/dawn.csv").write_text("Datei,start,end\ndusk.wav,0,1\n")
+    with pytest.raises(InputError, match=r"dusk\.wav#0\.0-1\.0 \(file not found"):
+        bioembed.load_data("d")
+    Path("d/dawn.csv").write_text("Datei,Quelle,start,end\ndusk.wav,tape.wav,0,1\n")
     with pytest.raises(InputError, match="--column path='Datei'"):
         bioembed.load_data("d")
 
@@ -273,7 +276,8 @@ def test_our_outputs_inside_the_data_are_passed_over_and_recordings_beside_them_
     write_song(Path("d/out/mine.wav"))
     write_rows("d/out/audacity/dawn.txt", [(0, 1, "1")])
     write_rows("d/out/clusters.csv", [("path", "onset_s", "offset_s")], ",")
-    write_rows("d/assigned.csv", [("path", "onset_s", "offset_s", "type", "score")], ",")
+    rows = [("path", "onset_s", "offset_s", "clip_id"), ("dawn.wav", 0, 1, "c0123456789abcd")]
+    write_rows("d/assigned.csv", rows, ",")
     Path("d/out/clusters.json").write_text(json.dumps({"format": 1}))
     assert [clip[:2] for clip in understood("d")] == [("dawn.wav", None), ("mine.wav", None)]
     assert not caplog.messages
@@ -301,3 +305,12 @@ def test_two_stray_quotes_in_a_raven_table_swallow_no_row():
     rows = [(n, "S", 1, n, n + 0.5, text) for n, text in enumerate(['"loud', "B", 'wing 5"'])]
     write_rows("d/dawn.txt", [(*RAVEN, "Annotation"), *rows])
     assert [label for *_, label in calls()] == ['"loud', "B", 'wing 5"']
+
+
+@pytest.mark.parametrize("write", [lambda rows: textgrid(calls=rows), short_textgrid])
+def test_a_negative_time_in_a_textgrid_keeps_its_sign(write):
+    Path("d/dawn.TextGrid").write_text(write([(-0.5, 0.75, "A")]))
+    with pytest.raises(InputError, match=r"has the time -0\.5 s"):
+        calls()
+    Path("d/dawn.TextGrid").write_text(write([(-2e-16, 0.75, "A")]))
+    assert calls() == [(0, 0.75, "A")]

@@ -26,14 +26,8 @@ _PERHAPS_ANNOTATIONS = frozenset({".xls", ".ods", ".mat", ".data"})
 _MARKUP = frozenset({".json", ".xml"})
 _TWO_TIMES = re.compile(r'^\W*\d[\d.,:]*"?[\s,;|-]+"?\d[\d.,:]*(?![\w/-])', re.MULTILINE)
 _INTERVAL_WORDS = re.compile(r"onset|offset|start|begin|segment|annotation", re.IGNORECASE)
-# What `cluster`, `assign`, `similar`, `embed` and `segment --truth` add to a table of clips.
-_OUR_COLUMNS = (
-    {"cluster", "confidence"},
-    {"type", "score"},
-    {"similarity"},
-    {"clipid"},
-    {"outcome"},
-)
+_CLIP_ID = re.compile(r"\bc[0-9a-f]{14}\b")
+_OUTCOMES = {"path", "onsets", "offsets", "label", "outcome"}
 
 
 @dataclass(frozen=True)
@@ -88,7 +82,7 @@ def _kind_of(path: Path, reading: Reading) -> str | None:
     if is_label_track(path):
         return "audacity"
     keys = peek_keys(path, reading.columns)
-    if "path" in keys and any(keys >= ours for ours in _OUR_COLUMNS):
+    if _is_ours(path, keys):
         return None
     if tool := tool_of(keys):
         return tool
@@ -104,6 +98,12 @@ def _kind_of(path: Path, reading: Reading) -> str | None:
     if has("path") and (has("individual") or has("label") or has("onset_s") or len(keys) == 1):
         return "list"
     return "maybe" if suffix != ".txt" or _TWO_TIMES.search(start_of(path)) else None
+
+
+def _is_ours(path: Path, keys: set[str]) -> bool:
+    """A table of `cluster`, `assign`, `similar` or `segment --truth`, wherever it was saved."""
+    has_ids = "clipid" in keys and bool(_CLIP_ID.search(start_of(path)))
+    return "path" in keys and (has_ids or keys >= {"cluster", "confidence"} or keys == _OUTCOMES)
 
 
 def warn_of_unread(tables: Sequence[Path]) -> None:

@@ -7,12 +7,15 @@ from pathlib import Path
 from bioembed.audio.recordings import Recording
 from bioembed.tables.clips import Clip, Skipped
 from bioembed.tables.readers.audacity import is_audacity, read_audacity
+from bioembed.tables.readers.audition import is_audition, read_audition
 from bioembed.tables.readers.birdnet import (
     is_birdnet,
     read_birdnet,
     with_common_names,
-    without_placeholders,
 )
+from bioembed.tables.readers.das import is_das, read_das
+from bioembed.tables.readers.dcase import is_dcase, read_dcase
+from bioembed.tables.readers.deepsqueak import is_deepsqueak, read_deepsqueak
 from bioembed.tables.readers.formats import Format
 from bioembed.tables.readers.grid import WORKBOOK_SUFFIXES, start_of
 from bioembed.tables.readers.kaleidoscope import is_kaleidoscope, read_kaleidoscope
@@ -28,9 +31,13 @@ _Reader = Callable[[InputTable, Mapping[str, str]], Entries]
 # The first that fits a header reads it.
 _TOOLS: dict[str, tuple[Callable[[Set[str]], bool], _Reader]] = {
     "warbler": (is_warbler, read_warbler),
-    "raven": (is_raven, lambda table, chosen: without_placeholders(read_raven(table, chosen))),
+    "deepsqueak": (is_deepsqueak, read_deepsqueak),
+    "raven": (is_raven, lambda table, chosen: with_common_names(read_raven(table, chosen))),
     "kaleidoscope": (is_kaleidoscope, read_kaleidoscope),
     "birdnet": (is_birdnet, read_birdnet),
+    "das": (is_das, read_das),
+    "audition": (is_audition, read_audition),
+    "dcase": (is_dcase, read_dcase),
 }
 
 
@@ -67,7 +74,7 @@ def read_annotations(path: Path, reading: Reading) -> tuple[str, Entries]:
     if reading.format == "textgrid" or (automatic and is_textgrid(path)):
         return "textgrid", read_textgrid(path, reading.columns, reading.encoding)
     if reading.format == "audacity" or (automatic and is_label_track(path)):
-        return "audacity", with_common_names(read_audacity(path, reading.encoding))
+        return "audacity", with_common_names(read_audacity(path, reading.encoding), ", ")
     table = read_table(path, reading.columns, reading.sheet, reading.encoding)
     return read_rows(table, reading)
 

@@ -36,7 +36,7 @@ log = logging.getLogger("bioembed")
 _MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
 _MOST_REPEATS = 3
 # These tables name their own files, and folders there are sites or nights as often as animals.
-_LISTS = ("manifest", "clusters", "warbler", "kaleidoscope")
+_LISTS = ("manifest", "clusters", "warbler", "kaleidoscope", "dcase")
 _NOBODY = frozenset({"audio", "data", "recordings", "sounds", "wav", "wavs", "flac"})
 
 

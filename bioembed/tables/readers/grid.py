@@ -56,12 +56,21 @@ def read_grids(path: Path, score: Score, encoding: str | None = None) -> list[Gr
         return _sheets(path)
     text = read_text(path, encoding)
     try:
-        delimiter, _ = best_header(text, score)
+        delimiter, header = best_header(text, score)
+        if len(header) > 1 and f'"{header[-2]}"{delimiter}"{header[-1]}"' in text:
+            text = _without_bare_na(text, delimiter)
         rows = [(line, _cleaned(cells)) for line, cells in _records(text, delimiter, path)]
     except csv.Error as error:
         raise InputError(f"Cannot read {path}: {error}. Save it as CSV or xlsx.") from error
     filled = [row for row in rows if any(row[1])]
     return [Grid(f"{path}, line", filled, delimiter, quoted=text.startswith('"'))]
+
+
+def _without_bare_na(text: str, delimiter: str) -> str:
+    """R quotes every heading and name, and so a bare NA is a missing value and not a name."""
+    edge = re.escape(delimiter)
+    cells = re.compile(rf'("[^"]*")|(?<![^{edge}\n])NA(?![^{edge}\n])')
+    return cells.sub(lambda cell: cell[1] or '""', text)
 
 
 def best_header(text: str, score: Score) -> tuple[str, list[str]]:

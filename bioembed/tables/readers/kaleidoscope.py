@@ -50,6 +50,8 @@ def _clip(row: Record, several_roots: bool) -> Clip | Skipped:
     onset_s, offset_s = row.seconds("onset_s"), row.seconds("offset_s")
     if (duration_s := row.seconds("duration_s")) is not None and offset_s is None:
         onset_s, offset_s = onset_s or 0.0, round((onset_s or 0.0) + duration_s, 9)
+    if onset_s is not None and onset_s == offset_s:
+        return Skipped(row.where, f"a point at {onset_s:g} s, which has no length")
     # INDIR is usually another machine's, so the rest is sought beside the table.
     below = PurePosixPath(folder.strip("/"), file)
     name, whole = str(PurePosixPath(root if several_roots else "", below)), f"{root}/{below}"

@@ -38,6 +38,8 @@ def read_manifest(
     listed = "path" in chosen or not set(table.keys).isdisjoint(HEADINGS["path"])
     times = {"duration_s": LESSER_HEADINGS["duration_s"]} if listed else LESSER_HEADINGS
     columns = table.columns(headings, chosen, {**times, **praat, **(lesser or {})})
+    if "path" not in (*columns, *chosen) and len(files := file_columns(table, columns)) == 1:
+        columns["path"] = table.header.index(files[0])
     _settle_times(table, columns, chosen)
     timed = "onset_s" in columns or "duration_s" in columns
     if "path" not in columns and (not timed or file_columns(table, columns)):
@@ -109,6 +111,8 @@ def _clip(record: Record) -> Clip | Skipped:
             offset_s = round(onset_s + duration_s, 9)
         elif offset_s is not None:
             onset_s = round(offset_s - duration_s, 9)
+    if onset_s is not None and onset_s == offset_s:
+        return Skipped(record.where, f"a point at {onset_s:g} s, which has no length")
     facts, member = record.facts(), record.text("zip_member")
     if facts["label"] in _NOISE and record.table.keys[record.columns["label"]] == "cluster":
         facts["label"] = None

@@ -15,11 +15,12 @@ from bioembed.tables.readers.folder import audio_files, is_audio
 
 log = logging.getLogger("bioembed")
 
-# What Raven, Audacity and people add to a recording's name. A bare number is never dropped: it
+# What other tools and people add to a recording's name. A bare number is never dropped: it
 # tells one recording from the next.
 _TABLE_ENDING = re.compile(
     r"(\.table\.\d+|\.[a-z][a-z0-9_ -]*"
-    r"|[_ -]+(labels?|annotations?|selections?|detections?|results?|raven|audacity|birdnet))$"
+    r"|[_ -]+(labels?|annotations?|selections?|detections?|results?|raven|audacity|birdnet"
+    r"|stats|markers?|calls|das)| \d{4}-\d\d-\d\d +\d\d?_\d\d [ap]m)$"
 )
 _NO_NAMESAKE = (
     "no audio has the table's name; --audio says where it is, or --column path=HEADING which "

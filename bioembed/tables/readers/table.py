@@ -131,6 +131,7 @@ class Record:
         own = {name: cell for index, (name, cell) in named if name and index not in used}
         return {
             **{field: self.text(field) for field in TEXT_FIELDS},
+            **{field: None for field in TEXT_FIELDS if self.text(field) == "#N/A"},  # Excel's
             # R writes NA for no value, and it would join unrelated clips into one event or site.
             **{field: None for field in ("event", "site") if self.text(field) == "NA"},
             "channel": self.channel(),

@@ -14,11 +14,14 @@ from bioembed.tables.schema import TEXT_FIELDS
 
 log = logging.getLogger("bioembed")
 
+_ROUNDING_S = 1e-4
 _SAVE = "In Praat, use 'Save as text file'."
 # praatio checks little, and passes on whatever its slicing and converting raise.
 _MALFORMED = (ValueError, LookupError, AttributeError, TypeError, ArithmeticError)
 # Praat writes a very small time with an exponent, which praatio does not expect.
-_EXPONENT = re.compile(r"^(\s*(?:xmin|xmax|number) *= *)(\d[\d.]*e[-+]?\d+) *$", re.MULTILINE)
+_EXPONENT = re.compile(r"^(\s*(?:xmin|xmax|number) *= *)-?(\d[\d.]*e[-+]?\d+) *$", re.MULTILINE)
+# praatio drops a minus sign, so negative times are sought in the text, of either form.
+_NEGATIVE = re.compile(r"^\s*(?:(?:xmin|xmax|number) *= *)?(-\d[\d.]*(?:e[-+]?\d+)?) *$", re.M)
 _DECLARED = re.compile(r"^\s*(?:intervals|points): size *= *(\d{1,9}) *$", re.MULTILINE)
 
 
@@ -69,12 +72,18 @@ def _tiers(path: Path, encoding: str | None) -> list[dict[str, Any]]:
     try:
         if "TextGrid" not in text[:200] or "chronological" in text[:200]:
             raise ValueError
+        earliest = min(map(float, _NEGATIVE.findall(text)), default=0)
         plain = _EXPONENT.sub(lambda found: f"{found[1]}{float(found[2]):.12f}", text)
         tiers: list[dict[str, Any]] = parseTextgridStr(plain + "\n", True)["tiers"]
         for tier in tiers:
             tier["entries"] = [(*map(_time, entry[:-1]), entry[-1]) for entry in tier["entries"]]
     except (PraatioException, *_MALFORMED) as error:
         raise InputError(f"{path} is not a whole TextGrid in text form. {_SAVE}") from error
+    if earliest < -_ROUNDING_S:
+        raise InputError(
+            f"{path} has the time {earliest:g} s, and an audio file begins at 0. In Praat, shift "
+            "the TextGrid's times so that it starts where its sound does."
+        )
     if sum(map(int, _DECLARED.findall(text))) > sum(len(tier["entries"]) for tier in tiers):
         raise InputError(f"{path} holds fewer intervals than it declares. Restore it from a copy.")
     return tiers
@@ -83,4 +92,4 @@ def _tiers(path: Path, encoding: str | None) -> list[dict[str, Any]]:
 def _time(text: str) -> float:
     if not math.isfinite(seconds := float(text)):
         raise ValueError(text)
-    return seconds
+    return max(seconds, 0.0)
