@@ -43,9 +43,11 @@ def _times(words: str) -> tuple[str, ...]:
     return _spelt(words, "|time", "s||sec|secs|seconds|ms")
 
 
-def _edge(words: str, *others: str) -> Column:
-    named = (*_spelt(words, "freq|frequency", "hz||khz"), *_spelt("|".join(others), "hz|khz"))
-    return Column("number", named, parsers.hertz)
+def _edge(words: str, short: str) -> Column:
+    """A bare `fmin` is left out: Kaleidoscope has one in kHz, which is a measure and no box."""
+    named = (*_spelt(words, "freq|frequency|f"), *_spelt("freq|frequency", words))
+    headings = (*_spelt("|".join(named), "hz||khz"), *_spelt(f"{words}|{short}", "hz|khz"))
+    return Column("number", headings, parsers.hertz)
 
 
 def _angle(words: str) -> Column:
@@ -80,8 +82,8 @@ COLUMNS: Mapping[str, Column] = {
     # Where its samples are, once its file has been opened.
     "audio": Column("object"),
     # The box that was drawn, at the speed at which the file plays. `band_hz` is what is heard.
-    "low_hz": _edge("low|bottom", "low", "fmin"),
-    "high_hz": _edge("high|top", "high", "fmax"),
+    "low_hz": _edge("low|lower|bottom", "fmin|freqmin"),
+    "high_hz": _edge("high|upper|top", "fmax|freqmax"),
     # Without such a column, it is the file of a clip that is an interval.
     "recording": Column("text", ("recording", "givenrecording"), parsers.texts),
     "date": Column("text", ("date", "datetime", "timestamp", "day"), parsers.days),

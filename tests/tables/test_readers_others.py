@@ -129,3 +129,18 @@ def test_a_reported_table_is_read(shared, monkeypatch, name):
         found = {"path": clip.path.as_posix(), "channel": clip.channel or ""}
         found |= {field: getattr(clip, field) for field in ("onset_s", "offset_s", "label")}
         assert wanted.items() <= found.items()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"Low Freq (Hz)": "1500", "High Freq (Hz)": "2500,0"},
+        {"bottom.freq": "1.5", "top.freq": "2.5"},
+        {"Low Freq (kHz)": "1,500", "High Freq (kHz)": "2,5"},
+        {"low_f": "1500", "high_f": "2500 Hz"},
+        {"freq_lower_khz": "1.5", "freq_upper_khz": "2.5"},
+    ],
+)
+def test_a_box_is_read_whichever_tool_drew_it(cells):
+    clip = bioembed.Clip(path=Path("d/dawn.wav"), extra=cells)
+    assert bioembed.load_data([clip], own_bands=True).clips[0].band_hz == (1500, 2500)

@@ -17,7 +17,7 @@ def read_dcase(table: InputTable, chosen: Mapping[str, str]) -> list[Clip | Skip
     classes = [
         heading
         for index, heading in enumerate(table.header)
-        if {cells[index].upper() for _, cells in table.rows} <= {"POS", "NEG", "UNK"}
+        if {cells[index].upper() for _, cells in table.rows} & {"POS", "NEG", "UNK"}
     ]
 
     def labelled(clip: Clip) -> Clip | Skipped:
