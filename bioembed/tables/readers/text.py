@@ -42,7 +42,14 @@ def _decoded(content: bytes, path: Path) -> str | None:
     looks like prose garbles valid UTF-8. So the library is given one byte to judge by.
     """
     encodings = [json.detect_encoding(content).removesuffix("-sig"), "cp1252"]
-    match = from_bytes(content, steps=1, chunk_size=1, threshold=99, cp_isolation=encodings).best()
+    match = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=9,
+        cp_isolation=encodings,
+        preemptive_behaviour=False,
+    ).best()
     if match and match.encoding == "cp1252" and (word := _ACCENTED.search(str(match))):
         log.warning(
             "%s is not UTF-8, so it is read as Windows-1252. If '%s' is garbled, %s.",
