@@ -58,10 +58,9 @@ def inspect(**arguments: Any) -> None:
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 def pretrain(out: Path, **recipe: Any) -> None:
     """Train drl-base from nothing, on generated sounds. A killed run resumes."""
-    from bioembed.plugin import progress, require_writable
+    from bioembed.plugin import progress
     from bioembed_drl.base.pretraining import Pretraining, pretrain
 
-    require_writable(out.parent)
     with progress("Training drl-base", recipe["steps"]) as advance:
         done = 0
 

@@ -8,13 +8,12 @@ from safetensors.torch import save
 from torch import nn
 
 from bioembed import InputError
-from bioembed.plugin import atomic_path
 
 
 def write_weights(network: nn.Module, path: Path, metadata: Mapping[str, str]) -> None:
+    """Into a scratch folder, which the caller moves into place once it is whole."""
     tensors = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(save(tensors, metadata=dict(metadata)))
+    path.write_bytes(save(tensors, metadata=dict(metadata)))
 
 
 def read_weights(network: nn.Module, path: Path, remedy: str) -> dict[str, str]:

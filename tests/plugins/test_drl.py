@@ -160,6 +160,9 @@ def test_inspect_draws_every_view_and_measures_both_codes(cli, choir, model):
     assert float(probes["local"]["type_accuracy"]) > 0.8
     assert float(probes["nothing (chance)"]["type_accuracy"]) < 0.4
     assert probes["local"]["length_r2"] == ""  # these songs are all of one length
+    Path("seen/units.csv").write_text("my notes")
+    again = cli("drl", "inspect", model, "--data", choir, "--out", "seen", status=2)
+    assert "units.csv has been edited" in again.stderr
 
 
 def test_the_probes_find_what_a_code_holds_and_nothing_else(choir):

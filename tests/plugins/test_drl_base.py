@@ -36,3 +36,9 @@ def test_pretraining_repeats_with_its_seed_also_after_a_kill(cli, monkeypatch):
     cli(*command, "unbroken")
     np.testing.assert_equal(load_file("resumed"), load_file("unbroken"))
     assert not list(Path().glob("*.checkpoint"))
+
+
+def test_pretraining_replaces_no_file_of_the_users(cli):
+    Path("notes").write_text("mine")
+    assert "would be replaced" in cli("drl", "pretrain", "--out", "notes", status=2).stderr
+    assert Path("notes").read_text() == "mine"

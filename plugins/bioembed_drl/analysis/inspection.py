@@ -9,11 +9,10 @@ from typing import Any, Literal, cast
 
 import numpy as np
 import torch
-from matplotlib.figure import Figure
 
 import bioembed
 from bioembed.commands import Data, load_part
-from bioembed.plugin import atomic_path, progress, require_writable, write_csv
+from bioembed.plugin import output_files, progress, write_csv
 from bioembed_drl.analysis import figures
 from bioembed_drl.analysis.probes import Probe, probe_codes
 from bioembed_drl.embedders import Drl
@@ -25,6 +24,8 @@ log = logging.getLogger("bioembed")
 
 _MOST_SONGS = 2000
 _LONGEST_PICTURE = 400
+_FIGURES = "units-mean-variance", "units-kl", "reconstruction", "sweep", "swap"
+_FILES = *(f"{name}.png" for name in _FIGURES), "units.csv", "disentanglement.csv"
 
 
 def inspect_model(
@@ -44,7 +45,8 @@ def inspect_model(
             f"{model} has no global encoder and no decoder to inspect. Train with encoders=both."
         )
     folder = Path(out)
-    require_writable(folder)
+    output = output_files("drl-inspect", folder, *_FILES, looks_ours=_looks_ours)
+    output.check()
     description = _description(Path(model).expanduser())
     seed = int(description["seed"]) if seed is None else seed
     chosen = load_part(
@@ -72,13 +74,13 @@ def inspect_model(
         means, log_stds, kls = (x.cpu().numpy() for x in (*local, local.kl()))
         units = informative_units(drl.network.information)
         examples = [(i, songs[i][:_LONGEST_PICTURE]) for i in _unlike_songs(means, songs)]
-        pictures = {
-            "units-mean-variance": figures.mean_against_variance(means, log_stds, units),
-            "units-kl": figures.unit_kl(kls, units),
-            "reconstruction": figures.reconstructions(drl, examples, means),
-            "sweep": figures.sweep(drl, examples[0], means, units[:4]),
-            "swap": figures.swap(drl, examples, means),
-        }
+        pictures = (
+            figures.mean_against_variance(means, log_stds, units),
+            figures.unit_kl(kls, units),
+            figures.reconstructions(drl, examples, means),
+            figures.sweep(drl, examples[0], means, units[:4]),
+            figures.swap(drl, examples, means),
+        )
     lengths = np.array([len(song) for song in songs])
     timings = np.stack(summaries)
     codes = {
@@ -89,11 +91,13 @@ def inspect_model(
     }
     probes = probe_codes(codes, lengths, chosen.clips, chosen.data, seed)
     songs_are = f"{len(songs):,} {'SIMULATED ' * chosen.data.simulated}songs ({chosen.name})"
-    for name, picture in pictures.items():
-        _save(picture, folder / f"{name}.png", songs_are)
-    _write_units(folder / "units.csv", drl, means, log_stds, kls, units)
-    header = [field.name for field in fields(Probe)]
-    write_csv(folder / "disentanglement.csv", header, map(astuple, probes))
+    with output.writing() as scratch:
+        for name, picture in zip(_FIGURES, pictures, strict=True):
+            picture.supxlabel(f"From {songs_are}", size="small")
+            picture.savefig(scratch / f"{name}.png", dpi=110)
+        _write_units(scratch / "units.csv", drl, means, log_stds, kls, units)
+        header = [field.name for field in fields(Probe)]
+        write_csv(scratch / "disentanglement.csv", header, map(astuple, probes))
     return _summary(songs_are, units, probes, folder)
 
 
@@ -115,10 +119,9 @@ def _unlike_songs(means: Array, songs: list[Array]) -> list[int]:
     return chosen
 
 
-def _save(picture: Figure, path: Path, songs_are: str) -> None:
-    picture.supxlabel(f"From {songs_are}", size="small")
-    with atomic_path(path) as scratch:
-        picture.savefig(scratch, dpi=110)
+def _looks_ours(path: Path) -> bool:
+    marks = b"Matplotlib v", b"information_in_training", b"length_r2"
+    return path.is_file() and any(mark in path.read_bytes() for mark in marks)
 
 
 def _write_units(

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
+from bioembed.plugin import output_files
 from bioembed_drl.base.generator import LENGTHS, recordings
 from bioembed_drl.base.muon import Muon
 from bioembed_drl.base.network import BaseAutoencoder
@@ -34,6 +35,8 @@ class Pretraining:
 
 def pretrain(recipe: Pretraining, out: Path, report: Report) -> None:
     """Write the weights to `out`. A killed run resumes from its own checkpoint beside it."""
+    output = output_files("drl-pretrain", out.parent, out.name, looks_ours=_is_pretrained)
+    output.check()
     with seeded(recipe.seed):
         network = BaseAutoencoder(recipe.encoders)
 
@@ -58,8 +61,13 @@ def pretrain(recipe: Pretraining, out: Path, report: Report) -> None:
         report=report,
     )
     about = {name: str(value) for name, value in {"format": FORMAT, **asdict(recipe)}.items()}
-    write_weights(network.half(), out, about)
+    with output.writing() as scratch:
+        write_weights(network.half(), scratch / out.name, about)
     checkpoint.unlink(missing_ok=True)
+
+
+def _is_pretrained(path: Path) -> bool:
+    return path.is_file() and b'"local.log_std"' in path.read_bytes()
 
 
 def _is_matrix(parameter: Tensor) -> bool:
