@@ -3,17 +3,15 @@
 import json
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from importlib.resources import files
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, StrictUndefined
 
 from bioembed._util.arrays import Array, unit_rows
 from bioembed._util.files import write_text
-from bioembed._util.text import counted, short_text, terminal_text
+from bioembed._util.text import counted, short_text
 from bioembed.clustering.centres import margins, typical_first
 from bioembed.clustering.density import Space
 from bioembed.clustering.labels import NOISE, Labels, codes
@@ -21,9 +19,11 @@ from bioembed.clustering.sampling import spread_over
 from bioembed.report import media, style
 from bioembed.report.maps import QuickMap, map_of
 from bioembed.report.methods import Methods, with_maps
-from bioembed.report.mixups import PART, mixups, most_alike
+from bioembed.report.mixups import PART, alike_clusters, mixups
+from bioembed.report.paths import data_folders, without_full_paths
 from bioembed.report.pictures import ROWS, pixels_per_second
 from bioembed.report.tables import TextTable
+from bioembed.report.templates import render
 from bioembed.tables.clips import Item, Skipped
 from bioembed.tables.dataset import Dataset
 
@@ -66,7 +66,7 @@ class Page:
 
 
 def write_page(page: Page, path: Path) -> Methods:
-    """The pictures and sounds get the room that all else leaves. Returns the methods as shown."""
+    """The pictures and sounds get the room that all else leaves. Returns the methods in full."""
     types, type_names = types_of(page.items, page.data)
     typical = [typical_first(unit_rows(space.vectors), space.clusters) for space in page.spaces]
     doubtful = [_doubtful(page, *each) for each in zip(page.spaces, typical, strict=True)]
@@ -76,9 +76,10 @@ def write_page(page: Page, path: Path) -> Methods:
     items = [page.items[index] for index in shown.tolist()]
     owners, owner_names = _coded([item.clip.individual for item in items])
     scale = pixels_per_second([item.audio.duration_s for item in items])
+    folders = data_folders(page.data.source, (item.clip.path for item in page.items))
     others = {"type": types[shown], "individual": owners}
     content: dict[str, Any] = {
-        "clips": [_name(item.clip.id) for item in items],
+        "clips": [_name(without_full_paths(item.clip.id, folders)) for item in items],
         "seconds": [float(f"{item.audio.duration_s:.3g}") for item in items],
         "total": len(page.items),
         "first": "cluster" if page.cluster_names else "type",
@@ -90,15 +91,13 @@ def write_page(page: Page, path: Path) -> Methods:
         "type": {"names": list(map(_name, type_names)), "of": types[shown].tolist()},
         "individual": {"names": list(map(_name, owner_names)), "of": owners.tolist()},
         "colours": [*style.COLOURS],
-        "grey": style.NO_CATEGORY,
-        "shapes": [*style.SHAPES.values()],
         "spaces": [
             _space(page, space, {"typical": best, "doubtful": worst}, shown, others)
             for space, best, worst in zip(page.spaces, typical, doubtful, strict=True)
         ],
     }
     page = replace(page, methods=with_maps(page.methods, (s["method"] for s in content["spaces"])))
-    text = _rendered(page, content, types, type_names)
+    text = _rendered(page, content, types, type_names, folders)
     room = MOST_BYTES - len(text.encode(errors="backslashreplace")) - 20 * media.MOST_CLIPS
     places = np.searchsorted(shown, wanted[: len(shown)]).tolist()
     audios = ((place, items[place].audio) for place in places)
@@ -171,7 +170,7 @@ def _space(
     place[shown] = np.arange(len(shown))
     groupings = {**others, "cluster": space.clusters[shown]}
     return {
-        "name": space.name,
+        "name": without_full_paths(space.name),
         "method": method,
         "x": points[:, 0].round().astype(int).tolist(),
         "y": points[:, 1].round().astype(int).tolist(),
@@ -197,7 +196,7 @@ def _checks(page: Page, space: Space, types: Labels, names: list[str]) -> list[T
     clusters = _cluster_names(page, space)
     singers = [item.clip.individual if page.apart else None for item in page.items]
     if not names:
-        return [most_alike(unit_rows(space.vectors), space.clusters, clusters, codes(singers))]
+        return [alike_clusters(unit_rows(space.vectors), space.clusters, clusters, codes(singers))]
     if page.apart:
         own = zip(singers, page.items, strict=True)
         types, kinds = _coded([(who, e.clip.label) if e.clip.label else None for who, e in own])
@@ -205,15 +204,15 @@ def _checks(page: Page, space: Space, types: Labels, names: list[str]) -> list[T
     return mixups(types, names, space.clusters, clusters)
 
 
-def _rendered(page: Page, content: dict[str, Any], types: Labels, names: list[str]) -> str:
+def _rendered(
+    page: Page, content: dict[str, Any], types: Labels, names: list[str], folders: list[str]
+) -> str:
     labelled = bool(names) and page.compare_with_labels
     checks = [_checks(page, space, types, names if labelled else []) for space in page.spaces]
     skipped = [[entry.id, entry.reason] for entry in page.skipped]
-    home = files("bioembed.report") / "page"
-    jinja = Environment(autoescape=True, undefined=StrictUndefined)
-    jinja.filters |= {"plain": terminal_text, "cell": lambda text: short_text(text, 1000)}
-    jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return jinja.from_string((home / "report.html").read_text("utf-8")).render(
+    return render(
+        "report.html",
+        folders,
         page=page,
         content=content,
         checks=checks,
@@ -222,11 +221,6 @@ def _rendered(page: Page, content: dict[str, Any], types: Labels, names: list[st
         skipped=TextTable(f"{counted(len(skipped), 'clip')} skipped", ["clip", "reason"], skipped),
         speed=media.playback_speed(page.data.species),
         most_lines=_MOST_LINES,
-        css="".join((home / name).read_text("utf-8") for name in ("report.css", "plot.css")),
-        # The review page imports this as a module, which a file on its own cannot.
-        plot=(home / "plot.js").read_text("utf-8").replace("export function", "function"),
-        script=(home / "report.js").read_text("utf-8"),
-        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
     )
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bioembed._util.arrays import Array, blocks, unit_rows
+from bioembed._util.arrays import Array, unit_rows
 from bioembed.clustering.centres import centres
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.report.tables import TextTable
+from bioembed.vectors.neighbours import most_alike
 
 # A cluster holds a part of a type if it has this share of the type's clips, and at least two.
 PART = 0.2
@@ -46,7 +47,9 @@ def mixups(
     ]
 
 
-def most_alike(unit: Array, clusters: Labels, names: Sequence[str], owners: Labels) -> TextTable:
+def alike_clusters(
+    unit: Array, clusters: Labels, names: Sequence[str], owners: Labels
+) -> TextTable:
     """With no labels, these are the pairs to check first for a type that was split.
 
     `owners` numbers each clip's owner. Two owners' clusters are never a pair.
@@ -55,13 +58,13 @@ def most_alike(unit: Array, clusters: Labels, names: Sequence[str], owners: Labe
     owner[clusters] = owners
     means = unit_rows(centres(unit, clusters))
     pairs = {}
-    for block in blocks(len(means) if len(means) > 1 else 0, len(means)):
-        cosines = means[block] @ means.T
-        np.fill_diagonal(cosines[:, block], -np.inf)
-        for first, row in enumerate(cosines, block.start):
-            row[owner[: len(row)] != owner[first]] = -np.inf
-            if np.isfinite(row.max()):
-                pairs[tuple(sorted((first, int(row.argmax()))))] = float(row.max())
+    for each in np.unique(owner[: len(means)]):
+        own = np.flatnonzero(owner[: len(means)] == each)
+        places, cosines = most_alike(means[own], means[own], min(2, len(own)))
+        for first, others, values in zip(own, own[places], cosines, strict=True):
+            for other, cosine in zip(others, values, strict=True):
+                if other != first:
+                    pairs[min(first, other), max(first, other)] = cosine
     best = sorted(pairs, key=lambda pair: -pairs[pair])[:_MOST_PAIRS]
     lines = [[*(names[each] for each in pair), f"{pairs[pair]:.3f}"] for pair in best]
     return TextTable(

@@ -25,10 +25,8 @@ from support import read_csv, rows_of, write_manifest, write_song
 
 # Where the middle of a clip's point is on the screen.
 POINT = """clip => {
-    const map = document.getElementById("map"), box = map.getBoundingClientRect();
-    const { xaxis, yaxis } = map._fullLayout;
-    return [box.left + xaxis.d2p(space().x[clip]) + xaxis._offset + 1,
-            box.top + yaxis.d2p(space().y[clip]) + yaxis._offset + 1];
+    const [box, [x, y]] = [byId("map").getBoundingClientRect(), map.place(clip)];
+    return [box.left + x, box.top + y];
 }"""
 LONELIEST = """clips => {
     const { x, y } = space();
@@ -104,7 +102,7 @@ def test_a_click_shows_and_plays_that_very_song(browser, cli, shared, tmp_path):
             sound = np.array(page.evaluate(DECODED.replace("RATE", "22050")), dtype=np.float32)
             assert len(sound) / 22_050 == pytest.approx(3, abs=0.15)
             for picture in (seen, picture_of(sound, 22_050, data.species, (180, 96))):
-                assert truth.ids[(truth.vectors @ shape(picture)).argmax()] == name
+                assert Path(truth.ids[(truth.vectors @ shape(picture)).argmax()]).name == name
         page.wait_for_function("byId('clip-sound').currentTime > 0")
         rows = read_csv("o/clusters.csv")
         largest = [row for row in rows if row["cluster"] == "0"]
@@ -144,7 +142,7 @@ def test_benchs_report_has_every_part_and_users_text_stays_text(browser, cli, ch
             page.select_option("#colour", colour)
             assert page.locator("#legend li").count() == count
         page.select_option("#highlight", "1")
-        assert page.evaluate("byId('map').data[2].x.length") == 12
+        page.wait_for_selector("#map[data-lit='12']")
         page.select_option("#space", label="random")
         assert HOSTILE in page.locator(".checks:visible").inner_text()
         assert page.locator("b, i, img[src=x]").count() == 0
@@ -158,7 +156,7 @@ def test_benchs_report_has_every_part_and_users_text_stays_text(browser, cli, ch
 def test_a_large_run_is_sampled_to_fit_and_says_so(browser, choir, monkeypatch):
     """21,000 clips with made-up vectors, mapped by their first two dimensions."""
     monkeypatch.setattr(html, "map_of", lambda vectors, _: ("UMAP", vectors[:, :2]))
-    monkeypatch.setattr(html, "MOST_BYTES", most := 7_800_000)
+    monkeypatch.setattr(html, "MOST_BYTES", most := 3_200_000)
     data, rng = bioembed.load_data(choir), np.random.default_rng(0)
     items = [data.items[n % 240] for n in range(21_000)]
     items = [replace(i, clip=replace(i.clip, name=f"song {n}")) for n, i in enumerate(items)]
@@ -183,6 +181,28 @@ def test_a_large_run_is_sampled_to_fit_and_says_so(browser, choir, monkeypatch):
         assert "left out" in page.inner_text("#clip-axes")
         page.click("#clip-nearest")
         assert page.locator("#clip-picture").is_visible()
+
+        def places():
+            return np.array([page.evaluate(POINT, clip) for clip in (0, 1)])
+
+        whole, box = places(), page.locator("#map").bounding_box()
+        page.mouse.move(*whole[0] - (10, box["height"] / 40))
+        page.mouse.down()
+        page.mouse.move(*whole[0] + (10, box["height"] / 40), steps=2)
+        page.mouse.up()
+        middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        zoomed = middle + 20 * (whole - whole[0])
+        assert places() == pytest.approx(zoomed, rel=0.01, abs=3)
+        page.keyboard.down("Shift")
+        page.mouse.down()
+        page.mouse.move(*whole[0] + (40, box["height"] / 40), steps=2)
+        page.mouse.up()
+        assert places()[0] == pytest.approx(np.add(middle, (30, 0)), abs=3)
+        page.click("#fit")
+        assert np.ptp(places(), axis=0) == pytest.approx(np.ptp(whole, axis=0))
+        with page.expect_download() as saved:
+            page.click("#save")
+        assert np.array(Image.open(saved.value.path()).convert("L")).std() > 5
 
 
 def test_a_bench_in_which_everything_failed_still_has_its_report(cli, choir):

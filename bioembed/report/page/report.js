@@ -1,29 +1,34 @@
-"use strict";
-// Users' text reaches the page through textContent alone. Plotly reads markup in its labels,
-// so it is given numbers and nothing else.
+// The report's map and gallery. Users' text reaches the page through textContent alone.
+import { PointMap } from "./map.js";
+import { glyph, NO_MARK, nthMark } from "./marks.js";
+import { plot } from "./plot.js";
+
 const byId = (id) => document.getElementById(id);
 const content = JSON.parse(byId("content").textContent);
 const media = JSON.parse(byId("media").textContent);
-const GLYPHS = {
-  circle: "●", "triangle-up": "▲", square: "■", cross: "✚",
-  diamond: "◆", x: "✖", "triangle-down": "▼", star: "★",
-};
-const MOST_POINTS_WITHOUT_WEBGL = 3000;
 const MOST_IN_THE_LEGEND = 120;
 const CLUSTERS_AT_ONCE = 20;
 
 const everyClip = content.clips.map((_, clip) => clip);
 const withMedia = everyClip.filter((clip) => clip in media);
-const fast = everyClip.length > MOST_POINTS_WITHOUT_WEBGL
-  && Boolean(document.createElement("canvas").getContext("webgl"));
+const map = new PointMap(byId("map"), {
+  layers: {
+    faint: { radius: 2.8, opacity: 0.08 },
+    dim: { radius: 2.8, opacity: 0.45 },
+    lit: { radius: 4, opacity: 0.9 },
+  },
+  pageScrolls: true,
+  markAt: (clip) => marks[clip],
+  onClick: showClip,
+  onHover: nameClipAt,
+});
+let marks = [];
 let chosen = null;
 let clustersShown = 0;
 
 const number = (value) => value.toLocaleString("en");
 const space = () => content.spaces[byId("space").value];
 const grouping = (name) => (name === "cluster" ? space().cluster : content[name]);
-const colourOf = (style) => content.colours[style % content.colours.length];
-const shapeOf = (style) => content.shapes[style % content.shapes.length];
 const pictureOf = (clip) => `data:image/jpeg;base64,${media[clip][0]}`;
 
 function element(tag, properties, ...children) {
@@ -47,56 +52,20 @@ function factsOf(clip) {
   }).join(" · ");
 }
 
-function trace(clips, size, opacity) {
-  const name = byId("colour").value;
-  const { of } = grouping(name);
-  const styles = clips.map((clip) => space().styles[name][of[clip]]);
-  return {
-    type: fast ? "scattergl" : "scatter",
-    mode: "markers",
-    hoverinfo: "none",
-    x: clips.map((clip) => space().x[clip]),
-    y: clips.map((clip) => space().y[clip]),
-    customdata: clips,
-    marker: {
-      size,
-      opacity,
-      color: styles.map((style) => (style === undefined ? content.grey : colourOf(style))),
-      symbol: styles.map((style) => shapeOf(style ?? 0)),
-      line: { width: 0 },
-    },
-  };
+function nameClipAt(place) {
+  const clip = place && map.nearest(place);
+  byId("hover").textContent = clip === null ? "" : `${content.clips[clip]} · ${factsOf(clip)}`;
 }
 
-function ring() {
-  if (chosen === null) return [];
-  return [{
-    type: "circle", xsizemode: "pixel", ysizemode: "pixel", x0: -9, x1: 9, y0: -9, y1: 9,
-    xanchor: space().x[chosen], yanchor: space().y[chosen], line: { color: "#000", width: 2 },
-  }];
-}
-
-function drawMap() {
+function highlight() {
   const only = byId("highlight").value;
   const { of } = grouping(byId("colour").value);
-  const lit = (clip) => only === "" || of[clip] === Number(only);
-  const small = everyClip.length > MOST_POINTS_WITHOUT_WEBGL ? 4 : 6;
-  const traces = [
-    trace(everyClip.filter((clip) => !lit(clip)), small, 0.08),
-    trace(everyClip.filter((clip) => lit(clip) && !(clip in media)), small, 0.45),
-    trace(withMedia.filter(lit), 8, 0.9),
-  ];
-  const layout = {
-    margin: { l: 0, r: 0, t: 0, b: 0 },
-    xaxis: { visible: false },
-    yaxis: { visible: false, scaleanchor: "x" },
-    showlegend: false,
-    hovermode: "closest",
-    uirevision: byId("space").value,
-    shapes: ring(),
-  };
-  const modeBarButtons = [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "toImage"]];
-  return Plotly.react("map", traces, layout, { responsive: true, displaylogo: false, modeBarButtons });
+  const wanted = (clip) => only === "" || of[clip] === Number(only);
+  map.fill({
+    faint: everyClip.filter((clip) => !wanted(clip)),
+    dim: everyClip.filter((clip) => wanted(clip) && !(clip in media)),
+    lit: withMedia.filter(wanted),
+  });
 }
 
 function showClip(clip, play = true) {
@@ -121,7 +90,7 @@ function showClip(clip, play = true) {
     // A quick second click interrupts the first sound, which is no error.
     if (play) sound.play().catch(() => {});
   }
-  Plotly.relayout("map", { shapes: ring() });
+  map.annotate([clip]);
 }
 
 function showNearest() {
@@ -163,37 +132,36 @@ function showMoreClusters() {
 
 function changeColour() {
   const name = byId("colour").value;
-  const { names } = grouping(name);
-  const styles = space().styles[name];
+  const { names, of } = grouping(name);
+  const own = space().styles[name].map((style) => nthMark(style, content.colours));
+  marks = of.map((code) => own[code] ?? NO_MARK);
   const choices = names.map((text, index) => new Option(text, index));
   byId("highlight").replaceChildren(new Option("everything", ""), ...choices);
-  const keys = names.slice(0, names.length > MOST_IN_THE_LEGEND ? 0 : styles.length).map((text, index) => {
-    const glyph = element("span", {}, GLYPHS[shapeOf(styles[index])]);
-    glyph.style.color = colourOf(styles[index]);
-    return element("li", {}, glyph, text);
-  });
+  const keys = names.slice(0, names.length > MOST_IN_THE_LEGEND ? 0 : own.length)
+    .map((text, index) => element("li", {}, glyph(own[index]), text));
   const tooMany = `With ${number(names.length)} of them, colours repeat. Use Highlight.`;
   byId("legend").replaceChildren(...(keys.length ? keys : [element("li", { className: "note" }, tooMany)]));
-  return drawMap();
+  highlight();
 }
 
 function describeSampling() {
   const [points, sounds, total] = [everyClip.length, withMedia.length, content.total].map(number);
-  const map = points === total ? `all ${total} clips` : `a sample of ${points} of the ${total} clips`;
+  const mapped = points === total ? `all ${total} clips` : `a sample of ${points} of the ${total} clips`;
   const heard = sounds === total ? "Each has its picture and sound."
     : `To keep this file small, a sample of ${sounds} have a picture and a sound: each cluster's `
       + "most typical and most doubtful, then others at random. They are the larger points.";
-  byId("sampling").textContent = `${space().method} of ${map}. ${heard}`;
+  byId("sampling").textContent = `${space().method} of ${mapped}. ${heard}`;
 }
 
-async function changeSpace() {
+function changeSpace() {
   const index = Number(byId("space").value);
   document.querySelectorAll(".checks").forEach((tables, each) => { tables.hidden = each !== index; });
   byId("gallery").replaceChildren();
   clustersShown = 0;
   showMoreClusters();
   describeSampling();
-  await changeColour();
+  map.setPoints(space().x, space().y.map((up) => -up));
+  changeColour();
   if (chosen !== null) showClip(chosen, false);
 }
 
@@ -204,15 +172,12 @@ byId("colour").append(...groupings
   .map((name) => new Option(name, name)));
 byId("space").onchange = changeSpace;
 byId("colour").onchange = changeColour;
-byId("highlight").onchange = drawMap;
+byId("highlight").onchange = highlight;
 byId("more").onclick = showMoreClusters;
 byId("clip-nearest").onclick = showNearest;
-changeSpace().then(() => {
-  const map = byId("map");
-  map.on("plotly_click", ({ points }) => showClip(points[0].customdata));
-  map.on("plotly_hover", ({ points: [{ customdata: clip }] }) => {
-    byId("hover").textContent = `${content.clips[clip]} · ${factsOf(clip)}`;
-  });
-  map.on("plotly_unhover", () => { byId("hover").textContent = ""; });
-  document.body.dataset.ready = "true";
-});
+byId("zoom-in").onclick = () => map.zoom(2);
+byId("zoom-out").onclick = () => map.zoom(0.5);
+byId("fit").onclick = () => map.fit();
+byId("save").onclick = () => element("a", { href: byId("map").toDataURL(), download: "map.png" }).click();
+changeSpace();
+document.body.dataset.ready = "true";

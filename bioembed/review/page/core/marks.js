@@ -1,26 +1,12 @@
-// A colour and a shape for each category, so that no meaning rests on colour alone.
-import { element } from "./dom.js";
+// The colour and the shape of each type, and of each value of a column.
+import { NO_MARK, nthMark, SHAPES } from "../../shared/marks.js";
 import { state } from "./state.js";
 
-const SHAPES = [
-  "M0-1A1 1 0 0 1 0 1A1 1 0 0 1 0-1Z",
-  "M0-1.2L1.15 .9H-1.15Z",
-  "M-.9-.9H.9V.9H-.9Z",
-  "M-.4-1.2H.4V-.4H1.2V.4H.4V1.2H-.4V.4H-1.2V-.4H-.4Z",
-  "M0-1.25L1.1 0L0 1.25L-1.1 0Z",
-  "M0-.55L.6-1.15L1.15-.6L.55 0L1.15 .6L.6 1.15L0 .55L-.6 1.15L-1.15 .6L-.55 0L-1.15-.6L-.6-1.15Z",
-  "M0 1.2L1.15-.9H-1.15Z",
-  "M0-1.35L.4-.45L1.3-.35L.6 .3L.8 1.2L0 .7L-.8 1.2L-.6 .3L-1.3-.35L-.4-.45Z",
-];
 const VIRIDIS = ["#440154", "#443983", "#31688e", "#21918c", "#35b779", "#90d743", "#d8c81a"];
-export const NO_MARK = { colour: "#aab1ba", shape: SHAPES[0] };
-export const REJECTED_MARK = { colour: "#aab1ba", shape: SHAPES[5] };
+export const REJECTED_MARK = { ...NO_MARK, shape: SHAPES[5] };
 
-/** `ordered` is for ranges of a number. Seven colours and eight shapes meet in 56 pairs. */
-export function markOf(index, ordered = false) {
-  const colours = ordered ? VIRIDIS : state.project.colours;
-  return { colour: colours[index % colours.length], shape: SHAPES[index % SHAPES.length] };
-}
+/** `ordered` is for ranges of a number. */
+export const markOf = (index, ordered = false) => nthMark(index, ordered ? VIRIDIS : state.project.colours);
 
 const styleOfType = new Map();
 
@@ -36,12 +22,3 @@ export function markOfType(name) {
 }
 
 export const keepMark = (old, name) => styleOfType.set(name, styleOfType.get(old));
-
-export function glyph({ colour, shape }) {
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  svg.setAttribute("viewBox", "-1.4 -1.4 2.8 2.8");
-  path.setAttribute("d", shape);
-  path.setAttribute("fill", colour);
-  svg.append(path);
-  return element("span", { className: "glyph", "aria-hidden": "true" }, svg);
-}

@@ -1,8 +1,9 @@
 // What colours the map and what filters it: the types, or any column of the user's table.
+import { glyph, NO_MARK } from "../../shared/marks.js";
 import { post } from "../core/api.js";
 import { command } from "../core/commands.js";
 import { byId, element, number, turns } from "../core/dom.js";
-import { glyph, markOf, markOfType, NO_MARK, REJECTED_MARK } from "../core/marks.js";
+import { markOf, markOfType, REJECTED_MARK } from "../core/marks.js";
 import { on, set, state } from "../core/state.js";
 import { openWall } from "../wall/wall.js";
 

@@ -1,7 +1,8 @@
 // The list of types, with how much of each has been checked.
+import { glyph } from "../../shared/marks.js";
 import { command } from "../core/commands.js";
 import { arrange, byId, byName, element, number } from "../core/dom.js";
-import { glyph, markOfType } from "../core/marks.js";
+import { markOfType } from "../core/marks.js";
 import { on, state, typeNamed } from "../core/state.js";
 import { openWall } from "../wall/wall.js";
 

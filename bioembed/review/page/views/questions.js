@@ -1,9 +1,10 @@
 // Check next: one question at a time, each answered with one key.
+import { glyph } from "../../shared/marks.js";
 import { Failure, post } from "../core/api.js";
 import { command, keyCap } from "../core/commands.js";
 import { byId, counted, element, number, showState, turns } from "../core/dom.js";
 import { edit } from "../core/edits.js";
-import { glyph, markOfType } from "../core/marks.js";
+import { markOfType } from "../core/marks.js";
 import { isPlaying, stop } from "../core/player.js";
 import { on, state, titled } from "../core/state.js";
 import { playTile, strip } from "../wall/tile.js";

@@ -1,6 +1,7 @@
 // What stands above and below the wall: its title, and the facts of the selection.
+import { glyph } from "../../shared/marks.js";
 import { byId, counted, element, number } from "../core/dom.js";
-import { glyph, markOfType } from "../core/marks.js";
+import { markOfType } from "../core/marks.js";
 import { speedText } from "../core/settings.js";
 import { on, set, state, titled, typeNamed } from "../core/state.js";
 import { factsOf } from "./tile.js";

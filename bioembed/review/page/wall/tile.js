@@ -1,8 +1,9 @@
 // A clip's spectrogram, with axes and a caption. All tiles share one time scale.
+import { glyph } from "../../shared/marks.js";
 import { plot } from "../../shared/plot.js";
 import { address } from "../core/api.js";
 import { duration, element } from "../core/dom.js";
-import { glyph, markOfType } from "../core/marks.js";
+import { markOfType } from "../core/marks.js";
 import { play } from "../core/player.js";
 import { homeOf, state, typeText } from "../core/state.js";
 import { toast } from "../core/toast.js";
