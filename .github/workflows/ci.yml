@@ -49,6 +49,8 @@ jobs:
     timeout-minutes: 30
     env:
       UV_TORCH_BACKEND: cpu
+      # GitHub's Macs report an MPS device, but cannot allocate on it.
+      BIOEMBED_DEVICE: cpu
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
