@@ -1,12 +1,9 @@
 """Every relative link in the README and the manual leads to a file, and to a heading in it."""
 
 import re
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+from manual import PAGES, ROOT
 
 
 def prose(page):
@@ -38,9 +35,9 @@ def broken_links(page):
     return broken
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+@pytest.mark.parametrize("page", PAGES)
 def test_every_link_resolves(page):
-    assert broken_links(page) == []
+    assert broken_links(PAGES[page]) == []
 
 
 def test_a_missing_file_and_a_missing_heading_are_both_found(tmp_path):
@@ -54,4 +51,4 @@ def test_a_missing_file_and_a_missing_heading_are_both_found(tmp_path):
 
 def test_the_readme_leads_to_every_page():
     linked = {ROOT / link.partition("#")[0] for link in relative_links(ROOT / "README.md")}
-    assert [page for page in PAGES[1:] if page not in linked] == []
+    assert [name for name, page in PAGES.items() if page not in linked] == ["README.md"]
