@@ -67,7 +67,7 @@ export function askType(title, options) {
     let [choices, current, nearest] = [[], 0, []];
     const mark = (index) => {
       current = clamp(index, 0, choices.length - 1);
-      [...list.children].forEach((row, each) => row.setAttribute("aria-selected", each === current));
+      [...list.children].forEach((row, each) => { row.setAttribute("aria-selected", each === current); });
       list.children[current]?.scrollIntoView({ block: "nearest" });
     };
     input.oninput = () => {

@@ -35,7 +35,7 @@ export function askSplit(type) {
         const rows = await rowsOf(type, parts);
         if (!isNewest()) return;
         body.replaceChildren(...rows);
-        choices.forEach((button, index) => button.setAttribute("aria-pressed", counts[index] === parts.length));
+        choices.forEach((button, index) => { button.setAttribute("aria-pressed", counts[index] === parts.length); });
         Object.assign(accept, { disabled: parts.length < 2, onclick: () => finish(parts) });
       } catch (failure) {
         showState(message, failure.message, "problem");
