@@ -22,6 +22,7 @@ from bioembed._util.arrays import unit_rows
 from bioembed.clustering.hierarchy import Hierarchy
 from bioembed.project.creation import NewProject, create, first_state
 from bioembed.project.store import clip_ids
+from bioembed.tables.clip_table import clip_table
 
 _REPEATS = 5
 
@@ -34,7 +35,7 @@ def build(folder: Path, clips: int, types: int, dimensions: int) -> Path:
     data, options = bioembed.load_data(boxes, species="generic"), {"dimensions": dimensions}
     bioembed.cluster(data, "random", options=options, keep_labels=True, out=folder, report=False)
     with bioembed.open_project(folder) as small:
-        about = dict(small.about)
+        about = small.about
     first = data.items[0]
     items = [
         replace(
@@ -50,16 +51,16 @@ def build(folder: Path, clips: int, types: int, dimensions: int) -> Path:
     tree = linkage(centres, "average")
     tree[:, 2] /= 0.99 * tree[0, 2]
     names = list(map(str, range(types)))
-    beginning = NewProject(
-        ids=clip_ids(items),
-        items=items,
+    new = NewProject(
+        ids=clip_ids(item.audio for item in items),
+        table=clip_table(items),
         unit=unit_rows(vectors.astype(np.float32)),
         state=first_state(bioembed.Grouping(clusters), names, kept_labels=False),
         hierarchy=Hierarchy(clusters, tree),
         about=about,
         model={},
     )
-    create(folder, beginning)
+    create(folder, new)
     return audio
 
 

@@ -4,8 +4,8 @@
 
 RECORDINGS holds the real type sets. Each is sorted by `cluster` with its defaults and no labels.
 A simulated reviewer then answers from the true labels of only the clips that a question shows.
-Random questions are drawn from the same doubts, first a kind and then one of that kind, and have
-the same options. --design takes only the data that shaped the queue.
+Random questions are drawn from the same candidates, first a kind and then one of that kind, and
+have the same options. --design takes only the data that shaped the queue.
 """
 
 import shutil
@@ -19,14 +19,13 @@ import click
 import numpy as np
 
 import bioembed
+from bioembed._util.files import write_json
 from bioembed.clustering.labels import codes
 from bioembed.evaluation.ami import adjusted_mutual_information
 from bioembed.project import schema
-from bioembed.project.columns import type_codes
-from bioembed.project.questions import Choice
-from bioembed.project.queue import Queue
-from bioembed.questions import odds
-from bioembed.questions.doubts import KINDS, Floats
+from bioembed.questions import error_model
+from bioembed.questions.candidates import FEATURES, KINDS, Floats
+from bioembed.questions.queue import Choice, Queue
 
 ANSWERS = 50
 STEPS = (0, 10, 20, 30, 40, 50)
@@ -64,8 +63,8 @@ def true_answer(question: bioembed.Question, truth: Truth) -> Choice:
     return next(alike, "new")
 
 
-def random_doubt(queue: Queue, worth: Floats, rng: np.random.Generator) -> int:
-    kinds = queue.doubts.kinds
+def random_candidate(queue: Queue, worth: Floats, rng: np.random.Generator) -> int:
+    kinds = queue.candidates.kinds
     kind = rng.choice(np.unique(kinds[worth > 0]))
     return int(rng.choice(np.flatnonzero((kinds == kind) & (worth > 0))))
 
@@ -73,16 +72,16 @@ def random_doubt(queue: Queue, worth: Floats, rng: np.random.Generator) -> int:
 def curve(project: bioembed.Project, truth: Truth, seed: int | None = None) -> list[float]:
     """AMI before each answer and after the last. With a seed, the questions are random."""
     labels, rng = codes([truth[id] for id in project.ids()]), np.random.default_rng(seed)
-    scores = [adjusted_mutual_information(labels, type_codes(project))]
+    scores = [adjusted_mutual_information(labels, project.type_codes())]
     for _ in range(ANSWERS):
         if seed is None:
             question = project.next_question()
         else:
-            worth = (queue := project._queue()).weigh()
-            question = queue.question(random_doubt(queue, worth, rng)) if worth.any() else None
+            worth = (queue := project.queue()).weigh()
+            question = queue.question(random_candidate(queue, worth, rng)) if worth.any() else None
         if question is not None:
             project.answer(question, true_answer(question, truth))
-        scores.append(adjusted_mutual_information(labels, type_codes(project)))
+        scores.append(adjusted_mutual_information(labels, project.type_codes()))
     return scores
 
 
@@ -106,25 +105,25 @@ def copy_of(folder: Path) -> Iterator[bioembed.Project]:
         try:
             yield project
         finally:
-            project._store.close()  # without the exports
+            project.release()
 
 
 def examples(project: bioembed.Project, truth: Truth) -> Iterator[tuple[int, Floats, bool]]:
-    """Along a review, the doubts that rank highest and some others, each with its true outcome."""
+    """Along a review, the best candidates and some others, each with its true outcome."""
     rng = np.random.default_rng(0)
     for step in range(ANSWERS):
-        worth = (queue := project._queue()).weigh()
+        worth = (queue := project.queue()).weigh()
         best = np.argsort(-worth)[: min(np.count_nonzero(worth), 25)].tolist()
         if not best:
             return
         for number in (
-            {*best, *(random_doubt(queue, worth, rng) for _ in best)} if step % 3 == 0 else ()
+            {*best, *(random_candidate(queue, worth, rng) for _ in best)} if step % 3 == 0 else ()
         ):
             asked = queue.question(number)
             choice = true_answer(asked, truth)
             joined = isinstance(choice, int) and asked.options[choice].type != asked.type
             changed = joined or (choice == "new" and asked.kind != "pair")
-            yield KINDS.index(asked.kind), queue.doubts.evidence[number], changed
+            yield KINDS.index(asked.kind), queue.candidates.evidence[number], changed
         asked = queue.question(best[0])
         project.answer(asked, true_answer(asked, truth))
 
@@ -135,6 +134,7 @@ def fitted_weights(projects: Mapping[Path, Truth]) -> Floats:
     The last starts from coarser clusters, since these sets seldom leave two types in one cluster.
     """
     found: list[tuple[int, Floats, bool]] = []
+    weights = error_model.FIRST_WEIGHTS
     for merge in (1.0, 1.0, 2.0):
         for folder, truth in projects.items():
             with copy_of(folder) as project:
@@ -145,8 +145,8 @@ def fitted_weights(projects: Mapping[Path, Truth]) -> Floats:
         zeros = np.zeros(evidence.shape[1])
         for kind in np.unique(kinds):
             rows = kinds == kind
-            odds.FIRST_WEIGHTS[kind] = odds.fitted(evidence[rows], changed[rows], zeros, zeros + 2)
-    return odds.FIRST_WEIGHTS.round(2)
+            weights[kind] = error_model.fitted(evidence[rows], changed[rows], zeros, zeros + 2)
+    return weights.round(2)
 
 
 def closed(scores: Sequence[float]) -> float | None:
@@ -175,7 +175,7 @@ def print_curves(projects: Mapping[Path, Truth], seeds: int) -> None:
 @click.command(help=__doc__)
 @click.argument("recordings", type=click.Path(exists=True, path_type=Path))
 @click.option("--design", is_flag=True, help="Leave out all data that are scored only once.")
-@click.option("--fit", is_flag=True, help="Print the first weights for odds.py. Implies --design.")
+@click.option("--fit", is_flag=True, help="Write the queue's error_weights.json. Implies --design.")
 @click.option("--seeds", default=3, type=click.IntRange(1), help="Runs of random questions.")
 @click.option("--work", type=click.Path(path_type=Path), help="Keep and reuse the projects here.")
 def main(recordings: Path, design: bool, fit: bool, seeds: int, work: Path | None) -> None:
@@ -186,7 +186,10 @@ def main(recordings: Path, design: bool, fit: bool, seeds: int, work: Path | Non
             for name, wanted in (DESIGN if design or fit else SCORED).items()
         }
         if fit:
-            click.echo("\n".join(f"{row}," for row in fitted_weights(projects).tolist()))
+            rows = (
+                dict(zip(FEATURES, row, strict=True)) for row in fitted_weights(projects).tolist()
+            )
+            write_json(error_model.WEIGHTS_FILE, dict(zip(KINDS, rows, strict=True)))
         print_curves(projects, seeds)
 
 

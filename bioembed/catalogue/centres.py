@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from sklearn.utils.extmath import randomized_svd
 
 from bioembed._util.arrays import Array, unit_rows
 from bioembed.clustering.labels import Labels
+from bioembed.vectors.axes import principal_axes
 
 # A clip that a person has checked counts as much as this many that only the clusterer placed.
 _CONFIRMED_WEIGHT = 4.0
@@ -66,10 +66,8 @@ class Catalogue:
         some = slice(None, None, -(-len(weights) // _MOST_RESIDUALS))
         residuals = examples.unit[some] - means[examples.names[some]]
         residuals *= np.sqrt(weights[some])[:, None]
-        _, spread, self._directions = randomized_svd(
-            residuals, min(_DIRECTIONS, *residuals.shape), n_iter=2, random_state=0
-        )
-        variances = np.square(spread) + 1e-12
+        axes, squares = principal_axes(residuals, _DIRECTIONS, iterations=2)
+        self._directions, variances = axes.T, squares + 1e-12
         floor = _SHRINKAGE * np.square(variances).sum() / variances.sum()
         damping = 1 - np.sqrt(floor / (variances + floor))
         self._damping = (damping * (variances > 1e-9)).astype(np.float32)

@@ -1,9 +1,9 @@
 """Give new clips a catalogue's names."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array, blocks
@@ -12,7 +12,9 @@ from bioembed.catalogue.calibration import ExpectedRates, Flags
 from bioembed.catalogue.centres import Catalogue, Examples
 from bioembed.clustering.labels import NOISE, Labels, codes
 from bioembed.errors import InputError
-from bioembed.tables.clips import Clip
+from bioembed.tables.clip_table import values_of
+from bioembed.tables.groups import events_of
+from bioembed.vectors.neighbours import most_alike
 
 _MOST_OF_A_NAME = 300
 _MOST_EXAMPLES = 30_000
@@ -41,10 +43,10 @@ def sample(names: Labels, confirmed: Flags) -> Labels:
 
 def name_clips(
     examples: Examples,
-    known: Sequence[Clip],
+    known: pd.DataFrame,
     rejected: Array,
     unit: Array,
-    new: Sequence[Clip],
+    new: pd.DataFrame,
     *,
     own_names_only: bool,
     threshold: float,
@@ -56,11 +58,11 @@ def name_clips(
     own_names_only: a clip that names its singer can have only a name that this singer has.
     fitted: the embedder has learnt from the known clips.
     """
-    events = occasions.numbered(new, occasions.event)
+    events = occasions.numbered(events_of(new))
     pooled = events.max() + 1 < len(new)
     held_out, apart = occasions.to_hold_out(known, examples.names, new)
     owners, names_of = _names_by_owner(examples, known, new, own_names_only)
-    together = occasions.numbered(known, occasions.event) if pooled else None
+    together = occasions.numbered(events_of(known)) if pooled else None
     trials = None
     if apart.max() > 0:
         trials = calibration.hold_out(examples, apart, names_of[owners[: len(known)]], together)
@@ -80,7 +82,8 @@ def name_clips(
         found = calibration.evidence(likeness, catalogue.tightness, allowed, events[part])
         best[part], second[part], scores[part] = found.best, found.second, judge.scores(found)
     if len(rejected):
-        scores[_nearest(unit, rejected) > _nearest(unit, examples.unit)] = 0
+        to_rejected, to_named = (most_alike(unit, each, 1)[1] for each in (rejected, examples.unit))
+        scores[(to_rejected > to_named)[:, 0]] = 0
     return Naming(
         best=best,
         second=second,
@@ -91,11 +94,11 @@ def name_clips(
 
 
 def _names_by_owner(
-    examples: Examples, known: Sequence[Clip], new: Sequence[Clip], own_names_only: bool
+    examples: Examples, known: pd.DataFrame, new: pd.DataFrame, own_names_only: bool
 ) -> tuple[Labels, Flags]:
     """Each known, then each new clip's row in a table of the names that it may have."""
-    singers = [clip.individual if own_names_only else None for clip in (*known, *new)]
-    owners = codes([None, *singers])[1:]
+    singers = [*values_of(known["individual"]), *values_of(new["individual"])]
+    owners = codes([None, *singers])[1:] * own_names_only
     names_of = np.zeros((owners.max() + 1, examples.count), dtype=np.bool_)
     names_of[owners[: len(known)], examples.names] = True
     names_of[0] = True
@@ -106,8 +109,3 @@ def _whole_events(events: Labels, width: int) -> list[Labels]:
     """The clips in parts of bounded size, with no event cut in two."""
     parts = len(blocks(len(events), 4 * width))
     return [part for n in range(parts) if len(part := np.flatnonzero(events % parts == n))]
-
-
-def _nearest(unit: Array, others: Array) -> Array:
-    parts = blocks(len(unit), len(others))
-    return np.concatenate([(unit[part] @ others.T).max(axis=1) for part in parts])

@@ -6,12 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bioembed._util.files import read_versioned_json
-from bioembed.audio.recordings import Recording, followed
+from bioembed.audio.recordings import Recording, found_below
 from bioembed.core.species import Species
 from bioembed.project import schema
+from bioembed.project.store import Store
+from bioembed.tables.clip_table import with_cells
 from bioembed.tables.clips import Clip, Skipped
-from bioembed.tables.readers.exports import CLUSTERS_RECORD, located, mention_rejected, output_of
+from bioembed.tables.readers.exports import CLUSTERS_RECORD, mention_rejected, output_of
 
 
 def is_project(path: Path) -> bool:
@@ -35,43 +39,26 @@ def project_species(path: Path) -> Species:
 
 def rejected_in(path: Path) -> list[Clip]:
     """The clips that reviewers rejected in a project, or in the one that `path` is an export of."""
-    folder = schema.project_folder(output_of(path) or path)
-    if folder is None:
+    if (folder := schema.project_folder(output_of(path) or path)) is None:
         return []
-    with closing(schema.connect(folder)) as database, schema.explained(folder):
-        database.execute("BEGIN")
-        recordings = followed(schema.read_recordings(database), folder)
-        numbers = schema.read_array(database, "types", "<i4")
-        rows = database.execute("SELECT recording, clip, audio FROM clips ORDER BY place")
-        return [
-            schema.stored_item(row, recordings).clip
-            for row, number in zip(rows, () if numbers is None else numbers, strict=True)
-            if number == schema.REJECTED
-        ]
+    with closing(Store(folder)) as store, store.reading() as state:
+        return [item.clip for item in store.items(state.members(schema.REJECTED))]
 
 
 def read_project(folder: Path, audio: Path | None) -> list[Clip | Skipped]:
     """Each clip with its type's name as its label. Rejected clips are no vocalizations."""
-    with closing(schema.connect(folder)) as database, schema.explained(folder):
-        database.execute("BEGIN")
-        schema.check_version(database, folder)
-        recordings = located(schema.read_recordings(database), folder, audio)
-        types = schema.read_types(database)
-        numbers = schema.read_array(database, "types", "<i4")
-        kept = schema.read_meta(database, "about")["kept_labels"]
-        rows = database.execute(
-            "SELECT recording, clip, audio FROM clips ORDER BY place"
-        ).fetchall()
+    with closing(Store(folder)) as store, store.reading() as state:
+        if audio is not None:
+            recordings = store.recordings()
+            recordings[:] = found_below(recordings, audio, folder)
+        places = np.flatnonzero(state.numbers >= schema.UNSORTED)
+        items, kept = store.items(places), store.about["kept_labels"]
     clips: list[Clip | Skipped] = []
-    rejected = 0
-    for row, number in zip(rows, () if numbers is None else numbers.tolist(), strict=True):
-        rejected += number == schema.REJECTED
-        if number >= schema.UNSORTED:
-            clip = schema.stored_item(row, recordings).clip
-            given = {"given_label": clip.label} if clip.label and not kept else {}
-            label = types[number]["name"] if number >= 0 else None
-            clips.append(replace(clip, label=label, extra={**given, **clip.extra}))
-    mention_rejected(rejected)
+    for item, number in zip(items, state.numbers[places].tolist(), strict=True):
+        given = {"given_label": item.clip.label} if item.clip.label and not kept else {}
+        label = state.types[number].name if number >= 0 else None
+        clips.append(replace(with_cells(item.clip, {**given, **item.clip.extra}), label=label))
+    mention_rejected(len(state.members(schema.REJECTED)))
     return clips
 
 

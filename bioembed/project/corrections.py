@@ -46,7 +46,7 @@ def apply_rows(state: State, base: State, rows: Sequence[tuple[Clip, int]]) -> l
             and _same(base, number, state, own)
         ):
             state.types[own] = replace(state.types[own], name=checked_name(name))
-            warn_of_lookalikes(state, [name])
+            warn_of_lookalikes(state, name)
             said.append(f"renamed {old} to {name}")
         else:
             said.append(f"put {old} into {name}")

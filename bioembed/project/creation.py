@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bioembed._util.arrays import Array
 from bioembed._util.files import read_versioned_json
@@ -19,23 +19,23 @@ from bioembed.project import schema
 from bioembed.project.log import history
 from bioembed.project.state import State, StoredType
 from bioembed.project.store import Store
-from bioembed.tables.clips import Item
+from bioembed.repertoire.clusters import About
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NewProject:
     """What a project starts from.
 
-    unit: a vector of unit length for each item.
+    unit: a vector of unit length for each row.
     about: the embedder, the species and the settings. model: the files that a learner fitted.
     """
 
     ids: Sequence[str]
-    items: Sequence[Item]
+    table: pd.DataFrame
     unit: Array
     state: State
     hierarchy: Hierarchy | None
-    about: Mapping[str, Any]
+    about: About
     model: Mapping[str, bytes]
 
 
@@ -72,7 +72,7 @@ def fill(store: Store, new: NewProject) -> None:
     store.clear()
     home = os.path.abspath(store.folder)
     store.put_meta(about=new.about, dimensions=new.unit.shape[1], home=home)
-    store.append(new.ids, new.items, new.unit)
+    store.append(new.ids, new.table, new.unit)
     store.put_model(new.model)
     if new.hierarchy is not None:
         store.put_array("leaves", new.hierarchy.leaves, "<i4")

@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bioembed._util.arrays import Array, unit_rows
+from bioembed._util.text import counted
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
@@ -18,12 +19,16 @@ from bioembed.embedding.model import Model
 from bioembed.embedding.model_folder import existing_model, load_trained
 from bioembed.embedding.request import Request, Settings, single_request
 from bioembed.errors import InputError
-from bioembed.tables.clips import Item, Skipped
+from bioembed.project.store import Store
+from bioembed.tables.clips import Clip, Item, Skipped
+from bioembed.tables.opening import open_clips
+from bioembed.tables.screening import without_short
 
 log = logging.getLogger("bioembed")
 
 # Another processor or decoder moves a vector by less than this.
 _SAME_COSINE = 0.999
+_PROBES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,54 +59,109 @@ def stored_request(about: Mapping[str, Any], overrides: Overrides) -> Request:
     return single_request(chosen, {**known, **(overrides.options or {})})
 
 
-class StoredEmbedder:
-    """A learner's files are unpacked into a temporary folder that lasts until `close`."""
+class ProjectEmbedder:
+    """It is loaded on first use, and again if the project's vectors have been renewed."""
 
-    def __init__(
-        self, request: Request, species: Species, files: Mapping[str, bytes], resources: Resources
-    ) -> None:
-        self._resources = resources
-        self._unpacked = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    def __init__(self, store: Store, overrides: Overrides, resources: Resources) -> None:
+        self._store, self._overrides, self._resources = store, overrides, resources
+        # For a learner's files.
+        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+
+    def embed(self, items: Sequence[Item]) -> tuple[list[Item], Array, list[Skipped]]:
+        """The usable clips, their vectors of unit length, and the other clips."""
+        if not items:
+            return [], np.empty((0, 0), dtype=np.float32), []
+        with self._store.reading():
+            about: Mapping[str, Any] = self._store.about
+        key = [about[name] for name in ("embedder", "code", "options", "weights", "species")]
+        model = self._store.cached("model", key, lambda: self._checked(self._load()))
+        items, short = without_short(items, Species(**about["species"]))
+        usable, unit, unusable = self._vectors(model, items)
+        return usable, unit, [*short, *unusable]
+
+    def embed_all(self, clips: Iterable[Clip], remedy: str) -> tuple[list[Item], Array]:
+        """A clip that cannot be used is an error."""
+        items, skipped = open_clips(list(clips))
+        items, unit, unusable = self.embed(items)
+        for first in (*skipped, *unusable):
+            raise InputError(f"Cannot use {first.id}: {first.reason}. {remedy}")
+        return items, unit
+
+    def renew_vectors(self) -> None:
+        store = self._store
+        with store.reading():
+            revision, items = store.revision, store.items(np.arange(len(store.ids)))
+        _check_audio(items)
+        model = self._load()
+        _, unit, skipped = self._vectors(model, items)
+        for first in skipped:
+            raise InputError(f"Cannot embed {first.id}: {first.reason}. Restore its recording.")
+        with store.editing(revision):
+            store.put_meta(about={**store.about, **model.describe()}, dimensions=unit.shape[1])
+            store.put_vectors(range(len(unit)), unit)
+            store.new_edition()
+
+    def close(self) -> None:
+        self._scratch.cleanup()
+
+    def _load(self) -> Model:
+        with self._store.reading():
+            about, files = self._store.about, self._store.model_files()
+        request, device = stored_request(about, self._overrides), self._resources.device
         if not request.spec.learns or request.weights is not None:
-            self.model = existing_model(request, species, resources.device)
-        elif files:
-            folder = _unpack(files, Path(self._unpacked.name).resolve())
-            self.model = load_trained(request, folder, None, resources.device)
-        else:
+            return existing_model(request, Species(**about["species"]), device)
+        if not files:
             raise InputError(
                 f"This project holds no fitted {request.name}. Train it with `bioembed train`, "
                 "and give that folder as its weights."
             )
+        folder = Path(tempfile.mkdtemp(dir=self._scratch.name)).resolve()
+        return load_trained(request, _unpack(files, folder), None, device)
 
-    def embed(self, items: Sequence[Item]) -> tuple[list[Item], Array, list[Skipped]]:
-        """The usable clips, their vectors of unit length, and the other clips."""
-        computed = compute_vectors([self.model], items, self._resources)
-        return computed.items, unit_rows(computed.rows(self.model.request.name)), computed.skipped
+    def _vectors(
+        self, model: Model, items: Sequence[Item]
+    ) -> tuple[list[Item], Array, list[Skipped]]:
+        computed = compute_vectors([model], items, self._resources)
+        return computed.items, unit_rows(computed.rows(model.request.name)), computed.skipped
 
-    def is_as_recorded(self, about: Mapping[str, Any]) -> bool:
-        now = self.model.describe()
-        return now["code"] is not None and all(now[name] == about[name] for name in now)
-
-    def check_against(self, items: Sequence[Item], stored: Array, folder: Path) -> None:
+    def _checked(self, model: Model) -> Model:
         """After an upgrade or with other weights, see that it still gives the stored vectors."""
-        usable, unit, _ = self.embed(items)
+        store, now = self._store, model.describe()
+        with store.reading():
+            if now["code"] is not None and now.items() <= store.about.items():
+                return model
+            places = np.linspace(0, len(store.ids) - 1, _PROBES).astype(np.intp)
+            items, stored = store.items(places), store.vectors()[places]
+        usable, unit, _ = self._vectors(model, items)
         if not usable:
             log.warning(
                 "The embedder has been updated since %s was made. Without the project's audio "
                 "there is no telling whether it still gives the same vectors.",
-                folder,
+                store.folder,
             )
-            return
+            return model
         before = stored[[items.index(item) for item in usable]]
         if unit.shape != before.shape or np.einsum("ij,ij->i", unit, before).min() < _SAME_COSINE:
             raise InputError(
-                f"{self.model.request.name} no longer gives the vectors that {folder} holds: its "
+                f"{model.request.name} no longer gives the vectors that {store.folder} holds: its "
                 "code, options or weights have changed. `bioembed project embed` renews them, and "
                 "keeps every name and edit."
             )
+        return model
 
-    def close(self) -> None:
-        self._unpacked.cleanup()
+
+def _check_audio(items: Sequence[Item]) -> None:
+    opened, skipped = open_clips([item.clip for item in items])
+    changed = [
+        Skipped(old.clip.id, "its file has changed")
+        for old, new in zip(items, () if skipped else opened, strict=False)
+        if old.audio.sha256 != new.audio.sha256
+    ]
+    if lost := [*skipped, *changed]:
+        raise InputError(
+            f"The audio of {counted(len(lost), 'clip')} is not where it was, the first being "
+            f"{lost[0].id} ({lost[0].reason}). `bioembed project relocate` finds it again."
+        )
 
 
 def _unpack(files: Mapping[str, bytes], folder: Path) -> Path:

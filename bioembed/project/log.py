@@ -1,6 +1,7 @@
 """The log of edits. Each holds its own difference, so it can be undone and redone at any time."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -50,22 +51,33 @@ def step(store: Store, *, forwards: bool) -> Edit | None:
     """Redo the first edit that is undone, or undo the last that is not."""
     which = "undone ORDER BY number" if forwards else "NOT undone ORDER BY number DESC"
     query = f"SELECT {_COLUMNS}, types, clips FROM edits WHERE {which} LIMIT 1"
-    if (row := store.database.execute(query).fetchone()) is None:
-        return None
-    number, kind, summary, time, _, clips, types, content = row
-    state = store.state.copy()
-    Change(np.frombuffer(content, dtype=CHANGE), json.loads(types)).apply(state, forwards=forwards)
-    store.database.execute("UPDATE edits SET undone = ? WHERE number = ?", (not forwards, number))
-    store.put_state(state)
+    with store.editing() as state:
+        if (row := store.database.execute(query).fetchone()) is None:
+            return None
+        number, kind, summary, time, _, clips, *change = row
+        _change(*change).apply(state, forwards=forwards)
+        marking = "UPDATE edits SET undone = ? WHERE number = ?"
+        store.database.execute(marking, (not forwards, number))
+        store.put_state(state)
     return Edit(number, kind, json.loads(summary), time, not forwards, clips)
+
+
+def standing_changes(store: Store) -> Iterator[tuple[str, Change]]:
+    """The kind and the change of each edit that is not undone, oldest first."""
+    query = "SELECT kind, types, clips FROM edits WHERE NOT undone ORDER BY number"
+    return ((kind, _change(*change)) for kind, *change in store.database.execute(query))
 
 
 def edited_places(store: Store) -> NDArray[np.bool_]:
     """Whether each clip has been changed by an edit that stands."""
     edited = np.zeros(len(store.ids), dtype=np.bool_)
-    for (content,) in store.database.execute("SELECT clips FROM edits WHERE NOT undone"):
-        edited[np.frombuffer(content, dtype=CHANGE)["place"]] = True
+    for _, change in standing_changes(store):
+        edited[change.clips["place"]] = True
     return edited
+
+
+def _change(types: str, clips: bytes) -> Change:
+    return Change(np.frombuffer(clips, dtype=CHANGE), json.loads(types))
 
 
 def history(store: Store) -> list[Edit]:

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+import numpy as np
+
 from bioembed.errors import InputError
 from bioembed.project.store import Store
 from bioembed.tables.clips import Clip, Item
+from bioembed.tables.manifest_frame import interval_of
 from bioembed.tables.readers.exports import own_cell
-from bioembed.tables.writers import interval
 
 _FINEST_S = 1e-4  # Raven saves four decimals
 
@@ -27,7 +29,7 @@ class Matches:
 
 def match(rows: Sequence[Clip], store: Store) -> Matches:
     """By `clip_id` where the table has it, and else by recording and times."""
-    items = store.items(range(len(store.ids)))
+    items = store.items(np.arange(len(store.ids)))
     tolerance = _rounding(rows)
     recordings = _Recordings(store, items)
     found, taken, rest = Matches(), set(), []
@@ -69,7 +71,7 @@ def _rounding(rows: Sequence[Clip]) -> float:
 
 
 def _fits(row: Clip, item: Item, tolerance: float) -> bool:
-    pairs = zip((row.onset_s, row.offset_s), interval(item), strict=True)
+    pairs = zip((row.onset_s, row.offset_s), interval_of(item.audio), strict=True)
     on_channel = row.channel is None or row.channel == (item.audio.channel or 1)
     return on_channel and all(own is None or abs(own - time) <= tolerance for own, time in pairs)
 
@@ -79,7 +81,7 @@ class _Recordings:
 
     def __init__(self, store: Store, items: Sequence[Item]) -> None:
         self._numbers = store.recording_numbers
-        self._onsets = [interval(item)[0] for item in items]
+        self._onsets = [interval_of(item.audio)[0] for item in items]
         self._places: dict[int, list[int]] = defaultdict(list)
         self._by_second: dict[tuple[int, int], list[int]] = defaultdict(list)
         for place, number in enumerate(self._numbers):

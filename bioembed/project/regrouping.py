@@ -1,74 +1,116 @@
-"""New groups for some of a project's clips."""
+"""New groups for some of a project's clips: a split, a cut or a new clustering."""
 
-import logging
+import math
 import warnings
-from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bioembed._util.arrays import Array, unit_rows
+from bioembed._util.arrays import Array
 from bioembed._util.text import counted
-from bioembed._util.threads import ahead
-from bioembed.audio.background import is_plain_background
-from bioembed.clustering.centres import by_size, typical_first
-from bioembed.clustering.labels import NOISE, Labels, codes
-from bioembed.clustering.named import sorted_by
-from bioembed.clustering.protocol import Clusterer, Grouping, Hints
+from bioembed.clustering.centres import by_size
+from bioembed.clustering.clip_hints import hints_of, without_background
+from bioembed.clustering.default import FEWEST_CLIPS
+from bioembed.clustering.labels import NOISE, Labels
+from bioembed.clustering.named import as_clusterer, sorted_by
+from bioembed.clustering.protocol import Clusterer, Grouping
 from bioembed.core.species import Species
+from bioembed.errors import InputError
+from bioembed.project.log import Edit, record
 from bioembed.project.schema import UNSORTED
 from bioembed.project.state import State, StoredType
-from bioembed.tables.clips import Clip, Item
-
-log = logging.getLogger("bioembed")
-
-_CLIPS_JUDGED = 3
+from bioembed.project.store import Store
+from bioembed.repertoire.clusters import About
 
 
-def hints_of(
-    clips: Sequence[Clip], per_individual: bool, weights: Mapping[str, object] | None = None
-) -> Hints:
-    """`weights` is the embedder's record. Without it, even slight differences are magnified."""
-    return Hints(
-        calibrated=bool(weights and weights.get("calibrated")),
-        apart=codes([clip.individual for clip in clips]) if per_individual else None,
-        events=codes([(c.individual, c.event) if c.event else n for n, c in enumerate(clips)]),
-    )
+def clusterer_of(about: About, merge: float | None = None) -> Clusterer:
+    """The project's own, or the default one in place of a user's, which cannot be stored."""
+    name = "paper" if about["clustering"] == "paper" and merge is None else "default"
+    merge = about["merge"] if merge is None else merge
+    return as_clusterer(name, merge, Species(**about["species"]))
 
 
-def without_background(
-    grouping: Grouping, items: Sequence[Item], vectors: Array, species: Species
-) -> Grouping:
-    """Clips of wind or hiss are much alike, but they are no type. Each cluster's best decide."""
+def check_merge(merge: float | None) -> None:
+    if merge is not None and not 0 <= merge < math.inf:
+        raise InputError(f"merge is {merge}. Give 0 or more; 1 is the default.")
 
-    def is_background(members: Sequence[int]) -> bool:
-        judged = [items[place].audio for place in members[:_CLIPS_JUDGED]]
-        return 2 * sum(is_plain_background(each, species) for each in judged) > len(judged)
 
-    typical = (each.tolist() for each in typical_first(unit_rows(vectors), grouping.clusters))
-    plain = np.array([*ahead(is_background, typical, 2)], dtype=bool)
-    if not plain.any():
+def preview_split(store: Store, type: str, parts: int | None) -> list[list[str]]:
+    with store.reading() as state:
+        places = state.members(state.number_of(type))
+        if not 2 <= (2 if parts is None else parts) <= len(places):
+            raise InputError(
+                f"Type {type} has {counted(len(places), 'clip')}. It can be split in two parts "
+                "or more, with a clip or more in each."
+            )
+        unit, about, ids = store.vectors()[places], store.about, np.array(store.ids_at(places))
+        table = store.table(places) if parts is None and len(places) >= FEWEST_CLIPS else None
+    found = np.zeros(1, dtype=np.intp)
+    if table is not None:
+        hints = hints_of(table, per_individual=False)
+        clusters = sorted_by(clusterer_of(about), unit, about["seed"], hints).clusters
+        found = np.maximum(by_size(clusters), 0)  # noise joins the largest part
+    if not found.any():
+        found = _forced_parts(unit, parts or 2, about["seed"])
+    groups = (np.flatnonzero(found == part) for part in range(found.max() + 1))
+    return [
+        ids[group[np.argsort(-unit[group] @ unit[group].mean(axis=0))]].tolist() for group in groups
+    ]
+
+
+def recluster(store: Store, merge: float | None, clusterer: Clusterer | None) -> Edit | None:
+    """Other programs can edit while it runs, and it is then refused."""
+    check_merge(merge)
+    with store.lock:
+        with store.reading() as state:
+            revision, places = store.revision, _unconfirmed(state)
+        grouping = _clustered(store, places, clusterer or clusterer_of(store.about, merge))
+        with store.editing(revision) as state:
+            _regroup(state, places, grouping)
+            summary = f"Clustered {counted(len(places), 'unconfirmed clip')} again"
+            return record(store, "recluster", summary, state)
+
+
+def cut(store: Store, merge: float) -> Edit | None:
+    with store.editing():
+        summary = f"Cut the unconfirmed clusters at {merge:g}"
+        return record(store, "cut", summary, state_after_cut(store, merge))
+
+
+def state_after_cut(store: Store, merge: float) -> State:
+    check_merge(merge)
+    state = store.state.copy()
+    places = _unconfirmed(state)
+    if (hierarchy := store.hierarchy()) is None:
+        grouping = _clustered(store, places, clusterer_of(store.about, merge))
+    else:
+        # Clips that were added later are not in the hierarchy, and stay as they are.
+        places = places[places < len(hierarchy.leaves)]
+        grouping = Grouping(hierarchy.cut(merge)[places])
+    _regroup(state, places, grouping)
+    state.drop_empty_types()
+    return state
+
+
+def _unconfirmed(state: State) -> Labels:
+    return np.flatnonzero((state.numbers >= UNSORTED) & ~state.confirmed)
+
+
+def _clustered(store: Store, places: Labels, clusterer: Clusterer) -> Grouping:
+    if len(places) < FEWEST_CLIPS:
+        raise InputError(
+            f"Clustering needs at least {FEWEST_CLIPS} unconfirmed clips, and "
+            f"{store.folder} has {len(places)}. Move them yourself."
+        )
+    with store.reading():
+        table, unit, about = store.table(places), store.vectors()[places], store.about
+    hints = hints_of(table, about["per_individual"], about["weights"])
+    grouping = sorted_by(clusterer, unit, about["seed"], hints)
+    if about.get("kept_background"):
         return grouping
-    dropped = np.append(plain, False)[grouping.clusters]
-    log.warning(
-        "%s are left as noise: nothing in them rises above the steady background, as in %s. "
-        "If that is the animal's sound, run `cluster` with --keep-background.",
-        *(counted(int(dropped.sum()), "clip"), items[int(dropped.argmax())].clip.id),
-    )
-    numbers = np.append(np.where(plain, NOISE, np.cumsum(~plain) - 1), NOISE)
-    return Grouping(
-        numbers[grouping.clusters],
-        None if grouping.stability is None else grouping.stability[~plain],
-        grouping.hierarchy and grouping.hierarchy.without(dropped),
-    )
+    return without_background(grouping, table, unit, Species(**about["species"]))
 
 
-def natural_parts(unit: Array, clusterer: Clusterer, seed: int, hints: Hints) -> Labels | None:
-    """The clusterer's groups, largest first, if it finds several. Its noise joins the largest."""
-    clusters = by_size(sorted_by(clusterer, unit, seed, hints).clusters)
-    return np.maximum(clusters, 0) if clusters.max() > 0 else None
-
-
-def forced_parts(unit: Array, parts: int, seed: int) -> Labels:
+def _forced_parts(unit: Array, parts: int, seed: int) -> Labels:
     """Up to so many groups, largest first. There are fewer if clips are copies of each other."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
@@ -79,7 +121,7 @@ def forced_parts(unit: Array, parts: int, seed: int) -> Labels:
     return by_size(found.astype(np.intp))
 
 
-def regroup(state: State, places: Labels, grouping: Grouping) -> None:
+def _regroup(state: State, places: Labels, grouping: Grouping) -> None:
     """Give the clips at `places` the clusters of `grouping`, keeping what names can be kept.
 
     A cluster takes over the type that most of its clips had. Where several could, the one with

@@ -1,12 +1,9 @@
-"""The SQLite file of a project: its layout, and the reading of its clips.
-
-It is described in this layer because a project is data too. Only `bioembed.project` writes it.
-"""
+"""The SQLite file of a project: its layout, and the reading of its rows."""
 
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +15,7 @@ from bioembed._util.files import check_format
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.recordings import Recording
 from bioembed.errors import BioembedError, InputError
+from bioembed.tables.cells import Cells
 from bioembed.tables.clips import Clip, Item
 
 FILE = "project.sqlite"
@@ -113,12 +111,20 @@ def read_recordings(database: sqlite3.Connection) -> list[Recording]:
     return [Recording(**json.loads(text)) for (text,) in rows]
 
 
-def stored_item(row: Sequence[Any], recordings: Sequence[Recording]) -> Item:
+def read_column_types(database: sqlite3.Connection) -> dict[str, str]:
+    """Those of the user's columns that came with one, as a DataFrame's do."""
+    return dict(read_meta(database, "column_types") or {})
+
+
+def stored_item(
+    row: Sequence[Any], recordings: Sequence[Recording], types: Mapping[str, str]
+) -> Item:
     """`row` holds the columns `recording`, `clip` and `audio`."""
-    recording = recordings[row[0]]
+    recording, clip = recordings[row[0]], _fields(row[1])
     path, member = Path(recording.path), recording.member
+    clip["extra"] = Cells(clip.get("extra", {}), types)
     return Item(
-        Clip(path=path, member=member, **_fields(row[1])),
+        Clip(path=path, member=member, **clip),
         Audio(path=path, member=member, sha256=recording.sha256, **_fields(row[2])),
     )
 

@@ -2,20 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed.catalogue.assigning import UNKNOWN_NAME, unused_names
 from bioembed.clustering.labels import Labels
 from bioembed.errors import InputError, unknown_name
 from bioembed.project.schema import DELETED, UNSORTED
 
 NOISE_NAME = "noise"
 REJECTED_NAME = "rejected"
-UNKNOWN_NAME = "unknown"
 # Tables use these words for clips that have no type.
 RESERVED = frozenset({NOISE_NAME, REJECTED_NAME, UNKNOWN_NAME, "-1"})
 _LONGEST_NAME = 200
@@ -57,6 +57,10 @@ class State:
             raise unknown_name("type", str(name), [each.name for each in self.types.values()])
         return number
 
+    def names(self) -> list[str]:
+        """In the order of `clusters()`."""
+        return [each.name for _, each in sorted(self.types.items())]
+
     def members(self, number: int) -> Labels:
         return np.flatnonzero(self.numbers == number)
 
@@ -71,6 +75,17 @@ class State:
         number = self.next_number()
         self.types[number] = StoredType(name, stability=stability)
         return number
+
+    def merge(self, numbers: Sequence[int]) -> None:
+        """Into the first of them, which takes the others' notes too."""
+        notes = dict.fromkeys(filter(None, (self.types[number].note for number in numbers)))
+        kept = replace(self.types[numbers[0]], note="; ".join(notes), stability=None)
+        self.types[numbers[0]], self.numbers[np.isin(self.numbers, numbers)] = kept, numbers[0]
+
+    def hand_over(self, old: int, new: int) -> None:
+        """The clip at `new` takes the place of the one at `old`, as after a resize."""
+        self.numbers[new], self.confirmed[new] = self.numbers[old], self.confirmed[old]
+        self.numbers[old], self.confirmed[old] = DELETED, False
 
     def unused_names(self, wanted: int, prefix: str = "") -> list[str]:
         return unused_names((each.name for each in self.types.values()), wanted, prefix)
@@ -122,13 +137,6 @@ class Change:
                 del state.types[int(number)]
             else:
                 state.types[int(number)] = StoredType(**fields)
-
-
-def unused_names(taken: Iterable[str], wanted: int, prefix: str) -> list[str]:
-    """Numbers after `prefix`, above those in use."""
-    tails = (name.removeprefix(prefix) for name in taken if name.startswith(prefix))
-    first = max((int(tail) for tail in tails if tail.isdecimal()), default=0) + 1
-    return [f"{prefix}{number}" for number in range(first, first + wanted)]
 
 
 def checked_name(name: str) -> str:

@@ -2,13 +2,14 @@
 
 import json
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array
@@ -16,10 +17,16 @@ from bioembed._util.files import digest
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.recordings import Recording, followed, recording_of
 from bioembed.clustering.hierarchy import Hierarchy
+from bioembed.clustering.labels import Labels
 from bioembed.errors import InputError
 from bioembed.project import schema
 from bioembed.project.state import State, StoredType
+from bioembed.repertoire.clusters import About
+from bioembed.tables.cells import types_of
+from bioembed.tables.clip_table import clip_table, items_of
 from bioembed.tables.clips import Clip, Item
+
+T = TypeVar("T")
 
 _WITH_THE_RECORDING = ("path", "member", "sha256")
 _KEPT = {
@@ -32,12 +39,11 @@ class StaleError(InputError):
     """The project has changed since the revision that an edit was meant for."""
 
 
-def clip_ids(items: Iterable[Item]) -> list[str]:
+def clip_ids(audios: Iterable[Audio]) -> list[str]:
     """Ids that follow from the sound alone. The second copy of a sound ends in `-2`."""
     copies: dict[str, int] = {}
     ids = []
-    for item in items:
-        audio = item.audio
+    for audio in audios:
         sound = audio.sha256, audio.start, audio.stop, audio.channel, *(audio.band_hz or ())
         # The letter stops spreadsheets from reading it as a number.
         stem = "c" + digest(*sound)[:14]
@@ -54,18 +60,20 @@ class Store:
         self.lock = threading.RLock()
         self.database = schema.connect(folder)
         self.has_written = False
+        self._expected: int | None = None
+        self._cache: dict[str, tuple[object, Any]] = {}
         self.forget()
 
     def forget(self) -> None:
         self.revision = -1
         self.state = State(np.empty(0, np.int32), np.empty(0, np.bool_), {})
-        self.about: dict[str, Any] = {}
+        self.about = cast(About, {})
         self.ids: list[str] = []
         self.places: dict[str, int] = {}
         self.individuals: list[str | None] = []
         self.recording_numbers: list[int] = []
         self.starts: list[int] = []
-        self._edition: int | None = None
+        self.edition: int | None = None
         self._recordings: list[Recording] | None = None
         self._items: list[Item] = []
         self._vectors: Array = np.empty((0, 0), dtype=np.float32)
@@ -83,6 +91,31 @@ class Store:
             if not anew:
                 self._refresh()
             yield
+
+    @contextmanager
+    def editing(self, revision: int | None = None) -> Iterator[State]:
+        """Yield a copy of the latest state, while no one else can write.
+
+        revision: the one that the edit was worked out for.
+        """
+        with self.writing():
+            expected, self._expected = self._expected, None
+            if {revision, expected} - {None, self.revision}:
+                self._expected = expected
+                raise StaleError(
+                    f"{self.folder} has been changed from elsewhere in the meantime, so this edit "
+                    "was not made. Look at it again, and repeat the edit."
+                )
+            yield self.state.copy()
+
+    @contextmanager
+    def expecting(self, revision: int) -> Iterator[None]:
+        with self.lock:
+            self._expected = revision
+            try:
+                yield
+            finally:
+                self._expected = None
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -108,9 +141,9 @@ class Store:
         if revision == self.revision:
             return
         # An edition lasts while the stored clips, vectors and recordings are only added to.
-        if (edition := self.meta("edition")) != self._edition:
+        if (edition := self.meta("edition")) != self.edition:
             self.forget()
-            self._edition, self.about = edition, self.meta("about")
+            self.edition, self.about = edition, self.meta("about")
         self._read_new_clips()
         types = schema.read_types(self.database)
         self.state = State(
@@ -132,6 +165,28 @@ class Store:
         if self._recordings is not None and any(row[1] >= len(self._recordings) for row in rows):
             self._recordings = None
 
+    def cached(self, name: str, version: object, make: Callable[[], T]) -> T:
+        """`make()`, which is called again only for another `version`."""
+        if name not in self._cache or self._cache[name][0] != version:
+            self._cache[name] = version, make()
+        return cast(T, self._cache[name][1])
+
+    def places_of(self, ids: Iterable[str] | None) -> Labels:
+        """By default those of all clips that are not deleted."""
+        if ids is None:
+            return np.flatnonzero(self.state.numbers != schema.DELETED)
+        wanted = [ids] if isinstance(ids, str) else list(ids)
+        places = np.array([self.places.get(each, -1) for each in wanted], dtype=np.intp)
+        for absent in np.flatnonzero((places < 0) | (self.state.numbers[places] == schema.DELETED)):
+            raise InputError(
+                f"{self.folder} has no clip '{wanted[absent]}'. Take an id from the column "
+                "clip_id of clusters.csv."
+            )
+        return places
+
+    def ids_at(self, places: Labels) -> list[str]:
+        return [self.ids[place] for place in places.tolist()]
+
     def meta(self, name: str) -> Any:
         return schema.read_meta(self.database, name)
 
@@ -143,18 +198,22 @@ class Store:
             self._recordings = followed(schema.read_recordings(self.database), self.folder)
         return self._recordings
 
-    def items(self, places: Sequence[int]) -> list[Item]:
+    def table(self, places: Labels) -> pd.DataFrame:
+        return clip_table(self.items(places))
+
+    def items(self, places: Labels) -> list[Item]:
         """A few are fetched one by one. Many are worth keeping all in memory."""
         recordings, columns = self.recordings(), "SELECT recording, clip, audio FROM clips"
+        types = schema.read_column_types(self.database)
         if len(self._items) < len(self.ids) and 4 * len(places) < len(self.ids):
             query = f"{columns} WHERE place = ?"
-            rows = (self.database.execute(query, (int(place),)).fetchone() for place in places)
-            return [schema.stored_item(row, recordings) for row in rows]
+            rows = (self.database.execute(query, (place,)).fetchone() for place in places.tolist())
+            return [schema.stored_item(row, recordings, types) for row in rows]
         rest = self.database.execute(
             f"{columns} WHERE place >= ? ORDER BY place", (len(self._items),)
         )
-        self._items += [schema.stored_item(row, recordings) for row in rest]
-        return [self._items[place] for place in places]
+        self._items += [schema.stored_item(row, recordings, types) for row in rest]
+        return [self._items[place] for place in places.tolist()]
 
     def vectors(self) -> Array:
         """A row of unit length for every clip."""
@@ -168,6 +227,10 @@ class Store:
             vectors.flags.writeable = False
             self._vectors = vectors
         return self._vectors
+
+    def vectors_of(self, ids: Iterable[str] | None) -> Array:
+        places, vectors = self.places_of(ids), self.vectors()
+        return vectors if ids is None and len(places) == len(vectors) else vectors[places]
 
     def hierarchy(self) -> Hierarchy | None:
         leaves, linkage = self.array("leaves", "<i4"), self.array("linkage", "<f8")
@@ -231,14 +294,17 @@ class Store:
         self.has_written = True
         self.forget()
 
-    def append(self, ids: Sequence[str], items: Sequence[Item], unit: Array) -> None:
+    def append(self, ids: Sequence[str], table: pd.DataFrame, unit: Array) -> None:
         """Store clips. They stay absent until a state gives them a type."""
         if unit.shape[1] != self.meta("dimensions"):
             raise InputError(
                 f"The embedder now gives {unit.shape[1]} numbers for a clip, and {self.folder} "
                 f"holds {self.meta('dimensions')}. Run `bioembed project embed` on it."
             )
-        recordings = self.recordings()
+        recordings, items = self.recordings(), items_of(table)
+        # A column keeps the type that it first came with.
+        types = {**types_of(items[0].clip.extra), **schema.read_column_types(self.database)}
+        self.put_meta(column_types=types)
         numbers = {
             (Path(each.path), each.member, each.sha256): n for n, each in enumerate(recordings)
         }
@@ -272,6 +338,7 @@ class Store:
 
     def close(self) -> None:
         with self.lock:
+            self.has_written = False
             self.database.close()
 
 

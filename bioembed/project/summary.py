@@ -1,44 +1,59 @@
 """A project's present state as `Clusters`, which the exports and the report are made from."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from bioembed._util.arrays import Array
 from bioembed.clustering.centres import typical_first
+from bioembed.clustering.confidence import TypeCentres
+from bioembed.project.log import history
 from bioembed.project.schema import DELETED, REJECTED
-from bioembed.project.standing import Standing
 from bioembed.project.state import State
+from bioembed.project.store import Store
 from bioembed.repertoire.accumulation import repertoires
-from bioembed.repertoire.clusters import Clusters
-from bioembed.tables.clips import Item, Skipped
+from bioembed.repertoire.clusters import About, Clusters
+from bioembed.tables.clip_table import clips_of
+from bioembed.tables.clips import Skipped
 
 _TYPICAL = 5
 
 
+def present_clusters(store: Store) -> tuple[Clusters, State, int]:
+    """With the state and the revision that they show."""
+    with store.reading() as state:
+        places, revision = store.places_of(None), store.revision
+        ids, table, unit = store.ids_at(places), store.table(places), store.vectors_of(None)
+        edits = Counter(edit.kind for edit in history(store) if not edit.undone)
+        about: About = {**store.about, "edits": dict(edits)}
+    return summary(state, ids, table, unit, about), state, revision
+
+
 def summary(
-    state: State, ids: Sequence[str], items: Sequence[Item], unit: Array, about: Mapping[str, Any]
+    state: State, ids: Sequence[str], table: pd.DataFrame, unit: Array, about: About
 ) -> Clusters:
-    """`ids`, `items` and `unit` are those of the clips that are not deleted."""
-    present = state.numbers != DELETED
-    clips = tuple(item.clip for item in items)
+    """`ids`, `table` and `unit` are those of the clips that are not deleted."""
+    present, clips = state.numbers != DELETED, clips_of(table)
     clusters, rejected = state.clusters()[present], state.numbers[present] == REJECTED
     owners = [clip.individual for clip in clips] if about["per_individual"] else None
     types = [each for _, each in sorted(state.types.items())]
     checked = bool(state.confirmed[state.numbers >= 0].any())
     return Clusters(
+        table=table,
         clips=clips,
-        clusters=clusters,
-        confidence=Standing(unit, clusters, owners).confidence(np.arange(len(clips))),
-        names=tuple(each.name for each in types),
-        typical=tuple(tuple(each[:_TYPICAL].tolist()) for each in typical_first(unit, clusters)),
-        repertoires=repertoires(clips, clusters, rejected=rejected, checked=checked),
-        skipped=tuple(Skipped(**each) for each in about["skipped"]),
-        about={name: value for name, value in about.items() if name != "skipped"},
         ids=tuple(ids),
+        vectors=unit,
+        clusters=clusters,
+        confidence=TypeCentres(unit, clusters, owners).confidence(np.arange(len(clips))),
         confirmed=state.confirmed[present],
         rejected=rejected,
+        names=tuple(each.name for each in types),
+        typical=tuple(tuple(each[:_TYPICAL].tolist()) for each in typical_first(unit, clusters)),
         stability=tuple(each.stability for each in types),
         notes=tuple(each.note for each in types),
+        repertoires=repertoires(clips, clusters, rejected=rejected, checked=checked),
+        skipped=tuple(Skipped(**each) for each in about["skipped"]),
+        about=about,
     )

@@ -1,18 +1,16 @@
 """What `assign` writes and prints."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
 from bioembed._util.output import Output
 from bioembed._util.text import counted
+from bioembed.catalogue.assigning import UNKNOWN_NAME, Assignment
 from bioembed.catalogue.calibration import Rate
-from bioembed.project.assignment import Assignment
-from bioembed.project.state import UNKNOWN_NAME
 from bioembed.report.tables import TextTable
-from bioembed.tables.clips import Item
-from bioembed.tables.writers import with_given_labels, write_manifest, write_skipped
+from bioembed.tables.writer import write_skipped, write_table
 
 TABLE = "assigned.csv"
 _FORMAT = 1
@@ -20,19 +18,10 @@ _LEAST_RIGHT = 0.7
 
 
 def output_in(folder: Path) -> Output:
-    return Output(folder, "assigned.json", _FORMAT, (TABLE,))
+    return Output(folder, "assigned.json", _FORMAT, (TABLE,), others=("skipped.csv",))
 
 
-def write_assignment(
-    found: Assignment, items: Sequence[Item], about: Mapping[str, object], folder: Path
-) -> None:
-    columns: dict[str, Sequence[object]] = {
-        "type": found.names,
-        "score": [round(score, 4) for score in found.scores],
-        "nearest": found.nearest,
-        "runner_up": found.runners_up,
-        "candidate": found.candidates,
-    }
+def write_assignment(found: Assignment, about: Mapping[str, object], folder: Path) -> None:
     record = {
         **about,
         "by": found.by,
@@ -41,7 +30,7 @@ def write_assignment(
         "expected": found.expected and asdict(found.expected),
     }
     with output_in(folder).writing(record) as scratch:
-        write_manifest(scratch / TABLE, with_given_labels(items), columns, {"clip_id": found.ids})
+        write_table(scratch / TABLE, found.manifest())
         write_skipped(scratch, found.skipped)
 
 

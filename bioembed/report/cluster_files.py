@@ -4,89 +4,51 @@ import io
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
-from bioembed._util.files import write_csv
-from bioembed._util.output import Output
-from bioembed._util.text import counted, spreadsheet_text
+from bioembed._util.text import counted
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, decode
 from bioembed.clustering.labels import NOISE
 from bioembed.core.species import Species
-from bioembed.project.as_data import is_project
-from bioembed.project.schema import EXPORTS_FORMAT, EXPORTS_RECORD
+from bioembed.project.exports import TABLE
+from bioembed.project.state import NOISE_NAME, REJECTED_NAME
 from bioembed.repertoire.clusters import Clusters
-from bioembed.report.bench_files import remove_report
+from bioembed.report import measure_tables
 from bioembed.report.cluster_methods import cluster_methods, write_methods
 from bioembed.report.cluster_tables import sorted_together
 from bioembed.report.figures import accumulation_figure, save_figure
-from bioembed.report.measure_tables import repertoire_tables, write_table
-from bioembed.tables.clips import Item
-from bioembed.tables.writers import write_annotations, write_manifest, write_skipped
+from bioembed.tables.annotation_writer import write_annotations
+from bioembed.tables.manifest_frame import manifest_frame
+from bioembed.tables.writer import write_csv, write_skipped, write_table
 
 log = logging.getLogger("bioembed")
 
-TABLE = "clusters.csv"
-_FOLDERS = ("raven", "audacity", "typical")
 _MOST_TYPICAL_FILES = 1000
 _LONGEST_STEM = 40
 
 
-def exports_of(folder: Path) -> Output:
-    remedy = "Choose another --out, or move it away."
-    if is_project(folder):
-        remedy = "`bioembed project import` takes its changes into the project. Or move it away."
-    return Output(folder, EXPORTS_RECORD, EXPORTS_FORMAT, (TABLE, *_FOLDERS), remedy)
-
-
-def check_folder(folder: Path) -> None:
-    exports_of(folder).check()
-
-
-def write_clusters(
-    found: Clusters,
-    items: Sequence[Item],
-    species: Species,
-    folder: Path,
-    commit: Callable[[], object],
-) -> None:
-    """`commit` stores what the files show. They are replaced only if it succeeds."""
-    names = [NOISE if each == NOISE else found.names[each] for each in found.clusters]
-    confidence = found.confidence.astype(float).round(3).tolist()
-    checked = np.select([found.rejected, found.confirmed], ["rejected", "confirmed"], "").tolist()
-    # The manifest reader takes `cluster` as the label, so any label of the data's steps aside.
-    columns: dict[str, Sequence[object]] = {"cluster": names, "confidence": confidence}
-    given = [item.clip.label for item in items]
-    given_before = any("given_label" in item.clip.extra for item in items)
-    if any(given) and not (found.about["kept_labels"] or given_before):
-        columns["given_label"] = given
-    unlabelled = [replace(item, clip=replace(item.clip, label=None)) for item in items]
-    texts = [
-        "rejected" if state == "rejected" else "noise" if name == NOISE else str(name)
-        for name, state in zip(names, checked, strict=True)
-    ]
-    measures: dict[str, Sequence[object]] = {"Confidence": confidence}
-    for field in ("individual", "event", "site"):
-        if any(values := [getattr(item.clip, field) or "" for item in items]):
-            measures[field.title()] = list(map(spreadsheet_text, values))
-    measures |= {"Checked": checked, "Clip ID": found.ids}
-    record = {**found.about, "skipped": [asdict(entry) for entry in found.skipped]}
-    with exports_of(folder).writing(record, commit) as scratch:
-        write_manifest(
-            scratch / TABLE, unlabelled, columns, {"checked": checked, "clip_id": found.ids}
-        )
-        write_annotations(scratch, items, texts, measures, species)
-        _write_types(found, scratch)
-        _write_typical(found, items, scratch)
-        _write_repertoires(found, scratch)
-        write_methods(cluster_methods(found), scratch)
-        write_skipped(scratch, found.skipped)
-    remove_report(folder, "cluster")
+def write_clusters(found: Clusters, folder: Path) -> None:
+    write_table(folder / TABLE, found.manifest(noise=NOISE))
+    names = np.array([*found.names, NOISE_NAME], dtype=object)[found.clusters]
+    texts = np.where(found.rejected, REJECTED_NAME, names).tolist()
+    facts = {name: found.table[name] for name in ("individual", "event", "site")}
+    measures = {
+        "Confidence": found.confidence.astype(float).round(3),
+        **{name.title(): column for name, column in facts.items() if column.notna().any()},
+        "Checked": found.checked,
+        "Clip ID": found.ids,
+    }
+    write_annotations(folder, found.table, texts, measures, Species(**found.about["species"]))
+    _write_types(found, folder)
+    _write_typical(found, folder)
+    _write_repertoires(found, folder)
+    write_methods(cluster_methods(found), folder)
+    write_skipped(folder, found.skipped)
 
 
 def _write_types(found: Clusters, folder: Path) -> None:
@@ -102,7 +64,7 @@ def _write_types(found: Clusters, folder: Path) -> None:
     )
 
 
-def _write_typical(found: Clusters, items: Sequence[Item], folder: Path) -> None:
+def _write_typical(found: Clusters, folder: Path) -> None:
     """Every cluster's first clip is cut out before any cluster's second."""
     sizes = np.bincount(found.clusters + 1)[1:]
     entries = [
@@ -114,7 +76,7 @@ def _write_typical(found: Clusters, items: Sequence[Item], folder: Path) -> None
     (folder / "typical").mkdir()
     wanted = sorted(entries, key=lambda entry: (entry[1], -sizes[entry[0]]))
     for cluster, rank, index in wanted[:_MOST_TYPICAL_FILES]:
-        name, audio = f"typical/{stems[cluster]}-{rank}.wav", items[index].audio
+        name, audio = f"typical/{stems[cluster]}-{rank}.wav", found.items[index].audio
         try:
             (folder / name).write_bytes(_wav(audio))
             files[index] = name
@@ -126,11 +88,17 @@ def _write_typical(found: Clusters, items: Sequence[Item], folder: Path) -> None
             "`bioembed project relocate` finds recordings again.",
             *(counted(len(unreadable), "clip"), unreadable[0]),
         )
-    rows = (
-        (found.names[cluster], sizes[cluster], rank, items[n].clip.id, files.get(n), found.ids[n])
-        for cluster, rank, n in entries
-    )
-    write_csv(folder / "typical.csv", ["cluster", "clips", "rank", "id", "file", "clip_id"], rows)
+    places = [place for *_, place in entries]
+    first = {
+        "cluster": [found.names[cluster] for cluster, *_ in entries],
+        "clips": [sizes[cluster] for cluster, *_ in entries],
+        "rank": [rank for _, rank, _ in entries],
+        "id": [found.clips[place].id for place in places],
+        "file": [files.get(place) for place in places],
+    }
+    last = {"clip_id": [found.ids[place] for place in places]}
+    frame = manifest_frame(found.table.iloc[places], first, last, label=found.label_heading)
+    write_table(folder / "typical.csv", frame)
 
 
 def _wav(audio: Audio) -> bytes:
@@ -151,8 +119,12 @@ def _file_stems(names: Sequence[str]) -> list[str]:
 
 
 def _write_repertoires(found: Clusters, folder: Path) -> None:
-    for table in repertoire_tables(found.repertoires):
-        write_table(table, folder)
+    for table in measure_tables.repertoire_tables(found.repertoires):
+        measure_tables.write_table(table, folder)
+    write_accumulation(found, folder)
+
+
+def write_accumulation(found: Clusters, folder: Path) -> Path:
     figure = accumulation_figure(found.repertoires)
     reading = (
         "Sorted together, so misplaced songs add types: use --per-individual."
@@ -161,4 +133,5 @@ def _write_repertoires(found: Clusters, folder: Path) -> None:
     )
     title = f"Repertoires{' of SIMULATED birds' * found.about['simulated']}\n{reading}"
     figure.axes[0].set_title(title, size="medium")
-    save_figure(figure, folder / "accumulation.png")
+    save_figure(figure, path := folder / "accumulation.png")
+    return path

@@ -7,7 +7,7 @@ from typing import Any
 
 from bioembed._util.files import write_text
 from bioembed._util.text import counted, terminal_text
-from bioembed.repertoire.clusters import Clusters
+from bioembed.repertoire.clusters import About, Clusters
 from bioembed.report import citations
 from bioembed.report.methods import Methods, data_sentence, distinct_citations, settings_text
 
@@ -69,7 +69,7 @@ def listed(parts: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _data(about: Mapping[str, Any]) -> str:
+def _data(about: About) -> str:
     measured = " That profile was measured from the clips themselves, with no labels."
     species = about["species"]
     text = data_sentence(about["data"], about["simulated"], species)
@@ -164,7 +164,7 @@ def _repertoires(found: Clusters) -> Methods:
     return f"{text} {coverage}", [citations.GOOD.text]
 
 
-def _software(about: Mapping[str, Any], works: list[str]) -> str:
+def _software(about: About, works: list[str]) -> str:
     idle = {library for _, library, work in _NAMED if work.text not in works}
     versions = about.get("packages", {}).items()
     packages = (f"{name} {version}" for name, version in versions if name not in idle)

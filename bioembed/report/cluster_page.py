@@ -1,34 +1,29 @@
 """The report of `cluster`."""
 
 import base64
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from bioembed._util.arrays import Array
 from bioembed.clustering.density import Space
-from bioembed.repertoire.clusters import Clusters
+from bioembed.repertoire.clusters import Clusters, dataset_of
+from bioembed.report.cluster_files import write_accumulation
 from bioembed.report.cluster_methods import cluster_methods, write_methods
 from bioembed.report.cluster_tables import cluster_heading, repertoire_notes, repertoire_table
 from bioembed.report.html import Page, write_page
-from bioembed.tables.clips import Item
-from bioembed.tables.dataset import Dataset
 
 
-def write_cluster_report(
-    found: Clusters, items: Sequence[Item], unit: Array, data: Dataset, folder: Path
-) -> None:
-    curves = base64.b64encode((folder / "accumulation.png").read_bytes()).decode()
+def write_cluster_report(found: Clusters, folder: Path) -> None:
+    curves = base64.b64encode(write_accumulation(found, folder).read_bytes()).decode()
     page = Page(
         title="bioembed cluster",
         lead=cluster_heading(found),
         tables=[repertoire_table(found)],
         notes=repertoire_notes(found),
         pictures={"Types found against songs heard, for each individual": curves},
-        items=items,
-        data=data,
-        spaces=[Space(found.about["embedder"], unit, found.clusters)],
+        items=found.items,
+        data=dataset_of(found.table, found.about),
+        spaces=[Space(found.about["embedder"], found.vectors, found.clusters)],
         cluster_names=found.names,
         compare_with_labels=not found.about["kept_labels"],
         confidence=np.maximum(found.confidence, found.confirmed),

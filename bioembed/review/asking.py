@@ -1,19 +1,18 @@
 """The page's side of the queue of questions."""
 
-from bioembed.project.questions import Choice
-from bioembed.project.queue import Question
-from bioembed.review.desk import Desk
+from bioembed.questions.queue import Choice, Question
+from bioembed.review.session import ReviewSession
 from bioembed.review.walls import Json, clips
 
 
-def question(desk: Desk) -> Json:
-    project, asked = desk.project, _current(desk)
+def question(session: ReviewSession) -> Json:
+    project, asked = session.project, _current(session)
     if asked is None:
         return {"question": None}
     with project.unchanging():
         sizes = {each.name: each.clips for each in project.types()}
         options = [
-            {"type": each.type, "size": sizes.get(each.type, 0), **clips(desk, list(each.shown))}
+            {"type": each.type, "size": sizes.get(each.type, 0), **clips(session, list(each.shown))}
             for each in asked.options
         ]
         return {
@@ -24,15 +23,15 @@ def question(desk: Desk) -> Json:
                 "type": asked.type,
                 "ids": asked.ids,
                 "options": options,
-                **clips(desk, list(asked.shown)),
+                **clips(session, list(asked.shown)),
             },
         }
 
 
-def answer(desk: Desk, choice: Choice) -> Json:
+def answer(session: ReviewSession, choice: Choice) -> Json:
     """The edit's revision says which question is meant, since each revision has one."""
-    return {"summary": desk.project.answer(desk.latest("question"), choice).summary}
+    return {"summary": session.project.answer(session.latest("question"), choice).summary}
 
 
-def _current(desk: Desk) -> Question | None:
-    return desk.kept("question", desk.project.revision, desk.project.next_question)
+def _current(session: ReviewSession) -> Question | None:
+    return session.cached("question", session.project.revision, session.project.next_question)

@@ -9,7 +9,7 @@ from typing import Any
 
 from bioembed.errors import unknown_name
 from bioembed.review import asking, recordings
-from bioembed.review.desk import Desk
+from bioembed.review.session import ReviewSession
 from bioembed.review.walls import Json, overview
 
 _NEAREST = 3
@@ -26,34 +26,36 @@ _OTHERS: dict[str, Callable[..., Json]] = {
 }
 
 
-def edit(desk: Desk, revision: int, kind: str, arguments: dict[str, Any]) -> Json:
-    project = desk.project
+def edit(session: ReviewSession, revision: int, kind: str, arguments: dict[str, Any]) -> Json:
+    project = session.project
     if kind not in (*_METHODS, *_OTHERS):
         raise unknown_name("edit", kind, (*_METHODS, *_OTHERS))
     with _warnings() as warnings, project.at_revision(revision):
         if kind in _OTHERS:
-            done = _OTHERS[kind](desk, **arguments)
+            done = _OTHERS[kind](session, **arguments)
         else:
             made = getattr(project, kind)(**arguments)
             done = {"summary": made and made.summary}
-        return {**done, "warnings": warnings, "overview": overview(desk)}
+        return {**done, "warnings": warnings, "overview": overview(session)}
 
 
-def nearest_types(desk: Desk, ids: list[str] | None = None, type: str | None = None) -> Json:
+def nearest_types(
+    session: ReviewSession, ids: list[str] | None = None, type: str | None = None
+) -> Json:
     """The likeliest places to move clips to, or to merge a type into."""
-    project = desk.project
+    project = session.project
     with project.unchanging():
         ids = ids or project.ids(type)
         rivals = Counter(project.runners_up(ids[:: len(ids) // _MOST_VOTERS + 1]))
     return {"names": [name for name, _ in rivals.most_common(_NEAREST) if name is not None]}
 
 
-def split_preview(desk: Desk, type: str, parts: int | None) -> Json:
-    return {"parts": desk.project.preview_split(type, parts)}
+def split_preview(session: ReviewSession, type: str, parts: int | None) -> Json:
+    return {"parts": session.project.preview_split(type, parts)}
 
 
-def cut_preview(desk: Desk, merge: float) -> Json:
-    return {"types": desk.project.preview_cut(merge)}
+def cut_preview(session: ReviewSession, merge: float) -> Json:
+    return {"types": session.project.preview_cut(merge)}
 
 
 @contextmanager

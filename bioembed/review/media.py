@@ -12,7 +12,7 @@ from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import blocks, resample
 from bioembed.errors import InputError
 from bioembed.report.pictures import picture_of
-from bioembed.review.desk import Desk
+from bioembed.review.session import ReviewSession
 
 FAINT = 0.25
 MOST_SAMPLES = 15_000_000
@@ -24,28 +24,30 @@ _FADE = 96  # samples, so that a cut makes no click
 _LASTING = {"Cache-Control": "private, max-age=86400"}
 
 
-def clip_picture(desk: Desk, id: str, seconds: float, columns: float, rows: float) -> Response:
-    return _picture(desk, _part(_audio(desk, id), 0, seconds), columns, rows)
+def clip_picture(
+    session: ReviewSession, id: str, seconds: float, columns: float, rows: float
+) -> Response:
+    return _picture(session, _part(_audio(session, id), 0, seconds), columns, rows)
 
 
-def clip_sound(desk: Desk, id: str, speed: float) -> Response:
-    return _sound(_audio(desk, id), speed)
+def clip_sound(session: ReviewSession, id: str, speed: float) -> Response:
+    return _sound(_audio(session, id), speed)
 
 
 def recording_picture(
-    desk: Desk, number: int, start: float, seconds: float, columns: float, rows: float
+    session: ReviewSession, number: int, start: float, seconds: float, columns: float, rows: float
 ) -> Response:
-    return _picture(desk, _part(desk.recordings[number], start, seconds), columns, rows)
+    return _picture(session, _part(session.recordings[number], start, seconds), columns, rows)
 
 
 def recording_sound(
-    desk: Desk, number: int, start: float, seconds: float, speed: float
+    session: ReviewSession, number: int, start: float, seconds: float, speed: float
 ) -> Response:
-    return _sound(_part(desk.recordings[number], start, seconds), speed)
+    return _sound(_part(session.recordings[number], start, seconds), speed)
 
 
-def _audio(desk: Desk, id: str) -> Audio:
-    return desk.project.clips([id])[0].audio
+def _audio(session: ReviewSession, id: str) -> Audio:
+    return session.project.clips([id])[0].audio
 
 
 def _part(audio: Audio, start_s: float, seconds: float) -> Audio:
@@ -61,9 +63,9 @@ def _samples(audio: Audio) -> Array:
     return np.concatenate([*blocks(audio, audio.stop - audio.start), np.zeros(1, np.float32)])
 
 
-def _picture(desk: Desk, audio: Audio, columns: float, rows: float) -> Response:
+def _picture(session: ReviewSession, audio: Audio, columns: float, rows: float) -> Response:
     width, height = (int(np.clip(side, 1, _MOST_PIXELS)) for side in (columns, rows))
-    species, stream = desk.project.species, io.BytesIO()
+    species, stream = session.project.species, io.BytesIO()
     image = picture_of(_samples(audio), audio.sample_rate, species, (width, height), FAINT)
     image.save(stream, "PNG", compress_level=1)
     return Response(stream.getvalue(), media_type="image/png", headers=_LASTING)

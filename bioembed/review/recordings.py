@@ -6,9 +6,9 @@ from pathlib import Path
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, read_header
 from bioembed.errors import InputError
-from bioembed.project.columns import Listed, recording_list
-from bioembed.review.desk import Desk
+from bioembed.project.reading import ListedRecording
 from bioembed.review.media import MOST_SAMPLES
+from bioembed.review.session import ReviewSession
 from bioembed.review.walls import Json
 from bioembed.tables.clips import Clip
 from bioembed.tables.locating import locate
@@ -17,24 +17,24 @@ _MOST_LISTED = 300
 _numbering = threading.Lock()
 
 
-def listing(desk: Desk, search: str = "") -> Json:
+def listing(session: ReviewSession, search: str = "") -> Json:
     """Each recording goes by the id of one of its clips, so the page never sends a path."""
-    found = [each for each in _listed(desk) if search.casefold() in each.name.casefold()]
+    found = [each for each in _listed(session) if search.casefold() in each.name.casefold()]
     listed = [{"name": e.name, "id": e.id, "clips": e.clips} for e in found[:_MOST_LISTED]]
     return {"recordings": listed, "total": len(found)}
 
 
-def recording(desk: Desk, id: str | None = None, number: int | None = None) -> Json:
+def recording(session: ReviewSession, id: str | None = None, number: int | None = None) -> Json:
     """The recording of a clip, or one that was opened before and may have no clips left."""
     if number is None:
-        number = _opened(desk, desk.project.clips([str(id)])[0].audio)
-    whole, project = desk.recordings[number], desk.project
+        number = _opened(session, session.project.clips([str(id)])[0].audio)
+    whole, project = session.recordings[number], session.project
     file = _file(whole)
     with project.unchanging():
         clips = project.clips(project.ids_in(file))
     return {
         "number": number,
-        "name": next((e.name for e in _listed(desk) if e.path == str(file)), file.name),
+        "name": next((e.name for e in _listed(session) if e.path == str(file)), file.name),
         "seconds": whole.duration_s,
         "longestView": MOST_SAMPLES / whole.sample_rate,
         "boxes": [
@@ -51,20 +51,22 @@ def recording(desk: Desk, id: str | None = None, number: int | None = None) -> J
     }
 
 
-def add_box(desk: Desk, number: int, onset: float, offset: float) -> Json:
-    whole = desk.recordings[number]
-    id = desk.project.add_box(_file(whole), *_as_played(whole, onset, offset))
+def add_box(session: ReviewSession, number: int, onset: float, offset: float) -> Json:
+    whole = session.recordings[number]
+    id = session.project.add_box(_file(whole), *_as_played(whole, onset, offset))
     return {"summary": "Added a box", "id": id}
 
 
-def resize(desk: Desk, id: str, onset: float, offset: float) -> Json:
-    audio = desk.project.clips([id])[0].audio
-    new = desk.project.resize(id, *_as_played(audio, onset, offset))
+def resize(session: ReviewSession, id: str, onset: float, offset: float) -> Json:
+    audio = session.project.clips([id])[0].audio
+    new = session.project.resize(id, *_as_played(audio, onset, offset))
     return {"summary": "Resized a box" if new != id else None, "id": new}
 
 
-def _listed(desk: Desk) -> list[Listed]:
-    return desk.kept("recordings", desk.project.revision, lambda: recording_list(desk.project))
+def _listed(session: ReviewSession) -> list[ListedRecording]:
+    return session.cached(
+        "recordings", session.project.revision, lambda: sorted(session.project.recording_list())
+    )
 
 
 def _as_played(audio: Audio, onset: float, offset: float) -> tuple[float, float]:
@@ -75,9 +77,9 @@ def _file(audio: Audio) -> Path:
     return Path(audio.path, audio.member or "")
 
 
-def _opened(desk: Desk, audio: Audio) -> int:
+def _opened(session: ReviewSession, audio: Audio) -> int:
     with _numbering:
-        for number, each in enumerate(desk.recordings):
+        for number, each in enumerate(session.recordings):
             if (_file(each), each.channel) == (_file(audio), audio.channel):
                 return number
         try:
@@ -90,5 +92,5 @@ def _opened(desk: Desk, audio: Audio) -> int:
                 "the folder that now holds the recordings. Types can be edited all the same."
             ) from problem
         whole = Clip(path=audio.path, member=audio.member, channel=audio.channel)
-        desk.recordings.append(locate(whole, header))
-        return len(desk.recordings) - 1
+        session.recordings.append(locate(whole, header))
+        return len(session.recordings) - 1

@@ -9,9 +9,9 @@ from pathlib import Path
 from starlette.responses import FileResponse, Response
 
 from bioembed.errors import InputError
-from bioembed.report.cluster_files import TABLE
+from bioembed.project.exports import TABLE
 from bioembed.report.measure_files import MeasuredTable, Measurements
-from bioembed.review.desk import Desk
+from bioembed.review.session import ReviewSession
 from bioembed.review.walls import Json
 from bioembed.workflows.measure import measure
 
@@ -20,10 +20,12 @@ _COLUMNS_SHOWN = 40
 _FOLDER = "measures"
 
 
-def measured(desk: Desk) -> Json:
+def measured(session: ReviewSession) -> Json:
     """They are written to a temporary folder. `bioembed measure` makes a lasting one."""
-    revision = desk.project.revision
-    found = desk.kept(_FOLDER, revision, lambda: measure(desk.project, desk.scratch / _FOLDER))
+    revision = session.project.revision
+    found = session.cached(
+        _FOLDER, revision, lambda: measure(session.project, session.scratch / _FOLDER)
+    )
     return {
         "revision": revision,
         "notes": found.notes,
@@ -33,34 +35,34 @@ def measured(desk: Desk) -> Json:
     }
 
 
-def figure(desk: Desk, number: int, revision: float) -> Response:
+def figure(session: ReviewSession, number: int, revision: float) -> Response:
     """`revision` only keeps a browser from showing an earlier figure."""
-    return FileResponse(_measurements(desk).figures[number].png)
+    return FileResponse(_measurements(session).figures[number].png)
 
 
-def export(desk: Desk) -> Json:
+def export(session: ReviewSession) -> Json:
     """The page asks for this before a download, so that it can show what went wrong."""
-    project = desk.project
+    project = session.project
 
     def write() -> None:
         if not project.exported:
             project.export(report=False)
 
-    desk.kept("exports", project.revision, write)
+    session.cached("exports", project.revision, write)
     return {}
 
 
-def download(desk: Desk, name: str) -> Response:
+def download(session: ReviewSession, name: str) -> Response:
     """Only a file of these lists is sent, whatever the name."""
-    home = desk.project.folder
+    home = session.project.folder
     exports = {TABLE: home / TABLE, "raven.zip": home / "raven", "audacity.zip": home / "audacity"}
     if name in exports:
-        export(desk)
+        export(session)
         path = exports[name]
     else:
-        found = _measurements(desk)
+        found = _measurements(session)
         files = [*(each.path for each in found.tables), *(each.svg for each in found.figures)]
-        known = {"measures.zip": desk.scratch / _FOLDER, **{each.name: each for each in files}}
+        known = {"measures.zip": session.scratch / _FOLDER, **{each.name: each for each in files}}
         if name not in known:
             raise InputError(f"There is no file {name} to download.")
         path = known[name]
@@ -69,8 +71,8 @@ def download(desk: Desk, name: str) -> Response:
     return Response(content, media_type="application/octet-stream", headers=headers)
 
 
-def _measurements(desk: Desk) -> Measurements:
-    found: Measurements | None = desk.latest(_FOLDER)
+def _measurements(session: ReviewSession) -> Measurements:
+    found: Measurements | None = session.latest(_FOLDER)
     if found is None:
         raise InputError("Nothing has been measured yet. Open the results first.")
     return found

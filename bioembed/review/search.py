@@ -10,8 +10,8 @@ from bioembed.audio.files import UnusableAudio, decode, read_header
 from bioembed.errors import InputError
 from bioembed.project.search import Match
 from bioembed.report.pictures import ROWS, picture_of
-from bioembed.review.desk import Desk
 from bioembed.review.media import FAINT
+from bioembed.review.session import ReviewSession
 from bioembed.tables.clips import Clip
 from bioembed.tables.locating import locate
 
@@ -21,14 +21,14 @@ _MATCHES = 200
 _WIDEST_PICTURE = 1200
 
 
-def similar(desk: Desk, id: str) -> dict[str, Any]:
-    desk.project.clips([id])  # so that the text is never taken for a path
-    return _listed(desk.project.similar(id, _MATCHES))
+def similar(session: ReviewSession, id: str) -> dict[str, Any]:
+    session.project.clips([id])  # so that the text is never taken for a path
+    return _listed(session.project.similar(id, _MATCHES))
 
 
-def similar_to_file(desk: Desk, name: str, content: bytes) -> dict[str, Any]:
+def similar_to_file(session: ReviewSession, name: str, content: bytes) -> dict[str, Any]:
     """The file is not kept, so the answer holds its picture."""
-    with tempfile.TemporaryDirectory(dir=desk.scratch) as folder:
+    with tempfile.TemporaryDirectory(dir=session.scratch) as folder:
         clip = Clip(path=Path(folder, "query"), name=name)
         clip.path.write_bytes(content)
         try:
@@ -41,11 +41,11 @@ def similar_to_file(desk: Desk, name: str, content: bytes) -> dict[str, Any]:
             raise InputError(
                 f"Cannot search with {name}: {reason}. Drop an audio file of one vocalization."
             ) from problem
-        matches = desk.project.similar(clip, _MATCHES)
-    seconds = min(audio.duration_s, _WIDEST_PICTURE / desk.pixels_per_second)
-    size = 2 * max(round(seconds * desk.pixels_per_second), 1), 2 * ROWS
+        matches = session.project.similar(clip, _MATCHES)
+    seconds = min(audio.duration_s, _WIDEST_PICTURE / session.pixels_per_second)
+    size = 2 * max(round(seconds * session.pixels_per_second), 1), 2 * ROWS
     shown, stream = waveform[: round(seconds * audio.sample_rate)], io.BytesIO()
-    picture_of(shown, audio.sample_rate, desk.project.species, size, FAINT).save(stream, "PNG")
+    picture_of(shown, audio.sample_rate, session.project.species, size, FAINT).save(stream, "PNG")
     picture = f"data:image/png;base64,{base64.b64encode(stream.getvalue()).decode()}"
     return {**_listed(matches), "picture": picture, "seconds": seconds}
 

@@ -9,9 +9,9 @@ from contextlib import closing, suppress
 import uvicorn
 
 from bioembed.errors import InputError
+from bioembed.project.project import Project
 from bioembed.review.app import make_app
-from bioembed.review.desk import Desk
-from bioembed.workflows.open_project import Project
+from bioembed.review.session import ReviewSession
 
 _HOST = "127.0.0.1"
 
@@ -19,9 +19,9 @@ _HOST = "127.0.0.1"
 def serve(project: Project, port: int, announce: Callable[[str], object]) -> None:
     """Port 0 is any free one. `announce` gets the address once it can be opened."""
     token = secrets.token_urlsafe(24)
-    with _listening(port) as listener, closing(Desk(project)) as desk:
+    with _listening(port) as listener, closing(ReviewSession(project)) as session:
         config = uvicorn.Config(
-            make_app(desk, token),
+            make_app(session, token),
             log_config=None,
             log_level="critical",
             access_log=False,

@@ -6,30 +6,30 @@ from typing import Any
 
 import numpy as np
 
-from bioembed.project.columns import added_later, facts_of, has_hierarchy, type_codes
+from bioembed.project.columns import facts_of
 from bioembed.project.log import Edit
+from bioembed.project.reading import Order
 from bioembed.project.schema import REJECTED, UNSORTED
-from bioembed.project.view import Order
 from bioembed.report import style
 from bioembed.report.media import playback_speed
 from bioembed.report.pictures import ROWS
-from bioembed.review.desk import Desk
 from bioembed.review.media import FAINT
 from bioembed.review.search import MOST_UPLOAD_BYTES
+from bioembed.review.session import ReviewSession
 
 Json = dict[str, Any]
 
 _FIRST_PAGE = 48
 
 
-def revision(desk: Desk) -> Json:
-    return {"revision": desk.project.revision}
+def revision(session: ReviewSession) -> Json:
+    return {"revision": session.project.revision}
 
 
-def overview(desk: Desk) -> Json:
-    project = desk.project
+def overview(session: ReviewSession) -> Json:
+    project = session.project
     with project.unchanging():
-        codes, history, species = type_codes(project), project.history(), project.species
+        codes, history, species = project.type_codes(), project.history(), project.species
         return {
             "revision": project.revision,
             "name": project.folder.resolve().name,
@@ -37,13 +37,13 @@ def overview(desk: Desk) -> Json:
             "types": [asdict(each) for each in project.types()],
             "noise": int(np.sum(codes == UNSORTED)),
             "rejected": int(np.sum(codes == REJECTED)),
-            "added": len(added_later(project)),
+            "added": len(project.added_later()),
             "undo": next((edit.summary for edit in reversed(history) if not edit.undone), None),
             "redo": next((edit.summary for edit in history if edit.undone), None),
             "merge": _last_cut(history, project.about["merge"]),
-            "quickCuts": desk.kept("hierarchy", None, lambda: has_hierarchy(project)),
+            "quickCuts": session.cached("hierarchy", None, lambda: project.has_hierarchy),
             "band": [species.fmin_hz, species.fmax_hz],
-            "pixelsPerSecond": desk.pixels_per_second,
+            "pixelsPerSecond": session.pixels_per_second,
             "rows": ROWS,
             "faint": FAINT,
             "speed": playback_speed(species),
@@ -59,29 +59,29 @@ def _last_cut(history: list[Edit], first: float) -> float:
 
 
 def wall(
-    desk: Desk,
+    session: ReviewSession,
     order: Order,
     type: str | None = None,
     added: bool = False,
     ids: list[str] | None = None,
 ) -> Json:
     """Every id in order, so that a selection can reach past what has been scrolled to."""
-    project = desk.project
+    project = session.project
     with project.unchanging():
         if ids is not None:
             ids = project.present(ids)
         elif added:
-            ids = added_later(project, order)
+            ids = project.added_later(order)
         elif type in ("noise", "rejected", *(each.name for each in project.types())):
             ids = project.ids(type, order=order)
         else:  # another tab has just renamed it, and this one is about to learn so
             ids = []
-        return {"ids": ids, **clips(desk, ids[:_FIRST_PAGE])}
+        return {"ids": ids, **clips(session, ids[:_FIRST_PAGE])}
 
 
-def clips(desk: Desk, ids: list[str]) -> Json:
+def clips(session: ReviewSession, ids: list[str]) -> Json:
     """Those that have been deleted in the meantime are left out."""
-    project = desk.project
+    project = session.project
     with project.unchanging():
         ids = project.present(ids)
         found = zip(project.clips(ids), project.confidence(ids).tolist(), strict=True)

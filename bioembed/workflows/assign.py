@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import get_args
 
 from bioembed._util.version import __version__
+from bioembed.catalogue.assigning import Assignment, By, assign_clips, with_individuals
 from bioembed.catalogue.calibration import THRESHOLD
 from bioembed.core.species import Species
 from bioembed.errors import InputError, unknown_name
-from bioembed.project.assignment import Assignment, By, with_individuals
 from bioembed.report.assignment import output_in, write_assignment
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.readers.exports import output_of
@@ -48,12 +48,13 @@ def assign(
             _check_destination(Path(out))
         dataset = replace(as_dataset(_with_species(data, own.species)), species=own.species)
         warn_of_band(dataset)
-        arrivals, unusable = own._arrivals(dataset.items)
+        new, unusable = own.new_clips(dataset)
         skipped = (*dataset.skipped, *unusable)
-        if not arrivals.items:
+        if not new.ids:
             raise nothing_usable(dataset.source, skipped)
         warn_of_skipped(skipped)
-        found = replace(own._assign(arrivals, by, threshold), skipped=skipped)
+        catalogue = own.catalogue()
+        found = replace(assign_clips(catalogue, new, by, threshold), skipped=skipped)
         if out is not None:
             about = {
                 "bioembed": __version__,
@@ -61,14 +62,14 @@ def assign(
                 "revision": own.revision,
                 "data": dataset.source,
             }
-            write_assignment(found, arrivals.items, about, Path(out))
+            write_assignment(found, about, Path(out))
         if not add:
             return found
         types = found
         if by == "individual":
-            arrivals = with_individuals(arrivals, found)
-            types = own._assign(arrivals, "type", THRESHOLD)
-        return replace(found, added=own._add(arrivals, types, dataset.source))
+            new = with_individuals(new, found)
+            types = assign_clips(catalogue, new, "type", THRESHOLD)
+        return replace(found, added=own.add_assigned(new, types, dataset.source))
 
 
 def _with_species(data: Data, species: Species) -> Data:

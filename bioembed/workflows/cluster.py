@@ -1,17 +1,17 @@
 """`cluster`: embed clips and sort them into types, with no labels."""
 
 import logging
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
 from bioembed._util.arrays import unit_rows
 from bioembed._util.version import __version__
+from bioembed.clustering.clip_hints import hints_of, without_background
 from bioembed.clustering.default import FEWEST_CLIPS
 from bioembed.clustering.density import PAPER
 from bioembed.clustering.labels import NOISE, Labels
@@ -24,13 +24,13 @@ from bioembed.errors import InputError
 from bioembed.project.as_data import is_project
 from bioembed.project.creation import NewProject, check_replaceable, create, first_state
 from bioembed.project.embedder import files_of
-from bioembed.project.regrouping import hints_of, without_background
+from bioembed.project.exports import REPORT, exports_of
+from bioembed.project.regrouping import check_merge
 from bioembed.project.schema import project_folder
 from bioembed.project.store import clip_ids
 from bioembed.project.summary import summary
-from bioembed.repertoire.clusters import Clusters
-from bioembed.report.cluster_files import check_folder, write_clusters
-from bioembed.report.cluster_page import write_cluster_report
+from bioembed.repertoire.clusters import About, Clusters
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Clip
 from bioembed.tables.dataset import Dataset
 from bioembed.workflows.auto_species import (
@@ -41,6 +41,7 @@ from bioembed.workflows.auto_species import (
 )
 from bioembed.workflows.embed import embed_dataset
 from bioembed.workflows.load_data import Data, Deferred, as_dataset
+from bioembed.workflows.open_project import EXPORTER
 from bioembed.workflows.record import run_record
 from bioembed.workflows.sorting import grouping_of, long_enough, without_zero_vectors
 
@@ -77,15 +78,13 @@ def cluster(
     """
     if embedder is not None:
         single_request(embedder, options)  # a misspelt name should not wait for the files to open
-    if not 0 <= merge < math.inf:
-        raise InputError(f"merge is {merge}. Give 0 or more; 1 is the default.")
+    check_merge(merge)
     resources = Resources(device, jobs, precision, scheduler)
     if out is not None:
         _check_not_the_data(data, Path(out))
-        check_folder(Path(out))
+        exports_of(Path(out), anew=True).check()
         check_replaceable(Path(out), keep_labels=keep_labels)
     dataset = as_dataset(data)
-    embedder = embedder or _embedder_meant(dataset, options)
     dataset = long_enough(measured_unless_named(dataset))
     _check_enough(dataset.clips, dataset.source, per_individual, keep_labels)
     clusterer = as_clusterer(clustering, merge, dataset.species)
@@ -94,16 +93,16 @@ def cluster(
     announce_species(dataset)
     items, made, model = embed_dataset(dataset, embedder, options, seed, resources)
     items, made = without_zero_vectors(items, made)
-    clips = tuple(item.clip for item in items)
+    clips, table = tuple(item.clip for item in items), clip_table(items)
     _check_enough(clips, dataset.source, per_individual, keep_labels)
-    hints = hints_of(clips, per_individual, made.about["weights"])
+    hints = hints_of(table, per_individual, made.about["weights"])
     if keep_labels:
         clusters, names = _labelled(clips, dataset)
         grouping = Grouping(clusters)
     else:
         grouping = grouping_of(made.vectors, dataset, clusterer, seed, hints)
         if not keep_background:
-            grouping = without_background(grouping, items, made.vectors, dataset.species)
+            grouping = without_background(grouping, table, made.vectors, dataset.species)
         names = [str(number) for number in range(grouping.clusters.max() + 1)]
     about = {
         "bioembed": __version__,
@@ -121,32 +120,30 @@ def cluster(
         "report": report,
         "skipped": [asdict(entry) for entry in made.skipped],
     }
-    ids, unit = clip_ids(items), unit_rows(made.vectors, in_place=True)
-    state = first_state(grouping, names, kept_labels=keep_labels)
-    found = summary(state, ids, items, unit, about)
+    new = NewProject(
+        ids=clip_ids(table["audio"]),
+        table=table,
+        unit=unit_rows(made.vectors, in_place=True),
+        state=first_state(grouping, names, kept_labels=keep_labels),
+        hierarchy=grouping.hierarchy,
+        about=cast(About, about),
+        model={} if out is None else files_of(model),
+    )
+    found = summary(new.state, new.ids, table, new.unit, new.about)
     if out is not None:
-        new = NewProject(
-            ids=ids,
-            items=items,
-            unit=unit,
-            state=state,
-            hierarchy=grouping.hierarchy,
-            about=about,
-            model=files_of(model),
-        )
-        write_clusters(found, items, dataset.species, Path(out), lambda: create(Path(out), new))
+        _write(found, new, Path(out))
         save_measured(dataset, Path(out, SPECIES_FILE))
-        if report:
-            write_cluster_report(found, items, unit, dataset, Path(out))
     return found
 
 
-def _embedder_meant(data: Dataset, options: Settings | None) -> str | None:
-    """Options that fit the generic species' embedder name it, although `blend` is the default."""
-    if not options or data.species_choice != "default":
-        return None
-    usual = single_request(data.species.embedder, {}).options
-    return data.species.embedder if all(hasattr(usual, name) for name in options) else None
+def _write(found: Clusters, new: NewProject, folder: Path) -> None:
+    output, report = exports_of(folder, anew=True), found.about["report"]
+    outdated = () if report else (REPORT,)  # it would show another clustering
+    with output.writing(found.about, lambda: create(folder, new), outdated=outdated) as scratch:
+        EXPORTER.tables(found, scratch)
+    if report:
+        with output.writing() as scratch:
+            EXPORTER.report(found, scratch)
 
 
 def _check_not_the_data(data: Data, out: Path) -> None:

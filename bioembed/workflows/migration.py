@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,9 +20,11 @@ from bioembed.embedding.model_folder import DESCRIPTION, read_description
 from bioembed.errors import InputError
 from bioembed.project.creation import NewProject, first_state
 from bioembed.project.embedder import Overrides, files_of, stored_request
+from bioembed.project.exports import TABLE
 from bioembed.project.schema import EXPORTS_FORMAT, EXPORTS_RECORD
 from bioembed.project.store import clip_ids
-from bioembed.report.cluster_files import TABLE
+from bioembed.repertoire.clusters import About
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Item
 from bioembed.tables.dataset import Dataset
 from bioembed.workflows.embed import embed_dataset
@@ -57,12 +59,12 @@ def project_from_tables(
     clusters = np.array([numbers.get(label or "", NOISE) for label in labels], dtype=np.intp)
     items = [_as_given(item) for item in items]
     return NewProject(
-        ids=clip_ids(items),
-        items=items,
+        ids=clip_ids(item.audio for item in items),
+        table=clip_table(items),
         unit=unit_rows(made.vectors, in_place=True),
         state=first_state(Grouping(clusters), names, kept_labels=old["kept_labels"]),
         hierarchy=None,
-        about={**old, **model.describe()},
+        about=cast(About, {**old, **model.describe()}),
         model=files_of(model),
     )
 

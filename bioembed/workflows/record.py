@@ -11,6 +11,7 @@ from bioembed._util.files import read_versioned_json
 from bioembed._util.output import Output
 from bioembed.errors import InputError
 from bioembed.project.as_data import is_project, project_about
+from bioembed.tables.clip_table import own_columns
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.readers.exports import SEGMENTS_RECORD
 
@@ -53,7 +54,7 @@ def _segmentation(data: Dataset) -> dict[str, Any] | None:
         edited = Output(folder, SEGMENTS_RECORD, record["format"], ("manifest.csv",)).edited()
         settings = record.get("settings") or _first_settings(record)
         return {"bioembed": record["bioembed"], "settings": settings, "edited": bool(edited)}
-    return {} if any("prominence_db" in clip.extra for clip in data.clips) else None
+    return {} if "prominence_db" in own_columns(data.table) else None
 
 
 def _first_settings(record: dict[str, Any]) -> dict[str, Any]:

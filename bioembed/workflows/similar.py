@@ -4,13 +4,17 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from bioembed._util.files import require_writable
+from bioembed._util.output import Output, begins_with, output_files
 from bioembed._util.text import short_text
+from bioembed.catalogue.search import LeaveOut
 from bioembed.errors import InputError
 from bioembed.project.as_data import is_project
-from bioembed.project.search import LeaveOut, Match, Query
+from bioembed.project.search import Match, Query
+from bioembed.report.figures import is_figure
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Item
-from bioembed.tables.writers import with_given_labels, write_manifest
+from bioembed.tables.manifest_frame import manifest_frame
+from bioembed.tables.writer import write_table
 from bioembed.workflows.open_project import Project, ProjectSource, opened
 
 
@@ -31,12 +35,13 @@ def similar(
         if path is not None:
             _check_destination(Path(path), suffixes)
     with opened(project) as own:
-        sought = own._sought(query)
-        matches = own._nearest(sought, top, leave_out)
+        sound, matches = own.search(query, top, leave_out)
         if out is not None:
-            _write_table(matches, Path(out))
+            with _output(Path(out)).writing() as scratch:
+                _write_table(matches, scratch / Path(out).name)
         if sheet is not None and matches:
-            _write_sheet(own, sought.item, matches, Path(sheet))
+            with _output(Path(sheet)).writing() as scratch:
+                _write_sheet(own, sound, matches, scratch / Path(sheet).name)
     return matches
 
 
@@ -45,7 +50,14 @@ def _check_destination(path: Path, suffixes: Sequence[str]) -> None:
         raise InputError(f"Cannot write {path}. Name a file that ends in {' or '.join(suffixes)}.")
     if path.name.lower() == "clusters.csv" and is_project(path.parent):
         raise InputError(f"{path} is the project's own table. Choose another name.")
-    require_writable(path.parent)
+    _output(path).check()
+
+
+def _output(path: Path) -> Output:
+    """Release 0.1.0 kept no record of these files, so they are known by their look."""
+    is_table = begins_with(b"path,onset_s,offset_s,similarity,type")
+    looks_ours = is_table if path.suffix.lower() == ".csv" else is_figure
+    return output_files("similar", path.parent, path.name, looks_ours=looks_ours)
 
 
 def _write_table(matches: Sequence[Match], path: Path) -> None:
@@ -53,10 +65,9 @@ def _write_table(matches: Sequence[Match], path: Path) -> None:
         "similarity": [round(each.similarity, 4) for each in matches],
         "type": [each.clip.type or "noise" for each in matches],
     }
-    items = [Item(each.clip.clip, each.clip.audio) for each in matches]
-    write_manifest(
-        path, with_given_labels(items), columns, {"clip_id": [m.clip.id for m in matches]}
-    )
+    table = clip_table([Item(each.clip.clip, each.clip.audio) for each in matches])
+    ids = {"clip_id": [each.clip.id for each in matches]}
+    write_table(path, manifest_frame(table, columns, ids, label="given_label"))
 
 
 def _write_sheet(

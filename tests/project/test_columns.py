@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import bioembed
-from bioembed.project.columns import added_later, columns_of
+from bioembed.project.columns import columns_of
 from project_support import ByTurn, make_project, write_season
 from support import rows_of, write_manifest
 
@@ -26,9 +26,9 @@ def test_measurements_become_ranges_while_dates_and_rings_stay_names():
 def test_clips_that_assign_added_are_listed_until_that_is_undone():
     with bioembed.open_project(make_project()) as project:
         before = set(project.ids())
-        assert added_later(project) == []
+        assert project.added_later() == []
         later = write_season(Path("later"), birds=["green"], songs=3, seed=100)
         bioembed.assign(project, later, add=True)
-        assert set(added_later(project, "doubt")) == set(project.ids()) - before != set()
+        assert set(project.added_later("doubt")) == set(project.ids()) - before != set()
         project.undo()
-        assert added_later(project) == []
+        assert project.added_later() == []

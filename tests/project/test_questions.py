@@ -85,7 +85,7 @@ def test_the_questions_end_and_never_cross_individuals_that_were_sorted_apart():
 
 
 def test_a_large_project_is_judged_by_a_sample_and_the_rest_follow(monkeypatch):
-    monkeypatch.setattr("bioembed.project.queue.MOST_CLIPS", 14)
+    monkeypatch.setattr("bioembed.questions.queue.MOST_CLIPS", 14)
     with opened(FAULTS["part"]) as project:
         truth = truth_of(project)
         for _ in range(6):
@@ -94,11 +94,11 @@ def test_a_large_project_is_judged_by_a_sample_and_the_rest_follow(monkeypatch):
 
 
 def test_answers_change_what_is_expected_of_like_questions():
-    from bioembed.questions.odds import FIRST_WEIGHTS, chances
+    from bioembed.questions.error_model import FIRST_WEIGHTS, error_chances
 
     kinds, evidence = np.array([0, 1]), np.eye(1, FIRST_WEIGHTS.shape[1]).repeat(2, axis=0)
     no, none, yes = (
-        chances(kinds, evidence, [(0, list(evidence[0]), changed)] * count)
+        error_chances(kinds, evidence, [(0, list(evidence[0]), changed)] * count)
         for changed, count in ((False, 5), (False, 0), (True, 5))
     )
     assert no[0] < none[0] < yes[0]

@@ -11,6 +11,7 @@ import bioembed
 from bioembed._util.arrays import unit_rows
 from bioembed.catalogue.centres import Examples
 from bioembed.catalogue.naming import name_clips
+from bioembed.tables.clip_table import clip_table
 from project_support import PITCHES, make_project, sizes_of, state_of, write_season
 from support import RATE, read_csv, read_json, rows_of, spec_of, spectrum, write_song
 
@@ -107,7 +108,7 @@ def simulated(seed, clips, types=30):
 
 def named(unit, names, confirmed, new):
     examples = Examples(unit=unit, names=names, confirmed=confirmed, count=30)
-    known, later = ([bioembed.Clip(path=Path("x"))] * len(each) for each in (unit, new))
+    known, later = (clip_table([bioembed.Clip(path=Path("x"))] * len(each)) for each in (unit, new))
     return name_clips(examples, known, unit[:0], new, later, own_names_only=False, threshold=0.5)
 
 

@@ -1,6 +1,6 @@
 """Everything that could be asked about a sorting, with the evidence on each point.
 
-A doubt is a group of clips that may be in the wrong place: a whole type, a branch of a type's
+A candidate is a group of clips that may be in the wrong place: a whole type, a branch of a type's
 tree, one clip, or a branch of the noise.
 """
 
@@ -21,6 +21,23 @@ Kind = Literal["pair", "part", "clip", "unknown"]
 KINDS: tuple[Kind, ...] = ("pair", "part", "clip", "unknown")
 PAIR, PART, CLIP, UNKNOWN = range(4)
 OPTIONS = 3
+# The columns of the evidence, in the order in which stored answers hold them. A flow is the share
+# of a group's neighbours that are of a type.
+FEATURES = (
+    "intercept",
+    "log_flow_to_rival",
+    "log_flow_to_own_type",
+    "cosine_to_rival",
+    "cosine_to_own_type",
+    "group_tightness",
+    "type_tightness",
+    "log_size",
+    "log_size_ratio",
+    "share_seen",
+    "share_called_mixed",
+    "log_types_ruled_out",
+    "plain_cosine_to_own_type",
+)
 
 _NEIGHBOURS = 30
 _LARGEST_PART = 0.6
@@ -48,8 +65,8 @@ class Sorting:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Doubts:
-    """Row `n` of each array is about doubt `n`.
+class Candidates:
+    """Row `n` of each array is about candidate `n`.
 
     members: 1 for each clip of the group. rivals: the likeliest other types, padded with -1.
     stakes: the information that the sorting gains if the group is in the wrong place, in nats.
@@ -81,7 +98,7 @@ def adapted(points: Array, clusters: Labels) -> Array:
     return unit_rows((points @ (axes * scales)).astype(np.float32))
 
 
-def doubts_of(sorting: Sorting) -> Doubts:
+def candidates_of(sorting: Sorting) -> Candidates:
     groups, kinds = zip(*_groups(sorting), strict=True)
     sizes, kind = np.array([len(group) for group in groups]), np.array(kinds)
     members = csr_array(
@@ -116,31 +133,33 @@ def doubts_of(sorting: Sorting) -> Doubts:
     type_sizes = of_type.sum(axis=0)
     apart = np.array(sorting.apart, dtype=np.intp).ravel() % len(type_sizes)
     ruled_out = np.bincount(apart, minlength=len(type_sizes))
-    evidence = [
-        np.ones(len(groups)),
-        np.log(np.where(alone, 0, flows[rows, best]) + 0.02),
-        np.log(own_flow + 0.02),
-        np.where(alone, 0, cosines[rows, best]),
-        cosine_to_the_rest(points),
-        np.linalg.norm(sums, axis=1) / sizes,
-        np.linalg.norm(type_sums[homes], axis=1) / type_sizes[homes],
-        np.log(sizes),
-        np.log(sizes / type_sizes[np.where(kind == PAIR, best, homes)].clip(1)).clip(max=2),
-        np.sqrt(members @ sorting.seen / sizes),
-        members @ sorting.mixed / sizes,
-        np.log1p(ruled_out[homes] / OPTIONS),
+    evidence = {
+        "intercept": np.ones(len(groups)),
+        "log_flow_to_rival": np.log(np.where(alone, 0, flows[rows, best]) + 0.02),
+        "log_flow_to_own_type": np.log(own_flow + 0.02),
+        "cosine_to_rival": np.where(alone, 0, cosines[rows, best]),
+        "cosine_to_own_type": cosine_to_the_rest(points),
+        "group_tightness": np.linalg.norm(sums, axis=1) / sizes,
+        "type_tightness": np.linalg.norm(type_sums[homes], axis=1) / type_sizes[homes],
+        "log_size": np.log(sizes),
+        "log_size_ratio": np.log(
+            sizes / type_sizes[np.where(kind == PAIR, best, homes)].clip(1)
+        ).clip(max=2),
+        "share_seen": np.sqrt(members @ sorting.seen / sizes),
+        "share_called_mixed": members @ sorting.mixed / sizes,
+        "log_types_ruled_out": np.log1p(ruled_out[homes] / OPTIONS),
         # Adapting hides the gap in a type that is really two.
-        cosine_to_the_rest(unit_rows(sorting.points)),
-    ]
+        "plain_cosine_to_own_type": cosine_to_the_rest(unit_rows(sorting.points)),
+    }
     clips, type_clips = members @ sorting.weights, of_type.T @ sorting.weights
     others = np.where(kind == PAIR, type_clips[best] * ~alone, type_clips[homes] - clips)
     stakes = _split_information(clips, others.clip(0)) + clips * (kind == UNKNOWN)
-    return Doubts(
+    return Candidates(
         members=members,
         kinds=kind,
         homes=homes,
         rivals=rivals,
-        evidence=np.column_stack(evidence),
+        evidence=np.column_stack([evidence[name] for name in FEATURES]),
         stakes=stakes,
         points=points,
     )

@@ -1,4 +1,4 @@
-"""How clips stand to the centres of the types."""
+"""Each clip's confidence: how much nearer it is to its own type's centre than to any other."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from bioembed.clustering.labels import NOISE, Labels, codes
 _CACHED = 80
 
 
-class Standing:
+class TypeCentres:
     """`clusters` counts types from 0. With `individuals`, only a clip's own singer's are rivals."""
 
     def __init__(
