@@ -15,6 +15,7 @@ import soundfile
 
 import bioembed
 from bioembed.repertoire.accumulation import repertoires
+from bioembed.tables.clip_table import clip_table
 
 RATE = 16_000
 
@@ -80,11 +81,11 @@ def intervals(trials: int) -> None:
         for use, power in (("even", 0), ("1/rank", 1)):
             chances = 1 / np.arange(1, types + 1) ** power
             chances /= chances.sum()
-            right = []
+            right, table = [], clip_table([clip] * songs)
             for _ in range(trials):
                 sung = rng.choice(types, songs, p=chances)
                 clusters = np.where(np.bincount(sung)[sung] > 1, sung, -1)
-                (found,) = repertoires([clip] * songs, clusters)
+                (found,) = repertoires(table, clusters)
                 if not found.withheld:
                     inside = found.estimated_low <= types <= found.estimated_high
                     right.append((inside, chances[np.unique(sung)].sum() >= found.coverage_low))

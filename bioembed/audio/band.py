@@ -15,7 +15,7 @@ Band = tuple[float, float]
 _EVERYTHING = (0, math.inf)
 # In steady noise, a bin's 97th percentile is 3.5 times its 25th.
 _ABOVE_NOISE = 4.5
-_FEWEST_SAMPLES = 128
+LEAST_WINDOW = 128
 # What stands out by chance stays below this multiple of the quiet power in the bins around it.
 _ABOVE_CHANCE = 30
 _BINS_AROUND = 15
@@ -31,20 +31,19 @@ class FrequencyRange(NamedTuple):
 
 
 def frequency_range(
-    waveform: Array,
-    rate: int,
-    within: Band = _EVERYTHING,
-    *,
-    least_window: int = _FEWEST_SAMPLES,
-    emphasis: bool = False,
+    waveform: Array, rate: int, within: Band = _EVERYTHING
 ) -> FrequencyRange | None:
-    """Where the clip rises above its own background. None if it is too short to tell.
-
-    emphasis: count each octave 6 dB more than the one below, so that gusts of wind count little.
-    """
-    size = max(1 << int(np.clip(np.log2(len(waveform) / 32), 0, 15)), least_window)
-    if len(waveform) < size:
+    """Where the clip rises above its own background. None if it is too short to tell."""
+    if len(waveform) < LEAST_WINDOW:
         return None
+    return frequency_ranges(waveform, rate, within, LEAST_WINDOW)[0]
+
+
+def frequency_ranges(
+    waveform: Array, rate: int, within: Band, least_window: int
+) -> tuple[FrequencyRange, FrequencyRange]:
+    """As it is, and with each octave 6 dB above the one below, so that gusts count little."""
+    size = max(1 << int(np.clip(np.log2(len(waveform) / 32), 0, 15)), least_window)
     waveform = (waveform - waveform.mean()) / np.abs(waveform).max()
     hertz, step = np.fft.rfftfreq(size, 1 / rate), rate / size
     low = min(within[0], rate / 2 - step)
@@ -56,11 +55,14 @@ def frequency_range(
     # A sound that fills its clip has no background to rise above, and is known by its power alone.
     if excess.sum() < 0.02 * np.square(loud).sum() and excess.max() < 1e-3 * loud.max() ** 2:
         excess = np.square(loud)
-    if emphasis:
-        sure = excess > _ABOVE_CHANCE * np.square(median_filter(quiet, _BINS_AROUND))
-        excess = excess * sure * np.square(hertz[inside]) if sure.any() else excess
-    low, middle, high = hertz[inside][quantile_places(excess, 0.03, 0.5, 0.97)].tolist()
-    return FrequencyRange(low, middle, high, float(hertz[1]))
+    sure = excess > _ABOVE_CHANCE * np.square(median_filter(quiet, _BINS_AROUND))
+    emphasised = excess * sure * np.square(hertz[inside]) if sure.any() else excess
+
+    def range_of(energy: NDArray[np.floating]) -> FrequencyRange:
+        low, middle, high = hertz[inside][quantile_places(energy, 0.03, 0.5, 0.97)].tolist()
+        return FrequencyRange(low, middle, high, float(hertz[1]))
+
+    return range_of(excess), range_of(emphasised)
 
 
 def quantile_places(energy: NDArray[np.floating], *shares: float) -> NDArray[np.intp]:

@@ -1,23 +1,36 @@
 """How many types each individual has, and whether more recording would find more."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from bioembed._util.text import counted
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.repertoire.richness import chao1, expected_types, least_coverage
-from bioembed.repertoire.songs import NO_SONG, songs_of
-from bioembed.tables.clips import Clip
+from bioembed.repertoire.songs import NO_SONG, songs_in, with_songs
 
 FEWEST_SONGS = 10
 # The reasons to withhold an estimate.
 TOO_FEW = f"under {FEWEST_SONGS} songs"
 ONE_TYPE = "one unconfirmed type in all"
 MOSTLY_NOISE = "mostly noise"
+UNCHECKED = "rests on unchecked songs"
+_NOTES = {
+    TOO_FEW: f"Coverage and estimated size are withheld for {{}} of {TOO_FEW}.",
+    ONE_TYPE: "Coverage and estimated size are withheld for {}: there is one type in all, as "
+    "there would be for plain background. Listen to it, and confirm it if it is a vocalization.",
+    MOSTLY_NOISE: "The estimated size is withheld for {} in which most songs are noise. Give them "
+    "types, or reject them.",
+    UNCHECKED: "The estimated size is withheld for {} in which it would rest on a few unchecked "
+    "songs: those of no type, or of a type heard once. Give them types, confirm or reject them.",
+}
+# Chao1 grows with the square of the types heard once. Unchecked ones may multiply it by this.
+_MOST_FROM_UNCHECKED = 1.5
 _POINTS_ON_A_CURVE = 60
 
 
@@ -52,33 +65,62 @@ class Repertoire:
 
 
 def repertoires(
-    clips: Sequence[Clip],
+    table: pd.DataFrame,
     clusters: Labels,
     *,
     rejected: NDArray[np.bool_] | None = None,
-    checked: bool = False,
+    confirmed: NDArray[np.bool_] | None = None,
+    checked: bool | None = None,
 ) -> tuple[Repertoire, ...]:
-    """Rejected clips count for nothing. `checked` says that a person vouches for the types."""
-    songs = songs_of(clips, clusters, rejected)
-    sung: dict[str | None, list[int]] = defaultdict(list)
-    for clip, type_ in zip(songs.clips, songs.types.tolist(), strict=True):
-        sung[clip.individual].append(type_)
-    kept = np.flatnonzero(songs.of_clip != NO_SONG).tolist()
-    sizes = Counter(clips[index].individual for index in kept)
+    """Rejected clips count for nothing. A person vouches for each that is `confirmed`."""
+    if checked is not None:  # until every caller gives a table
+        from bioembed.tables.clip_table import clip_table
+
+        table, confirmed = clip_table(table), np.full(len(table), checked)  # type: ignore[arg-type]
+    clips = with_songs(table[["individual", "event"]], clusters, rejected)
+    clips = clips.assign(confirmed=False if confirmed is None else confirmed)
+    by_song = clips[clips["song"] != NO_SONG].groupby("song")
+    songs = songs_in(clips).assign(clips=by_song.size(), confirmed=by_song["confirmed"].any())
+    if checked is not None:
+        songs["confirmed"] = (
+            (songs["cluster"] == NOISE)
+            | checked
+            | ~songs.duplicated(["individual", "cluster"], keep=False)
+        )
+    typed = songs[songs["cluster"] != NOISE]
     # Plain background makes one cluster just as one song does. Only a contrast shows types.
-    unproven = not checked and len(set(songs.types.tolist()) - {NOISE}) == 1
-    names = sorted(sung, key=lambda name: (name is None, name))
-    return tuple(_repertoire(name, sizes[name], sung[name], unproven) for name in names)
+    unproven = typed["cluster"].nunique() == 1 and not typed["confirmed"].any()
+    return tuple(
+        _repertoire(name if isinstance(name, str) else None, own, unproven)
+        for name, own in songs.groupby("individual", dropna=False)
+    )
 
 
-def _repertoire(individual: str | None, clips: int, sung: list[int], unproven: bool) -> Repertoire:
-    counts = list(Counter(type_ for type_ in sung if type_ != NOISE).values())
+def repertoire_frames(found: Sequence[Repertoire]) -> dict[str, pd.DataFrame]:
+    """The tables of sizes and of curves, by the names of their files."""
+    columns = [field.name for field in fields(Repertoire) if field.name != "curve"]
+    sizes = [[getattr(each, name) for name in columns] for each in found]
+    curves = [(each.individual, *point) for each in found for point in each.curve]
+    return {
+        "repertoire.csv": pd.DataFrame(sizes, columns=columns).round(6),
+        "accumulation.csv": pd.DataFrame(curves, columns=["individual", "songs", "types"]).round(6),
+    }
+
+
+def withheld_notes(found: Sequence[Repertoire]) -> list[str]:
+    reasons = Counter(each.withheld for each in found if each.withheld)
+    return [_NOTES[reason].format(counted(n, "repertoire")) for reason, n in reasons.items()]
+
+
+def _repertoire(individual: str | None, sung: pd.DataFrame, unproven: bool) -> Repertoire:
+    types = sung["cluster"].to_numpy()
+    counts = np.unique(types[types != NOISE], return_counts=True)[1].tolist()
     songs, once = sum(counts), counts.count(1)
     with_noise = counts + [1] * (len(sung) - songs)
     drawn = np.unique(np.geomspace(1, songs, _POINTS_ON_A_CURVE).round()) if songs else ()
-    counted = Repertoire(
+    heard = Repertoire(
         individual=individual,
-        clips=clips,
+        clips=int(sung["clips"].sum()),
         songs=songs,
         noise=len(sung) - songs,
         types=len(counts),
@@ -89,13 +131,17 @@ def _repertoire(individual: str | None, clips: int, sung: list[int], unproven: b
     )
     if counts and (unproven or len(sung) < FEWEST_SONGS):
         reason = ONE_TYPE if unproven else TOO_FEW
-        return replace(counted, coverage=math.nan, coverage_low=math.nan, withheld=reason)
-    if counted.noise > songs:
-        return replace(counted, withheld=MOSTLY_NOISE)
+        return replace(heard, coverage=math.nan, coverage_low=math.nan, withheld=reason)
+    if heard.noise > songs:
+        return replace(heard, withheld=MOSTLY_NOISE)
     estimate, _, high = chao1(with_noise)
+    alone = (types == NOISE) | ~sung["cluster"].duplicated(keep=False)
+    sure = [count for count in counts if count > 1] + [1] * int(sung["confirmed"][alone].sum())
+    if not sure or estimate > _MOST_FROM_UNCHECKED * chao1(sure)[0]:
+        return replace(heard, withheld=UNCHECKED)
     _, low, high_without_noise = chao1(counts)
     return replace(
-        counted,
+        heard,
         estimated_types=estimate,
         estimated_low=low,
         estimated_high=max(high, high_without_noise),

@@ -1,20 +1,30 @@
-"""A clip's duration, frequencies and entropy, as Raven Pro's manual defines them."""
+"""A clip's duration, frequencies and entropy, as Raven Pro's manual defines them.
+
+They depend on the clip's sound alone: not on its file's sample rate, nor on the other clips.
+"""
 
 import math
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bioembed.audio.files import UnusableAudio, decode
-from bioembed.audio.spectrogram import spectrogram_of, window_of
-from bioembed.core.species import Species
-from bioembed.tables.clips import Item
-from bioembed.tables.readers.numbers import Numbers, is_missing
-from bioembed.tables.readers.table import key
+from bioembed._util.arrays import Array
+from bioembed.audio.band import LEAST_WINDOW, Band, frequency_ranges, quantile_places
+from bioembed.audio.excerpt import Audio
+from bioembed.audio.files import UnusableAudio, decode, resample
+from bioembed.audio.spectrogram import spectrogram_of
+from bioembed.core.species import AUTO, GENERIC, Species
 
-# The headings of a box's edges in a manifest or a Raven table, as `key` writes them.
-_EDGES = (("lowhz", "lowfreqhz"), ("highhz", "highfreqhz"))
+_RATE = 48_000
+# Windows in samples at that rate, for sounds centred below these frequencies. There are so few
+# because entropy and resolution can be compared only between clips that have one window.
+_WINDOWS = ((200, 8192), (24_000, 512), (math.inf, 64))
+# A call's fundamental may lie this many times lower than its overtones begin to stand out.
+_BELOW_OVERTONES = 8
+_LEEWAY = 50  # a Hann window gives its last fiftieth next to no weight
 
 
 class Acoustics(NamedTuple):
@@ -30,20 +40,51 @@ class Acoustics(NamedTuple):
     avg_entropy_bits: float
     band_low_hz: float
     band_high_hz: float
+    window_s: float
 
 
-def measure_clip(item: Item, species: Species) -> Acoustics:
-    """Raises `UnusableAudio`. Frames overlap by half, which is Raven's default."""
-    rate = item.audio.sample_rate
-    low, high = item.audio.band_hz or _box(item) or (species.fmin_hz, species.fmax_hz)
-    band, window = (low, min(high, rate / 2)), window_of(species, rate)
-    found = spectrogram_of(decode(item.audio), rate, window, window // 2, band)
+MEASURES = Acoustics._fields[: Acoustics._fields.index("band_low_hz")]
+
+
+def chosen_species(stored: Mapping[str, Any]) -> Species | None:
+    """A project's species, unless it was fitted to the clips and so moves with them.
+
+    A measured one that was saved and given back as a file keeps its name, but has no summary.
+    """
+    species = Species(**stored)
+    return None if species.name in (AUTO.name, GENERIC.name) and species.summary else species
+
+
+def measure_clip(audio: Audio, species: Species | None) -> Acoustics:
+    """Raises `UnusableAudio`. Frames overlap by half, which is Raven's default.
+
+    audio: its `band_hz` is the box that was drawn around the sound, if there is one.
+    species: one that the user chose, whose window is used, and whose band if there is no box.
+    """
+    # At these rates a window has one length and its bins the same frequencies, for any file.
+    base = species.sample_rate if species else _RATE
+    factor = 1 << max(math.ceil(math.log2(audio.sample_rate / base)), 0)
+    rate, box = base * factor, audio.band_hz
+    waveform = resample(decode(replace(audio, band_hz=None)), audio.sample_rate, rate)
+    if species:
+        band, window = box or (species.fmin_hz, species.fmax_hz), factor * max(species.n_fft, 4)
+    else:
+        band, centre_hz = _band_and_centre(waveform, rate, box)
+        window = factor * next(size for below, size in _WINDOWS if centre_hz < below)
+    low, high = band[0], min(band[1], audio.sample_rate / 2)
+    if low >= high:
+        raise UnusableAudio(f"its spectrum has nothing from {low:g} to {band[1]:g} Hz")
+    while (high - low) * window < rate and window < 4 * len(waveform):  # a box between two bins
+        window *= 2
+    # Or a last frame that just fits, as at a round length, would be lost with a single sample.
+    padded = np.pad(waveform, (0, min(window, len(waveform)) // _LEEWAY))
+    found = spectrogram_of(padded, rate, window, window // 2, (low, high))
     spectrum = found.power.sum(axis=0, dtype=np.float64)
     envelope = found.power.sum(axis=1, dtype=np.float64)
     if not 0 < spectrum.sum() < math.inf:
         raise UnusableAudio("silent in its band")
-    start, end = found.seconds[_dividing(envelope, 0.05, 0.95)].tolist()
-    lowest, middle, highest = found.hertz[_dividing(spectrum, 0.05, 0.5, 0.95)].tolist()
+    start, end = found.seconds[quantile_places(envelope, 0.05, 0.95)].tolist()
+    lowest, middle, highest = found.hertz[quantile_places(spectrum, 0.05, 0.5, 0.95)].tolist()
     return Acoustics(
         duration_90_s=end - start,
         peak_freq_hz=float(found.hertz[found.power.max(axis=0).argmax()]),
@@ -53,27 +94,22 @@ def measure_clip(item: Item, species: Species) -> Acoustics:
         bandwidth_90_hz=highest - lowest,
         agg_entropy_bits=float(_bits(spectrum)),
         avg_entropy_bits=float(_bits(found.power[envelope > 0]).mean()),
-        band_low_hz=band[0],
-        band_high_hz=band[1],
+        band_low_hz=low,
+        band_high_hz=high,
+        window_s=window / rate,
     )
 
 
-def _box(item: Item) -> tuple[float, float] | None:
-    """The band that an annotator drew, if the clip came with one, in true frequencies."""
-    given = {key(name): text for name, text in item.clip.extra.items() if not is_missing(text)}
-    texts = [next((given[name] for name in names if name in given), "") for names in _EDGES]
-    if not all(texts):
-        return None
-    try:
-        low, high = map(Numbers(texts).read, texts)
-    except ValueError as error:
-        raise UnusableAudio(f"its band is {texts[0]} to {texts[1]} Hz, {error}") from error
-    return (low * item.audio.expansion, high * item.audio.expansion) if 0 <= low < high else None
-
-
-def _dividing(energy: NDArray[np.float64], *shares: float) -> NDArray[np.intp]:
-    """The first places by which these shares of the energy have been passed."""
-    return np.searchsorted(np.cumsum(energy), [share * float(energy.sum()) for share in shares])
+def _band_and_centre(waveform: Array, rate: int, box: Band | None) -> tuple[Band, float]:
+    """Without a box, the band holds what stands out in the clip, but not the wind below it."""
+    least = min(LEAST_WINDOW * rate // _RATE, 1 << (len(waveform) // 8).bit_length())
+    if least < 8:
+        raise UnusableAudio("too short to be measured")
+    plain, upper = frequency_ranges(waveform, rate, box or (0, rate / 2), least)
+    if box:
+        return box, upper.middle
+    low = max(0.7 * plain.low - plain.resolution / 2, upper.low / _BELOW_OVERTONES)
+    return (low, 1.5 * max(plain.high, upper.high) + plain.resolution), upper.middle
 
 
 def _bits(power: NDArray[np.floating]) -> NDArray[np.floating]:

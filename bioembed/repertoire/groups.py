@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from bioembed.clustering.labels import NOISE, Labels
 
@@ -20,6 +21,13 @@ class Groups:
     names: tuple[str, ...]
     of_song: Labels
     left_out: int
+
+    def pairs(self, first: str, second: str, **matrices: np.ndarray) -> pd.DataFrame:
+        """A row for each pair: their names, under these two headings, and each matrix's entry."""
+        a, b = np.triu_indices(len(self.names), 1)
+        names = np.array(self.names, dtype=object)
+        entries = {name: matrix[a, b] for name, matrix in matrices.items()}
+        return pd.DataFrame({first: names[a], second: names[b], **entries})
 
 
 def groups_of(level: str, names: Sequence[str | None], types: Labels) -> Groups:

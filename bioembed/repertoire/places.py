@@ -1,28 +1,21 @@
 """Where individuals and sites are, and how far apart."""
 
-import re
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from bioembed.clustering.labels import Labels
 from bioembed.errors import InputError
-from bioembed.tables.readers.numbers import Numbers, is_missing
-from bioembed.tables.readers.table import key
+from bioembed.tables.clip_table import clip_table, origin_of, readable
+from bioembed.tables.clips import Clip
+from bioembed.tables.readers.table import read_table
+from bioembed.tables.schema import HEADINGS
 
 EARTH_RADIUS_M = 6_371_008.8
-
-# The headings of the two coordinates, as `key` writes them. Degrees are preferred.
-_DEGREES = (
-    r"(decimal|gps)?lat(itude)?(dd|deg|degrees|wgs84)?",
-    r"(decimal|gps)?(lon|long|lng|longitude)(dd|deg|degrees|wgs84)?",
-)
-_GRID = (r"(utm)?(x|easting)(coord|coordinate)?m?", r"(utm)?(y|northing)(coord|coordinate)?m?")
-_HEMISPHERE = re.compile(r"([^°]*?) *°? *([NSEW]?)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,55 +30,53 @@ class Points:
         return "m" if self.degrees else "units of x and y"
 
 
-def points_of(rows: Sequence[Mapping[str, str]], where: Sequence[str]) -> Points | None:
-    """From cells by their headings, or None if none is a coordinate. `where` names the rows."""
-    headings = list(dict.fromkeys(heading for row in rows for heading in row))
-    for patterns in (_DEGREES, _GRID):
-        first, second = ([h for h in headings if re.fullmatch(p, key(h))] for p in patterns)
-        if first and second:
-            columns = [_column(rows, names, where) for names in (first, second)]
-            numbers = np.column_stack(columns)
-            numbers[np.isnan(numbers).any(axis=1)] = np.nan
-            if patterns is _DEGREES:
-                _check_degrees(numbers, where)
-            if not np.isnan(numbers).all():
-                return Points(numbers, patterns is _DEGREES)
+def points_of(table: pd.DataFrame) -> Points | None:
+    """None if no row has a place. Degrees are preferred."""
+    for degrees, names in ((True, ("latitude", "longitude")), (False, ("x", "y"))):
+        numbers = np.column_stack([readable(table, name).to_numpy(float) for name in names])
+        numbers[np.isnan(numbers).any(axis=1)] = np.nan
+        if degrees and (beyond := (np.abs(numbers) > (90, 360)).any(axis=1)).any():
+            row = int(beyond.argmax())
+            raise InputError(
+                f"{origin_of(table, row)}: latitude {numbers[row, 0]:g} and longitude "
+                f"{numbers[row, 1]:g} are not on Earth. Give degrees, or call the columns of a "
+                "grid x and y."
+            )
+        if not np.isnan(numbers).all():
+            return Points(numbers, degrees)
     return None
 
 
-def _column(
-    rows: Sequence[Mapping[str, str]], headings: list[str], where: Sequence[str]
-) -> NDArray[np.float64]:
-    cells = []
-    for row, place in zip(rows, where, strict=True):
-        given = {row[heading] for heading in headings if not is_missing(row.get(heading, ""))}
-        if len(given) > 1:
-            raise InputError(f"{place}: the columns {' and '.join(headings)} differ. Keep one.")
-        cells.append(given.pop() if given else "")
-    parts = {cell: _HEMISPHERE.fullmatch(cell) for cell in set(cells)}
-    numbers = Numbers(part[1] for part in parts.values() if part)
-
-    @cache
-    def read(cell: str) -> float:
-        if not cell:
-            return np.nan
-        part = parts[cell]
-        try:
-            number = numbers.read(part[1] if part else cell)
-        except ValueError as problem:
-            place = where[cells.index(cell)]
-            raise InputError(f"{place}: {headings[0]} is '{cell}', {problem}.") from None
-        return -abs(number) if part and part[2].upper() in ("S", "W") else number
-
-    return np.array([read(cell) for cell in cells])
-
-
-def _check_degrees(numbers: NDArray[np.float64], where: Sequence[str]) -> None:
-    for row in np.flatnonzero((np.abs(numbers) > (90, 360)).any(axis=1)).tolist():
+def points_from(path: Path, songs: pd.DataFrame) -> Points:
+    """From a file of places, a point for each song: its individual's, or else its site's."""
+    read = read_table(path, {})
+    fields = [
+        (field, column)
+        for field in ("individual", "site")
+        for column, key in enumerate(read.keys)
+        if key in HEADINGS[field]
+    ]
+    rows = [
+        Clip(path=path, origin=where, extra=dict(zip(read.header, cells, strict=True)))
+        for where, cells in read.rows
+    ]
+    points = points_of(clip_table(rows)) if rows else None
+    if not fields or points is None:
         raise InputError(
-            f"{where[row]}: latitude {numbers[row, 0]:g} and longitude {numbers[row, 1]:g} are "
-            "not on Earth. Give decimal degrees, or call the columns of a grid x and y."
+            f"{path} needs a column individual or site, and numbers in the columns latitude and "
+            f"longitude, or x and y. It has: {', '.join(filter(None, read.header))}."
         )
+    field, column = fields[0]
+    known: dict[str, int] = {}
+    for row, (where, cells) in enumerate(read.rows):
+        if cells[column] and not np.isnan(points.rows[row, 0]):
+            first = known.setdefault(cells[column], row)
+            if (points.rows[first] != points.rows[row]).any():
+                raise InputError(f"{where} gives {cells[column]} a second place. Keep one.")
+    places = [known.get(name, -1) for name in songs[field]]
+    if max(places, default=-1) < 0:
+        raise InputError(f"{path} names no {field} of the project. Spell them as it does.")
+    return Points(np.vstack([points.rows, [np.nan, np.nan]])[places], points.degrees)
 
 
 def distances(points: Points, groups: Labels, count: int) -> NDArray[np.float64]:

@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from bioembed._util.text import short_text
 from bioembed.repertoire.accumulation import Repertoire
+from bioembed.repertoire.comparisons import Matrix
 from bioembed.repertoire.mantel import Mantel
 from bioembed.repertoire.similarity import Similarity
-from bioembed.repertoire.survey import Matrix
 from bioembed.report.figures import PAGE_INCHES
 from bioembed.report.style import COLOURS, NO_CATEGORY
 
@@ -110,11 +110,11 @@ def heat_map(
 
 
 def distance_figure(
-    likeness: Matrix, distance: Matrix, unit: str, measure: str, level: str, test: Mantel
+    alike: Matrix, distance: Matrix, unit: str, measure: str, level: str, test: Mantel
 ) -> Figure:
     upper = np.triu_indices(len(distance), 1)
-    known = np.isfinite(distance[upper] + likeness[upper])
-    x, y = distance[upper][known], likeness[upper][known]
+    known = np.isfinite(distance[upper] + alike[upper])
+    x, y = distance[upper][known], alike[upper][known]
     if unit == "m" and x.max() > 5000:
         x, unit = x / 1000, "km"
     figure = Figure(figsize=(3.6, 3.1), layout="constrained")

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from bioembed._util.text import short_text
@@ -13,7 +14,6 @@ from bioembed.repertoire.clusters import Clusters
 from bioembed.repertoire.groups import in_order
 from bioembed.report.figures import PAGE_INCHES
 from bioembed.report.spectrograms import draw_spectrogram
-from bioembed.tables.clips import Item
 
 _COLUMNS, _ROWS = 4, 8
 _MOST_PLATES = 16
@@ -29,17 +29,17 @@ class Plates:
     seconds: float
 
 
-def plan_plates(found: Clusters, items: Sequence[Item], lost: Container[int]) -> Plates:
+def plan_plates(found: Clusters, clips: pd.DataFrame, lost: Container[int]) -> Plates:
     """A type gets a row, or half or a quarter of one where there are many.
 
-    `lost` clips have no audio. One song is not shown twice for being on two microphones.
+    `clips` have songs, and those `lost` have no audio. One song is not shown twice for being on
+    two microphones.
     """
-    examples = []
+    examples, song = [], clips["song"].tolist()
     for typical in found.typical:
-        songs: dict[object, int] = {}
+        songs: dict[int, int] = {}
         for index in (index for index in typical if index not in lost):
-            clip = found.clips[index]
-            songs.setdefault((clip.individual, clip.event) if clip.event else index, index)
+            songs.setdefault(song[index], index)
         examples.append(list(songs.values()))
     largest = np.argsort(-np.bincount(found.clusters + 1)[1:], kind="stable").tolist()
     types = [type_ for type_ in largest if examples[type_]][:MOST_TYPES]
@@ -48,7 +48,7 @@ def plan_plates(found: Clusters, items: Sequence[Item], lost: Container[int]) ->
     cells: list[int | None] = []
     for type_ in types:
         cells += [*examples[type_], *[None] * each][:each]
-    lengths = [items[cell].audio.duration_s for cell in cells if cell is not None]
+    lengths = [clips["audio"][cell].duration_s for cell in cells if cell is not None]
     # One overlong clip must not squeeze all the others.
     seconds = min(max(lengths), 2 * float(np.percentile(lengths, 90))) if lengths else 0
     size = _COLUMNS * _ROWS
@@ -56,7 +56,7 @@ def plan_plates(found: Clusters, items: Sequence[Item], lost: Container[int]) ->
 
 
 def plate_figure(
-    page: Sequence[int | None], seconds: float, found: Clusters, items: Sequence[Item]
+    page: Sequence[int | None], seconds: float, found: Clusters, clips: pd.DataFrame
 ) -> Figure:
     species, rows = Species(**found.about["species"]), math.ceil(len(page) / _COLUMNS)
     height = rows * _ROW_INCHES + _EDGE_INCHES
@@ -67,10 +67,10 @@ def plate_figure(
     filled = {place: clip for place, clip in enumerate(page) if clip is not None}
     for place, clip in filled.items():
         axes = figure.add_subplot(grid[place])
-        draw_spectrogram(axes, items[clip].audio, species, seconds)
-        name, singer = found.names[found.clusters[clip]], found.clips[clip].individual
+        draw_spectrogram(axes, clips["audio"][clip], species, seconds)
+        name, singer = found.names[found.clusters[clip]], clips["individual"][clip]
         title = f"Type {name}" if name.isdecimal() else short_text(name, 18)
-        if singer and len(found.repertoires) > 1:
+        if isinstance(singer, str) and len(found.repertoires) > 1:
             title += f"  ({short_text(singer, 12)})"
         axes.set_title(title, loc="left", size=7, y=1, pad=2, parse_math=False)
         axes.tick_params(length=2, pad=1.5)

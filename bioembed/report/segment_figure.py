@@ -72,7 +72,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
             axes.add_artist(box)
             if mark.score and style is _FOUND:
                 place = mark.onset_s, min(high, top - 0.12 * (top - bottom)) / hertz
-                axes.text(*place, mark.score[:4], size=7, va="bottom", clip_on=True, bbox=_CARD)
+                axes.text(*place, mark.score, size=7, va="bottom", clip_on=True, bbox=_CARD)
     axes.set_title(short_text(panel.title, 90), loc="left", size="small", pad=3, parse_math=False)
     axes.set_ylabel(unit, fontsize="small")
     axes.ticklabel_format(useOffset=False)

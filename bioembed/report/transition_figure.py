@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyArrowPatch
 
 from bioembed._util.text import counted, short_text
-from bioembed.repertoire.survey import Matrix
-from bioembed.repertoire.syntax import Syntax
+from bioembed.repertoire.comparisons import Matrix
 from bioembed.report.figures import PAGE_INCHES
 from bioembed.report.measure_figures import heat_map
 from bioembed.report.style import COLOURS
@@ -22,31 +22,33 @@ _MOST_ARROWS = 80
 _NODE = 0.065
 
 
-def transition_figure(syntax: Syntax, names: Sequence[str]) -> Figure:
-    types = _around_the_circle(syntax)
-    matrix = np.array(
-        [[syntax.probability(a, b) if syntax.leaving[a] else np.nan for b in types] for a in types]
-    )
+def transition_figure(individual: str | None, steps: pd.DataFrame) -> Figure:
+    """`steps` are the individual's songs, each with its `type` and the `previous` one."""
+    sung = steps["type"].astype(object).value_counts()
+    counts = steps.groupby(["previous", "type"]).size().unstack(fill_value=0)
+    counts = counts.set_axis([*counts.index]).set_axis([*counts.columns], axis=1)
+    counts = counts.reindex(index=sung.index, columns=sung.index, fill_value=0)
+    labels = _around_the_circle(counts)
+    matrix = counts.div(counts.sum(axis=1), axis=0).loc[labels, labels].to_numpy()
     figure = Figure(figsize=(PAGE_INCHES, 3.7), layout="constrained")
     diagram, axes = figure.subplots(1, 2, width_ratios=(1.35, 1))
-    labels = [names[type_] for type_ in types]
     _draw_diagram(diagram, matrix, labels)
     heat_map(axes, matrix, labels, "Probability", (0, 1))
     axes.set(xlabel="To", ylabel="From")
-    title = f"{short_text(syntax.individual or 'Unnamed')}: "
-    title += counted(syntax.transitions.total(), "transition")
-    if len(types) < len(syntax.songs):
-        title += f" (the {len(types)} commonest of {len(syntax.songs):,} types are shown)"
+    title = f"{short_text(individual or 'Unnamed')}: "
+    title += counted(int(steps["previous"].count()), "transition")
+    if len(labels) < len(sung):
+        title += f" (the {len(labels)} commonest of {len(sung):,} types are shown)"
     figure.suptitle(title, size="medium", parse_math=False)
     return figure
 
 
-def _around_the_circle(syntax: Syntax) -> list[int]:
+def _around_the_circle(counts: pd.DataFrame) -> list[str]:
     """Each type is followed by its likeliest successor, so that a fixed song makes a ring."""
-    left = [type_ for type_, _ in syntax.songs.most_common(MOST_TYPES)]
+    left = counts.index[:MOST_TYPES].tolist()
     order = [left.pop(0)]
     while left:
-        order.append(max(left, key=lambda type_: syntax.transitions[order[-1], type_]))
+        order.append(max(left, key=counts.loc[order[-1]].to_dict().__getitem__))
         left.remove(order[-1])
     return order
 

@@ -49,13 +49,13 @@ class Mixture:
     stop: float
 
 
-def read_example(audio: Audio, band_hz: Band | None, *, boxed: bool, wanted: bool) -> Example:
+def read_example(audio: Audio, *, boxed: bool, wanted: bool) -> Example:
     """A box is taken at its word. A whole file is trimmed, and a missing band is measured."""
     if audio.stop - audio.start > MOST_SAMPLES:
         raise UnusableAudio(
             f"at {audio.duration_s:.0f} s it is too long for an example; box single sounds in it"
         )
-    audio = replace(audio, band_hz=None)
+    audio, band_hz = replace(audio, band_hz=None), audio.band_hz
     waveform = decode(audio)
     if len(waveform) < 64:
         raise UnusableAudio("it is too short for an example")

@@ -2,29 +2,34 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import closing, nullcontext
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 
 from bioembed._util.progress import progress
 from bioembed._util.text import counted
 from bioembed._util.threads import ahead
+from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
 from bioembed.errors import InputError
-from bioembed.repertoire.acoustics import Acoustics, measure_clip
+from bioembed.project.as_data import is_project
+from bioembed.repertoire.accumulation import withheld_notes
+from bioembed.repertoire.acoustics import Acoustics, chosen_species, measure_clip
+from bioembed.repertoire.analyses import Analyses
 from bioembed.repertoire.clusters import Clusters
-from bioembed.repertoire.survey import survey
-from bioembed.report.cluster_tables import sorted_together, withheld_notes
+from bioembed.repertoire.comparisons import compare_groups
+from bioembed.repertoire.sequences import sequences_of
+from bioembed.repertoire.songs import with_songs
+from bioembed.report.cluster_tables import sorted_together
 from bioembed.report.measure_files import Measurements, check_folder, write_measurements
-from bioembed.report.measure_tables import Measured
 from bioembed.report.plates import plan_plates
-from bioembed.tables.clips import Item
+from bioembed.tables.boxes import boxed_audio
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.opening import headers_of
-from bioembed.tables.readers.project import is_project
 from bioembed.workflows.open_project import Project, open_project
 
 _NOT_ASKED = "not asked for"
@@ -60,21 +65,23 @@ def measure(
     with given as opened:
         check_folder(folder)
         found, items, unit, *_ = opened._snapshot()
-    result = survey(
-        found,
-        items,
-        unit,
-        bout_gap_s=bout_gap_s,
-        min_songs=min_songs,
-        coordinates=None if coordinates is None else Path(coordinates).expanduser(),
-        seed=seed,
+    clips = with_songs(clip_table(items), found.clusters, found.rejected)
+    clips = clips.assign(clip_id=list(found.ids))
+    places = None if coordinates is None else Path(coordinates).expanduser()
+    pairs = compare_groups(found, clips, unit, min_songs=min_songs, coordinates=places, seed=seed)
+    least_gap_s = found.about["species"]["song_gap_s"]
+    kept, typical = clips[~found.rejected], [index for each in found.typical for index in each]
+    lost = _lost(kept if acoustics else clips.loc[typical])
+    unheard = lost if acoustics else dict.fromkeys(kept.index, _NOT_ASKED)
+    analyses = Analyses(
+        found=found,
+        clips=clips,
+        comparisons=pairs,
+        sequences=sequences_of(clips, found.names, gap_s=bout_gap_s, least_gap_s=least_gap_s),
+        acoustics=_acoustics(kept, chosen_species(found.about["species"]), unheard, threads),
     )
-    typical = [index for each in found.typical for index in each]
-    lost = _lost(items, np.flatnonzero(~found.rejected).tolist() if acoustics else typical)
-    measured = _measured(found, items, lost, threads) if acoustics else [_NOT_ASKED] * len(items)
-    plates = plan_plates(found, items, lost)
-    notes = [*_repertoire_notes(found), *result.notes, *_audio_notes(found, measured, lost)]
-    return write_measurements(result, measured, plates, notes, folder)
+    notes = [*_repertoire_notes(found), *analyses.notes, *_audio_notes(analyses, lost)]
+    return write_measurements(analyses, plan_plates(found, clips, lost), notes, folder)
 
 
 def _check_settings(bout_gap_s: float | None, min_songs: int, seed: int) -> None:
@@ -86,47 +93,48 @@ def _check_settings(bout_gap_s: float | None, min_songs: int, seed: int) -> None
         raise InputError(f"The seed is {seed}. Give 0 or more.")
 
 
-def _lost(items: Sequence[Item], wanted: Sequence[int]) -> dict[int, str]:
-    """Why each wanted clip's file is not the one that was embedded, if it is not."""
-    files = {index: (items[index].audio.path, items[index].audio.member) for index in wanted}
-    headers = headers_of(files.values())
+def _lost(clips: pd.DataFrame) -> dict[int, str]:
+    """Why each clip's file is not the one that was embedded, if it is not."""
+    headers = headers_of((audio.path, audio.member) for audio in clips["audio"])
     lost = {}
-    for index, file in files.items():
-        if isinstance(header := headers[file], str):
+    for index, audio in zip(clips.index, clips["audio"], strict=True):
+        if isinstance(header := headers[audio.path, audio.member], str):
             lost[index] = header
-        elif items[index].audio.sha256 not in ("", header.sha256):
+        elif audio.sha256 not in ("", header.sha256):
             lost[index] = "its file has changed"
     return lost
 
 
-def _measured(
-    found: Clusters, items: Sequence[Item], lost: Mapping[int, str], threads: int
-) -> Measured:
-    species = Species(**found.about["species"])
+def _acoustics(
+    clips: pd.DataFrame, species: Species | None, unheard: Mapping[int, str], threads: int
+) -> pd.DataFrame:
+    """A row for each clip: its measures, or the `problem` that it has."""
 
-    def one(index: int) -> Acoustics | str:
-        if found.rejected[index] or index in lost:
-            return lost.get(index, _NOT_ASKED)
+    def row(clip: tuple[int, Audio]) -> dict[str, object]:
+        index, audio = clip
         try:
-            return measure_clip(items[index], species)
+            if index in unheard:
+                raise UnusableAudio(unheard[index])
+            return {"duration_s": audio.duration_s, **measure_clip(audio, species)._asdict()}
         except UnusableAudio as problem:
-            return str(problem)
+            return {"duration_s": audio.duration_s, "problem": str(problem)}
 
-    measured = []
+    rows = []
     with (
-        closing(ahead(one, range(len(items)), threads)) as results,
-        progress("Measuring clips", len(items)) as advance,
+        closing(ahead(row, zip(clips.index, boxed_audio(clips), strict=True), threads)) as results,
+        progress("Measuring clips", len(clips)) as advance,
     ):
         for result in results:
-            measured.append(result)
+            rows.append(result)
             advance()
-    return measured
+    columns = {**dict.fromkeys(["duration_s", *Acoustics._fields], float), "problem": object}
+    return pd.DataFrame(rows, clips.index, list(columns)).astype(columns)
 
 
 def _repertoire_notes(found: Clusters) -> Iterator[str]:
     if found.about["simulated"]:
         yield "The data are SIMULATED."
-    yield from withheld_notes(found)
+    yield from withheld_notes(found.repertoires)
     if sorted_together(found) and not found.confirmed[found.clusters >= 0].all():
         yield (
             "All individuals were sorted together, so each misplaced song adds a type to its "
@@ -134,12 +142,13 @@ def _repertoire_notes(found: Clusters) -> Iterator[str]:
         )
 
 
-def _audio_notes(found: Clusters, measured: Measured, lost: Mapping[int, str]) -> Iterator[str]:
-    failed = np.flatnonzero([isinstance(each, str) and each != _NOT_ASKED for each in measured])
-    if len(failed):
+def _audio_notes(analyses: Analyses, lost: Mapping[int, str]) -> Iterator[str]:
+    """A clip is named by its id, since its path would show the user's disk."""
+    found, problems = analyses.found, analyses.acoustics["problem"].dropna()
+    if len(failed := problems[problems != _NOT_ASKED]):
         yield (
             f"Only the duration is given for {counted(len(failed), 'clip')}, the first being "
-            f"{found.clips[failed[0]].id}: {measured[failed[0]]}."
+            f"{found.ids[failed.index[0]]}: {failed.iloc[0]}."
         )
     if unshown := sum(all(index in lost for index in each) for each in found.typical):
         yield f"The plates lack {counted(unshown, 'type')} whose typical clips have no audio."

@@ -4,8 +4,11 @@ import logging
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
+
+import pandas as pd
 
 from bioembed._util.text import counted
 from bioembed.core.defaults import DEFAULT_LIKE_EMBEDDER, DEFAULT_MIN_SCORE
@@ -16,7 +19,9 @@ from bioembed.embedding.request import Settings, single_request
 from bioembed.errors import InputError, unknown_name
 from bioembed.segmentation.agreement import Agreement
 from bioembed.segmentation.settings import GivenSettings
+from bioembed.tables.clip_table import clips_of
 from bioembed.tables.clips import Clip, Skipped
+from bioembed.tables.manifest_frame import manifest_frame, typed
 from bioembed.tables.splits import check_seed
 from bioembed.workflows.load_data import Data, nothing_usable, warn_of_skipped
 from bioembed.workflows.segmenting.files import output_in, write_segments
@@ -32,20 +37,29 @@ from bioembed.workflows.segmenting.truth import score_run, true_boxes
 log = logging.getLogger("bioembed")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Segments:
-    """`clips` can be given as the data of `cluster` or `embed`. `seconds` were searched.
+    """`clips` or `to_frame()` can be given as the data of `cluster` or `embed`.
 
+    recordings, seconds: how much was searched.
     settings: what was searched with. Its `measured` names those that come from the recordings.
     agreement: with `truth`, how well the clips match it.
     """
 
-    clips: tuple[Clip, ...] = field(repr=False)
+    table: pd.DataFrame = field(repr=False)
     recordings: int
     seconds: float
     skipped: tuple[Skipped, ...] = field(repr=False)
-    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    settings: Mapping[str, Any] = field(default_factory=dict)
     agreement: Agreement | None = None
+
+    @cached_property
+    def clips(self) -> tuple[Clip, ...]:
+        return clips_of(self.table)
+
+    def to_frame(self) -> pd.DataFrame:
+        """What `manifest.csv` holds, with the values and types of your own columns."""
+        return typed(manifest_frame(self.table))
 
 
 def segment(
@@ -101,9 +115,9 @@ def segment(
     shown = None if like is None else boxes_beside(like, data, "--like")
     annotated = None if truth is None else boxes_beside(truth, data, "--truth")
     for boxes, flag in ((shown, "--like"), (annotated, "--truth")):
-        dataset = around_the_boxes(dataset, boxes.items, flag) if boxes else dataset
+        dataset = around_the_boxes(dataset, boxes.table, flag) if boxes else dataset
     mention_intervals(dataset)
-    true = true_boxes(annotated, dataset.items) if annotated else []
+    true = true_boxes(annotated, dataset.table) if annotated else None
 
     if shown and request:
         least = DEFAULT_MIN_SCORE if min_score is None else min_score
@@ -111,18 +125,19 @@ def segment(
     else:
         run = run_by_level(dataset, unit or dataset.species.unit, given, resources.threads)
     skipped = [*dataset.skipped, *run.skipped]
-    if not run.searched:
+    if run.searched.empty:
         raise nothing_usable(dataset.source, skipped)
     warn_of_skipped(skipped, "" if output is None else str(output.folder / "skipped.csv"))
-    if not run.found:
+    if run.found.empty:
         _warn_of_nothing(run)
-    scored = score_run(run.found, true, shown.items if shown else ()) if true else None
+    examples = [*shown.table["audio"]] if shown else []
+    scored = None if true is None else score_run(run.found, true, examples)
     if output:
         write_segments(output, dataset, run, scored, skipped)
     return Segments(
-        clips=tuple(item.clip for item in run.found),
+        table=run.found,
         recordings=len(run.searched),
-        seconds=sum(item.audio.duration_s for item in run.searched),
+        seconds=sum(audio.duration_s for audio in run.searched["audio"]),
         skipped=tuple(skipped),
         settings=run.settings,
         agreement=scored.agreement if scored else None,

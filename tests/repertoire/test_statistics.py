@@ -26,8 +26,10 @@ from bioembed.repertoire.places import EARTH_RADIUS_M, distances, points_of
 from bioembed.repertoire.richness import chao1, expected_types, least_coverage
 from bioembed.repertoire.sharing import sharing_of
 from bioembed.repertoire.similarity import similarity_of
-from bioembed.repertoire.songs import songs_of
+from bioembed.repertoire.songs import songs_in, with_songs
 from bioembed.segmentation.gaps import bout_gap
+from bioembed.tables.boxes import boxed_audio
+from bioembed.tables.clip_table import clip_table
 
 SINGS = ["012", "013", "124", "34", "0245", "156"]
 PLACES = [(0, 0), (1, 4), (3, 1), (6, 5), (7, 0), (12, 3)]
@@ -39,7 +41,7 @@ def clip(**facts):
 
 def repertoire(counts, noise=0, **options):
     types = np.array([*np.repeat(range(len(counts)), counts), *[-1] * noise], dtype=int)
-    return repertoires([clip()] * len(types), types, **options)[0]
+    return repertoires(clip_table([clip()] * len(types)), types, **options)[0]
 
 
 def six_birds():
@@ -72,7 +74,7 @@ def test_rarefaction_and_the_bound_on_coverage_are_those_of_r():
 def test_a_curve_is_the_mean_over_every_draw_and_an_event_counts_once():
     clusters = [0, 0, 0, 1, 1, 2]
     clips = [clip(individual="x")] * 6 + [clip(individual="y", event="e")] * 3
-    x, y = repertoires(clips, np.array([*clusters, 4, 5, 5]))
+    x, y = repertoires(clip_table(clips), np.array([*clusters, 4, 5, 5]))
     for songs, types in x.curve:
         assert types == pytest.approx(np.mean([len({*d}) for d in combinations(clusters, songs)]))
     assert (x.types, x.types_heard_once, len(x.curve)) == (3, 1, 6)
@@ -80,7 +82,7 @@ def test_a_curve_is_the_mean_over_every_draw_and_an_event_counts_once():
 
 
 def test_noise_may_or_may_not_be_new_types_and_the_interval_spans_both():
-    found = repertoire([9, 7, 4, 2, 2], noise=3)
+    found = repertoire([9, 7, 4, 2, 2], noise=3, confirmed=np.ones(27, bool))
     assert found.coverage == pytest.approx(24 / 27)
     assert (found.estimated_types, found.estimated_high) == pytest.approx((10.167, 26.419), 1e-4)
     assert found.estimated_low == found.types == 5
@@ -90,10 +92,19 @@ def test_estimates_are_withheld_where_they_would_mean_nothing():
     for found in (repertoire([4, 5]), repertoire([40])):
         assert found.withheld
         assert np.isnan([found.coverage, found.coverage_low, found.estimated_types]).all()
-    assert repertoire([40], checked=True).coverage == 1
+    assert repertoire([40], confirmed=np.arange(40) < 1).coverage == 1
     noisy = repertoire([3, 2], noise=15)
     assert (noisy.coverage, noisy.withheld) == (0.25, "mostly noise")
     assert math.isnan(noisy.estimated_types)
+
+
+def test_a_size_that_rests_on_a_few_unchecked_songs_is_withheld_until_they_are_checked():
+    for counts, noise in (([65] * 8, 14), ([65] * 8 + [1] * 14, 0)):
+        found = repertoire(counts, noise)
+        assert (found.withheld, found.coverage) == ("rests on unchecked songs", 520 / 534)
+        assert np.isnan([found.estimated_types, found.estimated_low, found.estimated_high]).all()
+        assert repertoire(counts, noise, confirmed=np.arange(534) >= 520).estimated_types > 100
+    assert repertoire([65] * 8, noise=1).estimated_types == 9
 
 
 @given(st.lists(st.integers(1, 30), min_size=2, max_size=12), st.integers(0, 12))
@@ -125,19 +136,21 @@ def test_distances_are_great_circles_however_degrees_are_typed():
     degrees = np.array([(51.775, -1.339), (-33.9, 151.2), (10.5, 179.9), (10.5, -179.9)])
     typed = [("51,775 N", "1,339°W"), ("33,9S", "151,2"), ("10,5", "179,9"), ("10,5", "'-179,9")]
     rows = [{"Lat.": north, "LONGITUDE": east} for north, east in [*typed, ("NA", "")]]
-    found = distances(points_of(rows, "abcde"), np.arange(5), 5)
+    found = distances(points_of(clip_table([clip(extra=row) for row in rows])), np.arange(5), 5)
     assert found[:4, :4] == pytest.approx(haversine_distances(np.radians(degrees)) * EARTH_RADIUS_M)
     assert np.isnan(found[4]).all()
-    for wrong in ("51°46'30\"N", "451000"):
+    for wrong in ("north", "451000"):
         with pytest.raises(bioembed.InputError, match="row 2"):
-            points_of([{"lat": wrong, "lon": "1"}], ["row 2"])
+            points_of(clip_table([clip(extra={"lat": wrong, "lon": "1"}, origin="row 2")]))
 
 
 def test_similarity_is_the_cosine_of_centres_in_which_an_event_counts_once():
     unit = unit_rows(np.random.default_rng(0).normal(size=(7, 5)).astype(np.float32))
     types = np.array([0, 0, 0, 1, 2, 2, -1])
-    songs = songs_of([clip(event="e")] * 2 + [clip()] * 5, types)
-    found = similarity_of(groups_of("type", list("aabcc?"), songs.types), songs, types, unit)
+    clips = with_songs(clip_table([clip(event="e")] * 2 + [clip()] * 5), types)
+    found = similarity_of(
+        groups_of("type", list("aabcc?"), songs_in(clips)["cluster"]), clips, unit
+    )
     centres = [unit[:2].mean(axis=0) + unit[2], unit[3], unit[4] + unit[5]]
     assert found.cosine == pytest.approx(cosine_similarity(centres), abs=1e-6)
     nearest, *others = np.sort(pdist(centres, "cosine"))
@@ -155,8 +168,8 @@ def test_the_bout_gap_falls_between_the_gaps_within_bouts_and_those_between(long
 def measured(waveform, rate=16_000, **extra):
     soundfile.write("a.wav", waveform, rate, "FLOAT")
     species = bioembed.Species(name="s", sample_rate=16_000, fmax_hz=8000, n_fft=512)
-    (item,) = bioembed.load_data([bioembed.Clip(path=Path("a.wav"), extra=extra)]).items
-    return measure_clip(item, species)
+    table = bioembed.load_data([bioembed.Clip(path=Path("a.wav"), extra=extra)]).table
+    return measure_clip(*boxed_audio(table), species)
 
 
 @pytest.mark.parametrize("rate", [16_000, 48_000])

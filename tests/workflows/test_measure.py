@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 from PIL import Image
@@ -207,3 +208,38 @@ def test_a_real_finch_has_the_transitions_of_its_annotations(shared, tables_only
         for a, b in pairwise(rows)
         if a["path"] == b["path"] and float(b["onset_s"]) - float(a["offset_s"]) <= gap_s
     )
+
+
+def test_the_users_columns_come_out_in_every_table_of_clips(tables_only):
+    clips = pd.DataFrame(sung("one", "AABBCC")).assign(
+        ring="007", gain=[-1.5, 2, None] * 2, tries=range(1, 7), position="perch", duration_90_s=9
+    )
+    bioembed.cluster(clips, "mel-stats", keep_labels=True, out="project", report=False)
+    bioembed.measure("project", "m")
+    for name in ("acoustics", "sequences", "plates"):
+        rows = sorted(read_csv(f"m/{name}.csv"), key=lambda row: row["tries"])
+        assert [(row["tries"], row["gain"]) for row in rows[:3:2]] == [("1", "-1.5"), ("3", "")]
+    first = read_csv("m/acoustics.csv")[0]
+    assert (first["individual"], first["position"], first["given_duration_90_s"]) == (
+        *("007", "perch", "9"),
+    )
+    assert read_csv("m/sequences.csv")[0]["given_position"] == "perch"
+
+
+def test_degrees_with_minutes_and_seconds_give_distances(shared, tables_only):
+    folder = shared / "cases/coordinates-dms"
+    bioembed.cluster(folder / "songs.csv", "mel-stats", keep_labels=True, out="p", report=False)
+    bioembed.measure("p", "m", acoustics=False)
+    found = [float(row["distance"]) for row in read_csv("m/sharing.csv")]
+    assert found == pytest.approx([653.8, 884.7, 1517.2], abs=1)
+
+
+def test_the_notes_show_nothing_of_the_disk(tmp_path, tables_only):
+    rows = [*sung("one", "ABA", individual="x"), *sung("two", "ABA", individual="y")]
+    rows = [{**row, "path": tmp_path / row["path"], "lat": "far", "lon": 1} for row in rows]
+    table = write_manifest(tmp_path / "clips.csv", rows)
+    bioembed.cluster(table, "mel-stats", keep_labels=True, out="project", report=False)
+    Path("one.wav").unlink()
+    notes = " ".join(bioembed.measure("project", "m").notes)
+    assert all(part in notes for part in ("lat is 'far'", "file not found"))
+    assert tmp_path.name not in notes

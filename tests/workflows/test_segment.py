@@ -4,6 +4,7 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 from hypothesis import given
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 import bioembed
 import segment_mixes
 from bioembed.segmentation.thresholding import songs_in
+from bioembed.workflows.segmenting import files
 from support import RATE, read_csv, song, write_manifest
 
 # One song straddles the edge between two of the stretches that are read.
@@ -132,3 +134,57 @@ def test_real_songs_are_found_in_real_noise(shared):
     soundfile.write("mix.wav", sound, segment_mixes.RATE)
     found = segment_mixes.search(Path("mix.wav"))
     assert segment_mixes.matches(found, truth) >= 0.88 * max(len(found), len(truth))
+
+
+def test_a_dataframes_columns_stay_with_what_is_found_in_its_recordings():
+    paths = [write_recording(f"{name}.wav", (2, 6), 10 + n) for n, name in enumerate("ab")]
+    own = {
+        "day": pd.to_datetime(["2024-05-01", "2024-05-02"]),
+        "depth": pd.array([-3, None], "Int64"),
+        "plot": pd.Categorical(["007", "1e5"]),
+        "wet": [True, False],
+    }
+    data = pd.DataFrame({"path": paths, **own, "prominence_db": "mine"})
+    truth = pd.DataFrame({"path": "a.wav", "onset_s": [2], "offset_s": [3.5], "heard_by": [7]})
+    found = bioembed.segment(data, truth=truth, out="o")
+    frame = found.to_frame()
+    pd.testing.assert_frame_equal(
+        frame[[*own]], data.loc[[0, 0, 1, 1], [*own]].reset_index(drop=True)
+    )
+    assert (frame["prominence_db"] > 15).all()
+    assert {row["given_prominence_db"] for row in read_csv("o/manifest.csv")} == {"mine"}
+    scored = [(r["outcome"], r["heard_by"], r["depth"]) for r in read_csv("o/segments-scored.csv")]
+    assert scored == [("found", "7", ""), ("extra", "", "-3")]
+    assert bioembed.segment(paths).to_frame()["onset_s"].equals(frame["onset_s"])
+    assert len(bioembed.load_data(frame).clips) == len(found.clips) == 4
+
+
+def test_a_table_of_boxes_that_is_also_the_data_keeps_what_it_says_of_whole_recordings():
+    write_recording("a.wav", starts=(2, 6), seconds=10)
+    boxes = pd.DataFrame({"onset_s": [2, 6], "offset_s": [3.5, 7.5], "quality": ["good", "poor"]})
+    boxes = boxes.assign(path="a.wav", weather="dry", low_hz=2000, high_hz=5000)
+    found = bioembed.segment(boxes, truth=boxes).to_frame()
+    assert list(found) == ["path", "onset_s", "offset_s", "weather", "prominence_db"]
+
+
+@pytest.mark.parametrize("name", ["segments.png", "segments-scored.csv", "skipped.csv"])
+def test_no_file_of_the_users_is_replaced_or_removed(cli, name):
+    write_recording("a.wav", starts=(2,), seconds=5)
+    Path(name).write_text("mine")
+    assert name in cli("segment", "--data", "a.wav", "--out", ".", status=2).stderr
+    assert Path(name).read_text() == "mine"
+
+
+def test_the_picture_shows_nothing_of_the_disk(tmp_path, monkeypatch):
+    titles, draw = [], files.segment_figure
+
+    def noting(panels, caption):
+        titles.extend(panel.title for panel in panels)
+        return draw(panels[:1], caption)
+
+    monkeypatch.setattr(files, "segment_figure", noting)
+    paths = [
+        write_recording(tmp_path / site / "a.wav", (2,), len(site)) for site in ("north", "east")
+    ]
+    bioembed.segment(paths, out="o")
+    assert set(titles) == {"north/a.wav", "east/a.wav"}

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 
@@ -134,3 +135,15 @@ def test_a_real_bellbird_is_found_among_other_birds(shared):
     assert found.agreement.true == 19  # the examples themselves are no test
     assert found.agreement.recall >= 0.7
     assert found.agreement.precision >= 0.5
+
+
+def test_the_users_score_and_band_stay_beside_those_of_the_search():
+    write_chorus("a.wav"), write_chorus("other.wav", 1)
+    own = {"score": "excellent", "Low Freq (Hz)": 100, "High Freq (Hz)": 7000}
+    data, examples = pd.DataFrame([{"path": "a.wav", **own}]), pd.DataFrame(boxes("high"))
+    found = bioembed.segment(data, like=examples, embedder="mel-stats", out="o").to_frame()
+    assert_calls(found["onset_s"], "high")
+    assert found["score"].between(0.5, 1).all()
+    for table in (found, pd.read_csv("o/manifest.csv")):
+        assert table[[f"given_{name}" for name in own]].iloc[0].tolist() == [*own.values()]
+    assert (bioembed.load_data("o").table["low_hz"] > 4000).all()

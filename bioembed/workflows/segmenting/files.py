@@ -10,18 +10,21 @@ from bioembed.audio.recordings import whereabouts
 from bioembed.report.figures import save_figure
 from bioembed.report.segment_figure import segment_figure
 from bioembed.report.segment_text import settings_lines
+from bioembed.tables.annotation_writer import write_annotations
+from bioembed.tables.clip_table import own_columns, values_of
 from bioembed.tables.clips import Skipped
 from bioembed.tables.dataset import Dataset
-from bioembed.tables.readers.project import SEGMENTS_RECORD
-from bioembed.tables.writers import write_annotations, write_manifest, write_skipped
+from bioembed.tables.manifest_frame import manifest_frame
+from bioembed.tables.readers.exports import SEGMENTS_RECORD
+from bioembed.tables.writer import write_skipped, write_table
 from bioembed.workflows.segmenting.clips import BOUT, PROMINENCE, SCORE
 from bioembed.workflows.segmenting.preview import panels_of
 from bioembed.workflows.segmenting.runs import Run
-from bioembed.workflows.segmenting.truth import Scored, write_outcomes
+from bioembed.workflows.segmenting.truth import Scored
 
 _FORMAT = 1
-_GUARDED = ("manifest.csv", "raven", "audacity")
 _PICTURE, _OUTCOMES = "segments.png", "segments-scored.csv"
+_GUARDED = ("manifest.csv", "raven", "audacity", "skipped.csv", _PICTURE, _OUTCOMES)
 _IN_RAVEN = {PROMINENCE: "Prominence", SCORE: "Score", BOUT: "Bout"}
 
 
@@ -40,26 +43,26 @@ def write_segments(
         "species": asdict(dataset.species),
         "threshold_db": run.settings.get("threshold_db"),
         "settings": run.settings,
-        "recordings": whereabouts((item.audio for item in run.found), output.folder),
+        "recordings": whereabouts(run.found["audio"], output.folder),
     }
     if scored:
         rates = {"recall": scored.agreement.recall, "precision": scored.agreement.precision}
         about["agreement"] = {**rates, **asdict(scored.agreement)}
-    true, missed = ([*scored.matched, *scored.missed], scored.missed) if scored else ([], [])
-    panels = panels_of(run.searched, run.found, true, missed, run.analysis)
-    clips, by_example = [item.clip for item in run.found], "like" in run.settings
-    own = [PROMINENCE, *[SCORE] * by_example, *[BOUT] * (run.settings["unit"] == "note")]
-    measures = {_IN_RAVEN[name]: [clip.extra[name] for clip in clips] for name in own}
-    texts = [(clip.label or "") * by_example for clip in clips]
-    with output.writing(about) as scratch:
-        write_manifest(scratch / "manifest.csv", run.found, {})
+    true, missed = (scored.audio("found", "missed"), scored.audio("missed")) if scored else ([], [])
+    by_example, own = "like" in run.settings, own_columns(run.found)
+    scores = [f"{score:.2f}" for score in own[SCORE]] if by_example else [""] * len(run.found)
+    found = list(zip(run.found["audio"], scores, strict=True))
+    panels = panels_of([*run.searched["audio"]], found, true, missed, run.analysis)
+    ours = [PROMINENCE, *[SCORE] * by_example, *[BOUT] * (run.settings["unit"] == "note")]
+    measures = {_IN_RAVEN[name]: own[name] for name in ours}
+    texts = [(label or "") * by_example for label in values_of(run.found["label"])]
+    # An earlier run's picture or score would be taken for this one's.
+    with output.writing(about, outdated=(_PICTURE, _OUTCOMES)) as scratch:
+        write_table(scratch / "manifest.csv", manifest_frame(run.found))
         write_annotations(scratch, run.found, texts, measures, dataset.species)
         write_skipped(scratch, skipped)
         if scored:
-            write_outcomes(scratch / _OUTCOMES, scored)
+            write_table(scratch / _OUTCOMES, scored.to_frame())
         if panels:
             caption = "\n".join(settings_lines(run.settings))
             save_figure(segment_figure(panels, caption), scratch / _PICTURE)
-    for name, written in ((_OUTCOMES, scored), (_PICTURE, panels)):
-        if not written:  # an earlier run's would be taken for this one's
-            (output.folder / name).unlink(missing_ok=True)

@@ -24,6 +24,7 @@ from bioembed.embedding.model_folder import existing_model
 from bioembed.embedding.request import Request
 from bioembed.embedding.training_set import TrainingSet
 from bioembed.errors import InputError, as_ours
+from bioembed.project.as_data import rejected_in
 from bioembed.segmentation.candidates import analysis_for, band_of, shapes_of
 from bioembed.segmentation.classifier import WANTED
 from bioembed.segmentation.detector import Detector, Embed, fit_detector
@@ -31,11 +32,12 @@ from bioembed.segmentation.examples import Example, read_example
 from bioembed.segmentation.sampling import commonest_rate
 from bioembed.segmentation.settings import is_unnamed
 from bioembed.segmentation.training import Sound, TrainingBox, training_boxes
+from bioembed.tables.boxes import boxed_audio
+from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.opening import open_clips
-from bioembed.tables.readers.project import is_rejected, rejected_in
-from bioembed.tables.selecting import box_of
+from bioembed.tables.readers.exports import is_rejected
 from bioembed.workflows.auto_species import measured_species
 from bioembed.workflows.load_data import nothing_usable, warn_of_skipped
 
@@ -63,7 +65,7 @@ def train_detector(
     items, examples = _read_examples(shown)
     wanted = [example for example in examples if example.wanted]
     shapes = shapes_of(wanted)
-    audios = [item.audio for item in data.items]
+    audios = data.table["audio"].tolist()
     rate = min(commonest_rate(audios), *(example.rate for example in wanted))
     analysis = analysis_for(shapes, 0.48 * rate)
     training = training_boxes(examples, audios, shapes, analysis, seed, resources.threads)
@@ -102,12 +104,11 @@ def _read_examples(shown: Dataset) -> tuple[list[Item], list[Example]]:
     chosen = [(item, True) for item in _some_of_each_label(wanted, _MOST_WANTED)]
     chosen += [(item, False) for item in _some_of_each_label(rejected, _MOST_REJECTED)]
     items, examples, skipped = [], [], list(shown.skipped)
-    for item, is_wanted in chosen:
-        band, speed = item.clip.band_hz or box_of(item.clip), item.audio.expansion
-        band = band and (band[0] * speed, band[1] * speed)
+    audios = boxed_audio(clip_table([item for item, _ in chosen]))
+    for (item, is_wanted), audio in zip(chosen, audios, strict=True):
         boxed = item.clip.onset_s is not None
         try:
-            examples.append(read_example(item.audio, band, boxed=boxed, wanted=is_wanted))
+            examples.append(read_example(audio, boxed=boxed, wanted=is_wanted))
             items.append(item)
         except UnusableAudio as problem:
             skipped.append(Skipped(item.clip.id, str(problem)))

@@ -1,8 +1,10 @@
 """Choose a few stretches for the picture, and compute their spectrograms."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,44 +13,56 @@ from bioembed.audio.files import UnusableAudio
 from bioembed.report.segment_figure import Mark, Panel
 from bioembed.segmentation.sampling import sample_of
 from bioembed.segmentation.spectra import MOST_SAMPLES, Analysis, decibels, frames_for, over_floor
-from bioembed.tables.clips import Item
-from bioembed.workflows.segmenting.clips import SCORE
 
 _PANELS = 5
 _BOXES_WIDE = 30
 _MOST_FRAMES = 1500
 
+Box = tuple[Audio, str]  # with its score, if it has one
+
 
 def panels_of(
-    searched: Sequence[Item],
-    found: Sequence[Item],
-    true: Sequence[Item],
-    missed: Sequence[Item],
+    searched: Sequence[Audio],
+    found: Sequence[Box],
+    true: Sequence[Audio],
+    missed: Sequence[Audio],
     analysis: Analysis,
 ) -> list[Panel]:
     """Most show what was found. The others are chosen blindly, and so show what was not."""
-    lengths = [item.audio.duration_s for item in found or true]
+    audios = [audio for audio, _ in found]
+    lengths = [audio.duration_s for audio in audios or true]
     width_s = 2 * analysis.stretch_s
     if lengths:
         usual_s = float(np.median(lengths))
         width_s = max(min(_BOXES_WIDE * usual_s, width_s), 3 * usual_s)
-    audios = [item.audio for item in searched]
-    centres = [*_spread(missed, 1), *_spread(found, _PANELS - 1 - bool(missed))]
-    shown: list[tuple[Item, Audio]] = []
-    for centre in [*centres, *sample_of(audios, width_s, _PANELS)]:
+    centres = [*_spread(missed, 1), *_spread(audios, _PANELS - 1 - bool(missed))]
+    shown: list[Audio] = []
+    for centre in [*centres, *sample_of(searched, width_s, _PANELS)]:
         middle = (centre.start + centre.stop) // 2
-        if not any(_holds(audio, centre, middle) for _, audio in shown):
-            whole = next(item for item in searched if _holds(item.audio, centre, middle))
-            shown.append((whole, _stretch(whole.audio, middle, width_s)))
+        if not any(_holds(audio, centre, middle) for audio in shown):
+            whole = next(audio for audio in searched if _holds(audio, centre, middle))
+            shown.append(_stretch(whole, middle, width_s))
+    names = _names(searched)
     panels: list[Panel] = []
-    for item, audio in sorted(shown[:_PANELS], key=lambda pair: (pair[0].clip.id, pair[1].start)):
+    for audio in sorted(shown[:_PANELS], key=lambda audio: (names[_file(audio)], audio.start)):
         with suppress(UnusableAudio):
-            panels += _panel(item, audio, found, true, analysis)
+            panels += _panel(names[_file(audio)], audio, found, true, analysis)
     return panels
 
 
-def _spread(items: Sequence[Item], count: int) -> list[Audio]:
-    return [items[int((n + 0.5) * len(items) / count)].audio for n in range(count) if items]
+def _file(audio: Audio) -> Path:
+    return Path(os.path.abspath(audio.path), audio.member or "")
+
+
+def _names(audios: Sequence[Audio]) -> dict[Path, str]:
+    """Each file's name, with its folder's if that is needed. A picture shows no more of a disk."""
+    files = set(map(_file, audios))
+    parts = 1 if len({file.name for file in files}) == len(files) else 2
+    return {file: "/".join(file.parts[-parts:]) for file in files}
+
+
+def _spread(items: Sequence[Audio], count: int) -> list[Audio]:
+    return [items[int((n + 0.5) * len(items) / count)] for n in range(count) if items]
 
 
 def _holds(audio: Audio, other: Audio, sample: int) -> bool:
@@ -62,7 +76,7 @@ def _stretch(whole: Audio, middle: int, width_s: float) -> Audio:
 
 
 def _panel(
-    item: Item, audio: Audio, found: Sequence[Item], true: Sequence[Item], analysis: Analysis
+    title: str, audio: Audio, found: Sequence[Box], true: Sequence[Audio], analysis: Analysis
 ) -> Iterator[Panel]:
     window_s = max(2 * audio.duration_s / _MOST_FRAMES, 96 / analysis.band_hz[1])
     finer = replace(
@@ -78,21 +92,20 @@ def _panel(
     frames = frames_for(audio.sample_rate, finer)
     rate, speed = audio.sample_rate / audio.expansion, audio.expansion
 
-    def marks(items: Sequence[Item]) -> Iterator[Mark]:
-        for each in items:
-            box = each.audio
+    def marks(boxes: Sequence[Box]) -> Iterator[Mark]:
+        for box, score in boxes:
             if box.sha256 == audio.sha256 and box.stop > audio.start and box.start < audio.stop:
                 band = box.band_hz and (box.band_hz[0] / speed, box.band_hz[1] / speed)
-                yield Mark(box.start / rate, box.stop / rate, band, each.clip.extra.get(SCORE, ""))
+                yield Mark(box.start / rate, box.stop / rate, band, score)
 
     if ratios := list(over_floor(audio, frames)):
         levels = decibels(np.concatenate(ratios))
         times = [(audio.start + frames.sample_at(n)) / rate for n in range(len(levels) + 1)]
         yield Panel(
-            title=item.clip.name or item.clip.path.name,
+            title=title,
             levels_db=levels,
             edges_s=np.array(times),
             edges_hz=frames.edges_hz / speed,
             found=list(marks(found)),
-            true=list(marks(true)),
+            true=list(marks([(box, "") for box in true])),
         )

@@ -1,99 +1,87 @@
 """Score a run against the user's own boxes."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from bioembed._util.files import write_csv
+import numpy as np
+import pandas as pd
+
 from bioembed._util.text import counted
 from bioembed.audio.excerpt import Audio
 from bioembed.errors import InputError
 from bioembed.segmentation.agreement import Agreement, agreement_of, matches
-from bioembed.tables.clips import Item
+from bioembed.tables.boxes import boxed_audio
 from bioembed.tables.dataset import Dataset
-from bioembed.tables.selecting import box_of
-from bioembed.tables.writers import interval
+from bioembed.tables.manifest_frame import manifest_frame
 from bioembed.workflows.load_data import warn_of_skipped
 
 log = logging.getLogger("bioembed")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scored:
+    """`boxes` is a clip table of the true boxes and the found ones that match none, each with its
+    `outcome`: `found`, `missed` or `extra`."""
+
     agreement: Agreement
-    matched: list[Item]
-    missed: list[Item]
-    extra: list[Item]
+    boxes: pd.DataFrame
+
+    def audio(self, *outcomes: str) -> list[Audio]:
+        return list(self.boxes["audio"][self.boxes["outcome"].isin(outcomes)])
+
+    def to_frame(self) -> pd.DataFrame:
+        ours = {name: self.boxes[name] for name in ("label", "outcome")}
+        frame = manifest_frame(self.boxes, ours)
+        return frame.sort_values(["path", "onset_s", "offset_s"])
 
 
-def true_boxes(truth: Dataset, searched: Sequence[Item]) -> list[Item]:
+def true_boxes(truth: Dataset, searched: pd.DataFrame) -> pd.DataFrame:
     """Those that lie in what is searched. Recordings are known by their content."""
-    if all(clip.onset_s is None and clip.offset_s is None for clip in truth.clips):
+    table = truth.table.assign(audio=boxed_audio(truth.table))
+    if table[["onset_s", "offset_s"]].isna().all(axis=None):
         raise InputError(
             f"--truth {truth.source} marks no times. Give a table with a start and an end for "
             "each sound."
         )
     warn_of_skipped(truth.skipped)
     spans: dict[str, list[Audio]] = {}
-    for item in searched:
-        spans.setdefault(item.audio.sha256, []).append(item.audio)
+    for audio in searched["audio"]:
+        spans.setdefault(audio.sha256, []).append(audio)
     inside = [
-        Item(item.clip, replace(item.audio, band_hz=item.audio.band_hz or _band_of(item)))
-        for item in truth.items
-        if any(
-            span.start <= (item.audio.start + item.audio.stop) / 2 <= span.stop
-            for span in spans.get(item.audio.sha256, ())
-        )
+        any(s.start <= (box.start + box.stop) / 2 <= s.stop for s in spans.get(box.sha256, ()))
+        for box in table["audio"]
     ]
-    if not inside:
+    if not any(inside):
         raise InputError(
             f"None of the boxes in --truth {truth.source} lies in the recordings that are "
             "searched. Give the table that goes with --data."
         )
-    return inside
+    return table[inside]
 
 
-def _band_of(item: Item) -> tuple[float, float] | None:
-    band, speed = box_of(item.clip), item.audio.expansion
-    return band and (band[0] * speed, band[1] * speed)
-
-
-def score_run(found: Sequence[Item], true: Sequence[Item], examples: Sequence[Item]) -> Scored:
+def score_run(found: pd.DataFrame, true: pd.DataFrame, examples: list[Audio]) -> Scored:
     """A recording with no true box may simply not have been annotated, so it does not count."""
-    annotated = {item.audio.sha256 for item in true}
-    if beyond := sum(item.audio.sha256 not in annotated for item in found):
-        log.info("Not scoring %s in recordings that --truth lacks.", counted(beyond, "clip"))
-    found = [item for item in found if item.audio.sha256 in annotated]
-    if shown := matches(_audios(true), _audios(examples)):
-        if len(shown) == len(true):
-            log.warning("Every true box is an example, so the score is too good. Box some others.")
-        else:
-            log.info(
-                "Not scoring %s, since finding those is no test.", counted(len(shown), "example")
-            )
-            again = matches(_audios(found), _audios(examples))
-            true = [item for place, item in enumerate(true) if place not in shown]
-            found = [item for place, item in enumerate(found) if place not in again]
-    pairs = matches(_audios(found), _audios(true))
-    hit = set(pairs.values())
-    return Scored(
-        agreement_of(_audios(found), _audios(true), pairs),
-        matched=[item for place, item in enumerate(true) if place in hit],
-        missed=[item for place, item in enumerate(true) if place not in hit],
-        extra=[item for place, item in enumerate(found) if place not in pairs],
-    )
-
-
-def write_outcomes(path: Path, scored: Scored) -> None:
-    outcomes = {"found": scored.matched, "missed": scored.missed, "extra": scored.extra}
-    rows = [
-        (str(item.clip.path.absolute()), *interval(item), item.clip.label or "", outcome)
-        for outcome, items in outcomes.items()
-        for item in items
+    annotated = {audio.sha256 for audio in true["audio"]}
+    if beyond := [n for n, audio in enumerate(found["audio"]) if audio.sha256 not in annotated]:
+        log.info("Not scoring %s in recordings that --truth lacks.", counted(len(beyond), "clip"))
+    found = _without(found, beyond)
+    if len(shown := matches([*true["audio"]], examples)) == len(true):
+        log.warning("Every true box is an example, so the score is too good. Box some others.")
+    elif shown:
+        log.info("Not scoring %s, since finding those is no test.", counted(len(shown), "example"))
+        true, found = _without(true, shown), _without(found, matches([*found["audio"]], examples))
+    audios = [*found["audio"]], [*true["audio"]]
+    pairs = matches(*audios)
+    hit = np.isin(range(len(true)), list(pairs.values()))
+    boxes = [
+        true.assign(outcome=np.where(hit, "found", "missed")),
+        _without(found, pairs).assign(outcome="extra"),
     ]
-    write_csv(path, ["path", "onset_s", "offset_s", "label", "outcome"], sorted(rows))
+    # As objects, a column of whole numbers that only one of them has stays whole.
+    joined = pd.concat([each.astype(object) for each in boxes], ignore_index=True)
+    return Scored(agreement_of(*audios, pairs), joined)
 
 
-def _audios(items: Sequence[Item]) -> list[Audio]:
-    return [item.audio for item in items]
+def _without(table: pd.DataFrame, places: Iterable[int]) -> pd.DataFrame:
+    return table[~np.isin(range(len(table)), list(places))]
