@@ -24,7 +24,7 @@ jobs:
           python-version: "3.11"
           cache: pip
       - name: Lint, test and gate
-        run: pip install tox && tox
+        run: pip install tox && tox -e pages,checks
       - name: Show the gate's tables
         if: ${{ !cancelled() && hashFiles('bioembed-results/gate/*.md') != '' }}
         run: cat bioembed-results/gate/*.md >> "$GITHUB_STEP_SUMMARY"

@@ -133,6 +133,8 @@ def in_a_shell(command):
 
 def check_report(command):
     """A failed export is only a warning, because the edit itself is saved."""
+    if "bioembed bench" in command and "--out" not in command:
+        command += " --out bioembed-results"
     pattern = r"bioembed (?:(?:cluster|bench) .*--out|project \w+|assign(?=.* --add)) (\S+)"
     if (folder := re.search(pattern, command)) and "--no-report" not in command:
         assert Path(folder[1], "report.html").stat().st_size > 1000
