@@ -1,19 +1,17 @@
 """Types, individuals and sites compared in pairs, with a note on whatever could not be."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bioembed._util.arrays import Array
 from bioembed._util.text import counted
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.errors import InputError
-from bioembed.repertoire.clusters import Clusters
+from bioembed.repertoire.clusters import About, Clusters
 from bioembed.repertoire.groups import MOST_COMPARED, Groups, groups_of
 from bioembed.repertoire.mantel import FEWEST_PLACES, Mantel, mantel
 from bioembed.repertoire.places import Points, distances, points_from, points_of
@@ -83,13 +81,12 @@ class Comparisons:
 def compare_groups(
     found: Clusters,
     clips: pd.DataFrame,
-    unit: Array,
     *,
     min_songs: int,
     coordinates: Path | None,
     seed: int,
 ) -> Comparisons:
-    """`clips` have songs and a `clip_id`, and `unit` is their vectors."""
+    """`clips` have songs and a `clip_id`."""
     songs = songs_in(clips)
     types = songs["cluster"].to_numpy()
     names = {"type": [found.names[each] if each != NOISE else None for each in types.tolist()]}
@@ -112,7 +109,7 @@ def compare_groups(
         sharing=sharing,
         comparable=comparable,
         similarity={
-            level: similarity_of(each, clips, unit)
+            level: similarity_of(each, clips, found.vectors)
             for level, each in paired.items()
             if level != "site"
         },
@@ -145,9 +142,7 @@ def _group_notes(groups: dict[str, Groups], types: Labels) -> Iterator[str]:
             yield f"Left {counted(unnamed, 'song')} with no {level} out of the pairs of {level}s."
 
 
-def _comparable(
-    about: Mapping[str, Any], individuals: Groups, types: Labels, notes: list[str]
-) -> bool:
+def _comparable(about: About, individuals: Groups, types: Labels, notes: list[str]) -> bool:
     apart = about["labels"] == "per-individual" if about["kept_labels"] else about["per_individual"]
     if not apart or len(individuals.names) < 2:
         return True

@@ -17,8 +17,8 @@ from bioembed.clustering.labels import NOISE
 from bioembed.core.species import Species
 from bioembed.project.exports import TABLE
 from bioembed.project.state import NOISE_NAME, REJECTED_NAME
+from bioembed.repertoire.accumulation import repertoire_frames
 from bioembed.repertoire.clusters import Clusters
-from bioembed.report import measure_tables
 from bioembed.report.cluster_methods import cluster_methods, write_methods
 from bioembed.report.cluster_tables import sorted_together
 from bioembed.report.figures import accumulation_figure, save_figure
@@ -119,8 +119,8 @@ def _file_stems(names: Sequence[str]) -> list[str]:
 
 
 def _write_repertoires(found: Clusters, folder: Path) -> None:
-    for table in measure_tables.repertoire_tables(found.repertoires):
-        measure_tables.write_table(table, folder)
+    for name, table in repertoire_frames(found.repertoires).items():
+        write_table(folder / name, table)
     write_accumulation(found, folder)
 
 

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import closing, nullcontext
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -28,15 +28,14 @@ from bioembed.report.cluster_tables import sorted_together
 from bioembed.report.measure_files import Measurements, check_folder, write_measurements
 from bioembed.report.plates import plan_plates
 from bioembed.tables.boxes import boxed_audio
-from bioembed.tables.clip_table import clip_table
 from bioembed.tables.opening import headers_of
-from bioembed.workflows.open_project import Project, open_project
+from bioembed.workflows.open_project import ProjectSource, opened
 
 _NOT_ASKED = "not asked for"
 
 
 def measure(
-    project: Project | str | os.PathLike[str],
+    project: ProjectSource,
     out: str | os.PathLike[str],
     *,
     bout_gap_s: float | None = None,
@@ -61,14 +60,13 @@ def measure(
             f"{folder} is a project, and has tables of the same names. Choose another --out, "
             f"such as {folder / 'measures'}."
         )
-    given = nullcontext(project) if isinstance(project, Project) else open_project(project)
-    with given as opened:
-        check_folder(folder)
-        found, items, unit, *_ = opened._snapshot()
-    clips = with_songs(clip_table(items), found.clusters, found.rejected)
+    check_folder(folder)
+    with opened(project) as own:
+        found = own.clusters()
+    clips = with_songs(found.table, found.clusters, found.rejected)
     clips = clips.assign(clip_id=list(found.ids))
     places = None if coordinates is None else Path(coordinates).expanduser()
-    pairs = compare_groups(found, clips, unit, min_songs=min_songs, coordinates=places, seed=seed)
+    pairs = compare_groups(found, clips, min_songs=min_songs, coordinates=places, seed=seed)
     least_gap_s = found.about["species"]["song_gap_s"]
     kept, typical = clips[~found.rejected], [index for each in found.typical for index in each]
     lost = _lost(kept if acoustics else clips.loc[typical])
