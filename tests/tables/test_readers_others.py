@@ -21,7 +21,8 @@ TABLES = {
     "tick\t0:01.000\t0:00.000\tdecimal\tCue\t\nB\t0:01.500\t0:01.000\tdecimal\tCue\t\n",
     "dawn_markers.csv": f"{AUDITION}A\t2000\t4000\t8000 Hz\tCue\t\n"
     "B\t12000\t8000\t8000 Hz\tCue\t\n",
-    "dawn_Stats.csv": f"{DEEPSQUEAK}1,A,1,.9,0.25,0.75\n2,A,0,.9,1,1.2\n3,B,TRUE,.9,1.5,2.5\n",
+    "dawn_Stats.csv": f"{DEEPSQUEAK}1,A,1,.9,0.25,0.75\n2,A,0,.9,1,1.2\n3,B,TRUE,.9,1.5,2.5\n"
+    "Total,,2,2.7,2.75,3.45\n",
     "batch.csv": f"File,{DEEPSQUEAK}C:\\Detections\\dawn 2024-05-01  3_04 PM.mat,1,A,1,1,.25,.75\n"
     "C:\\Detections\\dawn 2024-05-01  3_04 PM.mat,2,B,1,1,1.5,2.5\n",
     "shots.csv": "Audiofilename,Starttime,Endtime,A,B\n"
@@ -58,7 +59,7 @@ def test_das_counts_channels_from_0():
 def test_points_and_rejected_calls_are_listed():
     for name, reason in (("dawn.csv", "a point at 1 s"), ("dawn_Stats.csv", "rejected in Deep")):
         Path("d", name).write_text(TABLES[name])
-        (said,) = reasons(bioembed.load_data(Path("d", name))).values()
+        said, *_ = reasons(bioembed.load_data(Path("d", name))).values()
         assert reason in said
 
 

@@ -14,6 +14,7 @@ from bioembed.tables.schema import HEADINGS, LESSER_HEADINGS, Headings, key
 log = logging.getLogger("bioembed")
 
 _TIMES = {"onset_s", "offset_s", "duration_s"}
+_TOTALS = ("total", "totals", "sum", "mean", "average")
 _BAND = re.compile(r"(\d{1,9}(?:\.\d+)?) to (\d{1,9}(?:\.\d+)?)")
 # As spreadsheets may write -1.
 _NOISE = ("-1", "-1.0", "-1.00", "\u22121", "(1)", "1-", "noise")
@@ -103,6 +104,8 @@ def _clip(record: Record) -> Clip | Skipped:
     name = (record.text("path") or "").strip('"').replace("\\", "/")
     if not name and "path" in record.columns:
         return Skipped(record.where, "the row names no file")
+    if not name and record.cells[0].casefold().rstrip(":") in _TOTALS:
+        return Skipped(record.where, "a row of totals")
     onset_s, offset_s = record.seconds("onset_s"), record.seconds("offset_s")
     if not name and onset_s is None and offset_s is None:
         return Skipped(record.where, "the row has no times")
