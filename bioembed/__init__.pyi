@@ -1,4 +1,5 @@
 from ._util.version import __version__ as __version__
+from .catalogue.assigning import Assignment as Assignment
 from .clustering.protocol import Clusterer as Clusterer
 from .clustering.protocol import Grouping as Grouping
 from .clustering.protocol import Hints as Hints
@@ -28,14 +29,14 @@ from .evaluation.task import Score as Score
 from .evaluation.task import Task as Task
 from .evaluation.task import list_tasks as list_tasks
 from .evaluation.trial import Trial as Trial
-from .project.assignment import Assignment as Assignment
 from .project.log import Edit as Edit
-from .project.queue import Question as Question
-from .project.queue import QuestionOption as QuestionOption
+from .project.project import Project as Project
+from .project.reading import ProjectClip as ProjectClip
+from .project.reading import ProjectType as ProjectType
 from .project.search import Match as Match
 from .project.store import StaleError as StaleError
-from .project.view import ProjectClip as ProjectClip
-from .project.view import ProjectType as ProjectType
+from .questions.queue import Question as Question
+from .questions.queue import QuestionOption as QuestionOption
 from .regression.baseline import accept_baseline as accept_baseline
 from .regression.compare import Change as Change
 from .regression.compare import Comparison as Comparison
@@ -62,7 +63,6 @@ from .workflows.embed import embed as embed
 from .workflows.load_data import load_data as load_data
 from .workflows.load_embedder import load_embedder as load_embedder
 from .workflows.measure import measure as measure
-from .workflows.open_project import Project as Project
 from .workflows.open_project import open_project as open_project
 from .workflows.registered_data import fetch_data as fetch_data
 from .workflows.segment import Segments as Segments

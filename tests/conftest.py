@@ -26,7 +26,15 @@ settings.load_profile("quick")
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no process is left to run one of them alone."""
-    slowest = {"test_gate", "test_report", "test_wheel", "test_drl", "test_bench", "test_faults"}
+    slowest = {
+        "test_examples",
+        "test_gate",
+        "test_report",
+        "test_wheel",
+        "test_drl",
+        "test_bench",
+        "test_faults",
+    }
     items.sort(key=lambda item: item.path.stem not in slowest)
 
 

@@ -1,23 +1,20 @@
 """Atomic writes, content digests and the settings of the cache."""
 
-import csv
 import hashlib
-import io
 import json
 import os
 import re
 import shutil
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
 
-from bioembed._util.text import size_text, spreadsheet_text
+from bioembed._util.text import size_text
 from bioembed.errors import InputError
 
 _SCRATCH_NAME = re.compile(r"\.[0-9a-f]{12}\.(?P<old>old\.)?(?P<target>.+)")
@@ -133,16 +130,6 @@ def write_text(target: Path, text: str) -> None:
 
 def write_json(target: Path, content: object) -> None:
     write_text(target, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
-
-
-def write_csv(target: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """A table in which no text can run as a spreadsheet's formula."""
-    text = io.StringIO(newline="")
-    csv.writer(text).writerows(
-        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in chain([header], rows)
-    )
-    write_text(target, text.getvalue())
 
 
 def read_versioned_json(path: Path, what: str, newest: int) -> dict[str, Any]:

@@ -62,20 +62,6 @@ def report_key(results: Results, test: Sequence[Item]) -> str:
     return digest(content, [item.clip.id for item in test], own_code())
 
 
-def remove_report(folder: Path, command: str, *figures: str) -> None:
-    """An earlier run's would mislead beside new results. Anyone else's files stay."""
-    ours = _report_says(folder, f"<title>bioembed {command}</title>")
-    with suppress(OSError):
-        for name in ("report.html", *figures) if ours else ():
-            (folder / name).unlink(missing_ok=True)
-
-
-def _report_says(folder: Path, text: str) -> bool:
-    with suppress(OSError), (folder / "report.html").open("rb") as stream:
-        return text.encode() in stream.read(1000)
-    return False
-
-
 def markdown(lead: Iterable[str], grids: Iterable[TextTable], remarks: Iterable[str]) -> str:
     blocks = ["# bioembed bench", *map(markdown_text, lead)]
     for table in grids:

@@ -78,7 +78,7 @@ def comparison_figure(
         axes.set_title(title, parse_math=False, size="medium")
         drawn = {}
         for style in np.unique(styles):
-            colour, shape = COLOURS[style % len(COLOURS)], list(SHAPES)[style % len(SHAPES)]
+            colour, shape = COLOURS[style % len(COLOURS)], SHAPES[style % len(SHAPES)]
             x, y = points[styles == style].T
             drawn[style] = axes.scatter(x, y, size, color=colour, marker=shape, linewidths=0)
     if legend:

@@ -62,7 +62,7 @@ def _draw(axes: Axes, runs: Sequence[Entry], embedders: Sequence[str], metric: s
     for style, embedder in enumerate(embedders):
         if any(embedder in run["scores"] for run in runs):
             values = [run["scores"].get(embedder, {}).get(metric, math.nan) for run in runs]
-            colour, shape = COLOURS[style % len(COLOURS)], list(SHAPES)[style % len(SHAPES)]
+            colour, shape = COLOURS[style % len(COLOURS)], SHAPES[style % len(SHAPES)]
             [lines[embedder]] = axes.plot(values, color=colour, marker=shape, markersize=5)
     ticks = range(len(runs) - 1, -1, -math.ceil(len(runs) / _MOST_TICKS))
     commits = [re.sub(r"^([0-9a-f]{7})[0-9a-f]{33}", r"\1", runs[tick]["commit"]) for tick in ticks]

@@ -8,17 +8,8 @@ from bioembed.clustering.labels import NOISE, Labels
 # Okabe and Ito's palette for colour-blind readers, without its yellow, which is faint on white.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 NO_CATEGORY = "#BBBBBB"
-# As matplotlib and Plotly name them.
-SHAPES = {
-    "o": "circle",
-    "^": "triangle-up",
-    "s": "square",
-    "P": "cross",
-    "D": "diamond",
-    "X": "x",
-    "v": "triangle-down",
-    "*": "star",
-}
+# As matplotlib names them. page/marks.js draws the same, in the same order.
+SHAPES = "o^sPDXv*"
 # The two counts share no factor, so style n, with colour n and shape n in turn, meets every pair.
 STYLES = len(COLOURS) * len(SHAPES)
 

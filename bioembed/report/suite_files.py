@@ -1,14 +1,10 @@
 """A suite as JSON, CSV and Markdown files, and as a heat map that leads to each set's page."""
 
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote
 
-from jinja2 import Environment, StrictUndefined
-
 from bioembed._util.files import write_json, write_text
-from bioembed._util.text import terminal_text
 from bioembed.evaluation.standings import Standings
 from bioembed.evaluation.suite import SuiteResults
 from bioembed.report.bench_files import (
@@ -18,6 +14,7 @@ from bioembed.report.bench_files import (
 )
 from bioembed.report.bench_tables import interval_text
 from bioembed.report.suite_tables import heading, notes, sets_table, wide_table
+from bioembed.report.templates import render
 from bioembed.tables.writer import write_table
 
 
@@ -43,21 +40,18 @@ def write_suite(suite: SuiteResults, folder: Path, *, report: bool) -> None:
 
 
 def _page(suite: SuiteResults) -> str:
-    home = files("bioembed.report") / "page"
-    jinja = Environment(autoescape=True, undefined=StrictUndefined)
-    jinja.filters["plain"] = terminal_text
     sets = sets_table(suite)
     lines = [
         [_Cell(line[0], _link(name) if each.results else ""), *map(_Cell, line[1:])]
         for line, (name, each) in zip(sets.lines, suite.sets.items(), strict=True)
     ]
-    return jinja.from_string((home / "suite.html").read_text("utf-8")).render(
+    return render(
+        "suite.html",
         lead=heading(suite),
         maps=[_heat_map(suite, *each) for each in suite.standings.items()],
         sets=(sets.title, [*map(_Cell, sets.header)], lines),
         about={name: each.about for name, each in suite.sets.items() if each.about},
         notes=notes(suite),
-        css=(home / "report.css").read_text("utf-8"),
     )
 
 

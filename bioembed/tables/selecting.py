@@ -7,8 +7,7 @@ import pandas as pd
 
 from bioembed._util.text import counted
 from bioembed.errors import InputError
-from bioembed.tables.clip_table import clip_table, origin_of, readable, values_of
-from bioembed.tables.clips import Clip
+from bioembed.tables.clip_table import origin_of, readable, values_of
 
 log = logging.getLogger("bioembed")
 
@@ -44,10 +43,6 @@ def boxes_of(table: pd.DataFrame) -> list[Box | None]:
     """The frequencies between which each clip is drawn."""
     edges = zip(values_of(table["low_hz"]), values_of(table["high_hz"]), strict=True)
     return [None if low is None else (low, high) for low, high in edges]
-
-
-def box_of(clip: Clip) -> tuple[float, float] | None:  # until every caller has a table
-    return boxes_of(clip_table([clip]))[0]
 
 
 def in_own_bands(table: pd.DataFrame, *, asked: bool) -> pd.DataFrame:

@@ -57,6 +57,14 @@ def test_of_a_list_of_files(home, tmp_path):
     assert '"bird8/type8A/00.wav"' in mailed(home / "out/report.html", tmp_path)
 
 
+def test_of_a_suite_and_of_each_bench_in_it(cli, home, tmp_path):
+    sets = "--data", home / "songs/m.csv", "--data", home / "songs/bird8"
+    cli("bench", *sets, *QUICK, *weights(home), "--split-by=none", "--out=out", status=1)
+    pages = [mailed(page, tmp_path) for page in Path("out").rglob("report.html")]
+    assert len(pages) == 2
+    assert all("drl (unavailable)" in page for page in pages)
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [

@@ -23,13 +23,13 @@ from bioembed.tables.readers.grid import (
     start_of,
 )
 from bioembed.tables.readers.numbers import Numbers, is_missing
-from bioembed.tables.schema import HEADINGS as HEADINGS
 from bioembed.tables.schema import (
+    HEADINGS,
     LESSER_HEADINGS,
     TEXT_FIELDS,
     Headings,
+    key,
 )
-from bioembed.tables.schema import key as key
 
 _AUDIO = tuple(AUDIO_SUFFIXES)
 _SMALL_WORKBOOK = 1 << 20
