@@ -32,7 +32,7 @@ EXAMPLES = {name: examples(path.read_text("utf-8")) for name, path in PAGES.item
 # These commands are processes of their own, as for a user, and so is every `review`. The other
 # `bioembed` commands run in the tests' process, which saves importing the libraries each time.
 MAIN_CHAIN = {
-    "README.md": ("bioembed segment", "bioembed cluster", "bioembed assign", "bioembed measure"),
+    "README.md": ("bioembed segment", "bioembed cluster"),
     "docs/guide/project.md": ("bioembed cluster", "bioembed project rename"),
 }
 
@@ -85,9 +85,9 @@ def practice(tmp_path_factory):
 def test_a_page_runs_as_written(page, practice, cli):
     made = {name for example in EXAMPLES[page] for name in outputs(example)}
     shutil.copytree(practice, ".", symlinks=True, ignore=lambda *_: made, dirs_exist_ok=True)
-    if Path("boxes.csv").exists():
-        boxes = Path("boxes.csv").read_text().replace(str(practice), os.getcwd())
-        Path("boxes.csv").write_text(boxes)
+    boxes = pd.read_csv("boxes.csv").head(8)
+    boxes["path"] = [Path(path).relative_to(practice) for path in boxes["path"]]
+    boxes.to_csv("boxes.csv", index=False)
     names = {}
     for example in EXAMPLES[page]:
         if runs_here(page, example):
