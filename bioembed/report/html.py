@@ -12,7 +12,8 @@ import numpy as np
 from bioembed._util.arrays import Array, unit_rows
 from bioembed._util.files import write_text
 from bioembed._util.text import counted, short_text
-from bioembed.clustering.centres import margins, typical_first
+from bioembed.clustering.centres import typical_first
+from bioembed.clustering.confidence import TypeCentres
 from bioembed.clustering.density import Space
 from bioembed.clustering.labels import NOISE, Labels, codes
 from bioembed.clustering.sampling import spread_over
@@ -123,7 +124,8 @@ def _doubtful(page: Page, space: Space, typical: list[Labels]) -> list[Labels]:
     """Each cluster's least sure clips, of those that are not shown as typical."""
     confidence = page.confidence
     if confidence is None:
-        confidence = margins(unit_rows(space.vectors), space.clusters)
+        centres = TypeCentres(unit_rows(space.vectors), space.clusters)
+        confidence = centres.confidence(np.arange(len(space.clusters)))
     rests = (members[_TYPICAL:][confidence[members[_TYPICAL:]] < 1] for members in typical)
     return [rest[np.argsort(confidence[rest], kind="stable")[:_DOUBTFUL]] for rest in rests]
 

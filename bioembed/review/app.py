@@ -19,12 +19,12 @@ from bioembed.audio.files import UnusableAudio
 from bioembed.errors import BioembedError, InputError, describe_error
 from bioembed.project.store import StaleError
 from bioembed.review import asking, atlas, editing, media, recordings, results, search, walls
-from bioembed.review.desk import Desk
 from bioembed.review.guard import Guard
+from bioembed.review.session import ReviewSession
 
 log = logging.getLogger("bioembed")
 
-Handler = Callable[..., Any]  # takes the desk and the page's arguments; gives JSON or a response
+Handler = Callable[..., Any]  # takes the session and the page's arguments; gives JSON or a response
 
 _HERE = Path(__file__).parent
 _GET: dict[str, Handler] = {
@@ -57,16 +57,16 @@ _POST: dict[str, Handler] = {
 }
 
 
-def make_app(desk: Desk, token: str) -> ASGIApp:
+def make_app(session: ReviewSession, token: str) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # the registry of Windows may say otherwise
     page = (_HERE / "page" / "index.html").read_text("utf-8").replace("/TOKEN/", f"/{token}/")
     routes = [
-        *(Route(f"/api/{path}", _endpoint(desk, each, _query)) for path, each in _GET.items()),
+        *(Route(f"/api/{path}", _endpoint(session, each, _query)) for path, each in _GET.items()),
         *(
-            Route(f"/api/{path}", _endpoint(desk, each, _json), methods=["POST"])
+            Route(f"/api/{path}", _endpoint(session, each, _json), methods=["POST"])
             for path, each in _POST.items()
         ),
-        Route("/api/upload", _endpoint(desk, search.similar_to_file, _file), methods=["POST"]),
+        Route("/api/upload", _endpoint(session, search.similar_to_file, _file), methods=["POST"]),
         Mount("/page", StaticFiles(directory=_HERE / "page")),
         Mount("/shared", StaticFiles(directory=_HERE.parent / "report" / "page")),
     ]
@@ -75,11 +75,13 @@ def make_app(desk: Desk, token: str) -> ASGIApp:
 
 
 def _endpoint(
-    desk: Desk, handler: Handler, arguments_of: Callable[[Request], Awaitable[dict[str, Any]]]
+    session: ReviewSession,
+    handler: Handler,
+    arguments_of: Callable[[Request], Awaitable[dict[str, Any]]],
 ) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
         try:
-            found = await run_in_threadpool(handler, desk, **await arguments_of(request))
+            found = await run_in_threadpool(handler, session, **await arguments_of(request))
         except Exception as error:
             return _failure(error)
         return found if isinstance(found, Response) else _as_json(found)

@@ -37,8 +37,6 @@ class ReviewSession:
             made: T = self._cache[name][1]
             return made
 
-    kept = cached  # until every caller has moved
-
     def latest(self, name: str) -> Any:
         """What `cached` made last under that name, or None."""
         return self._cache.get(name, (None, None))[1]

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from bioembed.project.columns import facts_of
 from bioembed.project.log import Edit
 from bioembed.project.reading import Order
 from bioembed.project.schema import REJECTED, UNSORTED
 from bioembed.report import style
 from bioembed.report.media import playback_speed
 from bioembed.report.pictures import ROWS
+from bioembed.review.columns import facts_of
 from bioembed.review.media import FAINT
 from bioembed.review.search import MOST_UPLOAD_BYTES
 from bioembed.review.session import ReviewSession

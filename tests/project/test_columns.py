@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import bioembed
-from bioembed.project.columns import columns_of
+from bioembed.review.columns import columns_of
 from project_support import ByTurn, make_project, write_season
 from support import rows_of, write_manifest
 

@@ -73,6 +73,3 @@ def _are_measurements(values: list[str]) -> bool:
     if len(numbers) <= _MOST_NUMBERS_AS_NAMES or not np.isfinite(numbers).all():
         return False
     return bool(numbers.min() < _LEAST_SERIAL_NUMBER or (numbers % 1).any())
-
-
-type_codes = Project.type_codes  # until every caller has moved

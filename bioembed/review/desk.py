@@ -1,5 +1,0 @@
-"""Until every caller has moved."""
-
-from bioembed.review.session import ReviewSession
-
-Desk = ReviewSession
