@@ -73,26 +73,26 @@ def timing(folder: Path, clips: int, birds: int, types: int) -> None:
 
 @main.command()
 @click.option("--trials", default=500)
-def intervals(trials: int) -> None:
+@click.option("--checked", is_flag=True, help="A person has confirmed every song.")
+def intervals(trials: int, checked: bool) -> None:
     """Songs are drawn at random, and a type that is drawn once is noise, as `cluster` leaves it."""
     rng, clip = np.random.default_rng(0), bioembed.Clip(path=Path("song"))
-    click.echo("types  songs  use      given  size in interval  coverage above its bound")
+    click.echo("types  songs  use      size given  given and missed  coverage above its bound")
     for types, songs in ((5, 20), (20, 50), (20, 200), (100, 300)):
         for use, power in (("even", 0), ("1/rank", 1)):
             chances = 1 / np.arange(1, types + 1) ** power
             chances /= chances.sum()
-            right, table = [], clip_table([clip] * songs)
+            outcomes, table = [], clip_table([clip] * songs)
             for _ in range(trials):
                 sung = rng.choice(types, songs, p=chances)
                 clusters = np.where(np.bincount(sung)[sung] > 1, sung, -1)
-                (found,) = repertoires(table, clusters)
-                if not found.withheld:
-                    inside = found.estimated_low <= types <= found.estimated_high
-                    right.append((inside, chances[np.unique(sung)].sum() >= found.coverage_low))
-            size, coverage = np.mean(right, axis=0)
-            given = len(right) / trials
+                (found,) = repertoires(table, clusters, confirmed=np.full(songs, checked))
+                inside = found.estimated_low <= types <= found.estimated_high
+                below = chances[np.unique(sung)].sum() < found.coverage_low
+                outcomes.append((not found.withheld, not (found.withheld or inside), not below))
+            given, missed, above = np.mean(outcomes, axis=0)
             click.echo(
-                f"{types:5}  {songs:5}  {use:7}  {given:5.0%}  {size:16.0%}  {coverage:24.0%}"
+                f"{types:5}  {songs:5}  {use:7}  {given:10.0%}  {missed:16.0%}  {above:24.0%}"
             )
 
 

@@ -68,4 +68,4 @@ def frequency_ranges(
 def quantile_places(energy: NDArray[np.floating], *shares: float) -> NDArray[np.intp]:
     """The first places by which these shares of the energy have been passed."""
     places = np.searchsorted(np.cumsum(energy), np.array(shares) * energy.sum())
-    return places.clip(max=len(energy) - 1)
+    return np.asarray(places.clip(max=len(energy) - 1))

@@ -23,7 +23,7 @@ class Spectrogram:
 
     power: Array
     seconds: NDArray[np.float64]
-    hertz: NDArray[np.float64]
+    hertz: NDArray[np.floating]
 
 
 def window_of(species: Species, rate: int) -> int:

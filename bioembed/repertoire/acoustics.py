@@ -18,6 +18,7 @@ from bioembed.audio.files import UnusableAudio, decode, resample
 from bioembed.audio.spectrogram import spectrogram_of
 from bioembed.core.species import AUTO, GENERIC, Species
 
+_CHOICES = ("fmin_hz", "fmax_hz", "n_fft")
 _RATE = 48_000
 # Windows in samples at that rate, for sounds centred below these frequencies. There are so few
 # because entropy and resolution can be compared only between clips that have one window.
@@ -47,12 +48,12 @@ MEASURES = Acoustics._fields[: Acoustics._fields.index("band_low_hz")]
 
 
 def chosen_species(stored: Mapping[str, Any]) -> Species | None:
-    """A project's species, unless it was fitted to the clips and so moves with them.
-
-    A measured one that was saved and given back as a file keeps its name, but has no summary.
-    """
+    """A project's species, unless its band and window follow the clips or their sample rate."""
     species = Species(**stored)
-    return None if species.name in (AUTO.name, GENERIC.name) and species.summary else species
+    adapted = GENERIC.adapted_to(species.sample_rate)
+    follows_rate = all(getattr(species, name) == getattr(adapted, name) for name in _CHOICES)
+    # A measured one that was saved and given back as a file keeps its name, but has no summary.
+    return None if follows_rate or (species.name == AUTO.name and species.summary) else species
 
 
 def measure_clip(audio: Audio, species: Species | None) -> Acoustics:
@@ -76,9 +77,7 @@ def measure_clip(audio: Audio, species: Species | None) -> Acoustics:
         raise UnusableAudio(f"its spectrum has nothing from {low:g} to {band[1]:g} Hz")
     while (high - low) * window < rate and window < 4 * len(waveform):  # a box between two bins
         window *= 2
-    # Or a last frame that just fits, as at a round length, would be lost with a single sample.
-    padded = np.pad(waveform, (0, min(window, len(waveform)) // _LEEWAY))
-    found = spectrogram_of(padded, rate, window, window // 2, (low, high))
+    found = spectrogram_of(_whole_frames(waveform, window), rate, window, window // 2, (low, high))
     spectrum = found.power.sum(axis=0, dtype=np.float64)
     envelope = found.power.sum(axis=1, dtype=np.float64)
     if not 0 < spectrum.sum() < math.inf:
@@ -110,6 +109,18 @@ def _band_and_centre(waveform: Array, rate: int, box: Band | None) -> tuple[Band
         return box, upper.middle
     low = max(0.7 * plain.low - plain.resolution / 2, upper.low / _BELOW_OVERTONES)
     return (low, 1.5 * max(plain.high, upper.high) + plain.resolution), upper.middle
+
+
+def _whole_frames(waveform: Array, window: int) -> Array:
+    """What does not fill a frame is divided between the two ends.
+
+    A last frame that nearly fits is kept, or at a round length one sample would move them all.
+    """
+    leeway = window // _LEEWAY
+    spare = (len(waveform) - window + leeway) % (window // 2) - leeway
+    if len(waveform) < window:
+        return waveform
+    return waveform[spare // 2 :] if spare >= 0 else np.pad(waveform, (0, -spare))
 
 
 def _bits(power: NDArray[np.floating]) -> NDArray[np.floating]:

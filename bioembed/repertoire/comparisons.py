@@ -44,7 +44,7 @@ class Comparisons:
         return self.sharing[level].dice if measure == "sharing" else self.similarity[level].cosine
 
     def sharing_table(self, level: str) -> pd.DataFrame:
-        names, common = [f"{level}_a", f"{level}_b"], ["shared", "sharing", "jaccard"]
+        names, common = (f"{level}_a", f"{level}_b"), ["shared", "sharing", "jaccard"]
         header = [*names, "types_a", "types_b", *common, "distance"]
         if (found := self.sharing.get(level)) is None:
             return pd.DataFrame(columns=header)

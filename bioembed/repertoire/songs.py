@@ -1,10 +1,13 @@
 """Clips as songs. The clips of one event are one song, heard on several microphones."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bioembed.clustering.labels import NOISE, Labels
+from bioembed.tables.cells import TEXT
 from bioembed.tables.manifest_frame import interval_of
 
 NO_SONG = -1
@@ -37,9 +40,11 @@ def songs_in(clips: pd.DataFrame) -> pd.DataFrame:
     return first.assign(cluster=first["song_cluster"])
 
 
-def type_names(clusters: "pd.Series | Labels", names: tuple[str, ...]) -> pd.Categorical:
+def type_names(clusters: pd.Series, names: tuple[str, ...]) -> "pd.Categorical[Any]":
     """They sort as the project lists them, and noise is missing."""
-    return pd.Categorical.from_codes(np.asarray(clusters, dtype=np.intp), pd.Index(names, object))
+    return pd.Categorical.from_codes(
+        np.asarray(clusters, dtype=np.intp), pd.Index(names, dtype=TEXT)
+    )
 
 
 def whereabouts(clips: pd.DataFrame) -> pd.DataFrame:

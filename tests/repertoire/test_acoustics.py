@@ -10,7 +10,6 @@ import soundfile
 import soxr
 
 import bioembed
-from bioembed.core.species import AUTO
 from bioembed.repertoire.acoustics import MEASURES, chosen_species, measure_clip
 from bioembed.report import measure_files
 from bioembed.tables.boxes import boxed_audio
@@ -83,7 +82,8 @@ def test_a_measured_species_counts_once_it_is_given_back_as_a_file():
     soundfile.write("a.wav", call(4000, 1, 16_000), 16_000)
     given = bioembed.load_data("a.wav", species="species.toml").species
     assert chosen_species(asdict(given)) == given
-    assert chosen_species(asdict(AUTO.adapted_to(16_000))) is None
+    assert chosen_species(asdict(bioembed.load_data("a.wav", species="auto").species)) is None
+    assert chosen_species(asdict(bioembed.Species(name="mine").adapted_to(16_000))) is None
 
 
 @pytest.mark.parametrize(

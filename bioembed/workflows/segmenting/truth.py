@@ -38,7 +38,7 @@ class Scored:
 
 def true_boxes(truth: Dataset, searched: pd.DataFrame) -> pd.DataFrame:
     """Those that lie in what is searched. Recordings are known by their content."""
-    table = truth.table.assign(audio=boxed_audio(truth.table))
+    table = truth.table.assign(audio=pd.Series(boxed_audio(truth.table), truth.table.index))
     if table[["onset_s", "offset_s"]].isna().all(axis=None):
         raise InputError(
             f"--truth {truth.source} marks no times. Give a table with a start and an end for "
