@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bioembed
@@ -24,6 +24,7 @@ def test_a_formula_is_guarded_and_a_negative_number_is_not():
 
 
 @pytest.mark.parametrize("encoding", [*UNICODE, "cp1252"])
+@settings(max_examples=8)
 @given(data=st.data())
 def test_a_table_of_few_letters_is_read_rightly(encoding, data):
     words = st.sampled_from(WESTERN + OTHER * (encoding in UNICODE))

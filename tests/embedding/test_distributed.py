@@ -1,6 +1,7 @@
 """`--scheduler`, against a real dask scheduler and two worker processes on loopback."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -13,16 +14,22 @@ import numpy as np
 import pytest
 
 import bioembed
+from plugin_support import ROOT
 from slow_plugin import EMBED, SOURCE, batches, prepare, wait_until
 from support import command, install_plugin, spec_of
 
 distributed = pytest.importorskip("distributed")
 
 
+def seeing(site):
+    """The plugins in `site`, and the bioembed under test."""
+    return {"PYTHONPATH": os.pathsep.join(map(str, [site, ROOT, ROOT / "plugins"]))}
+
+
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
-    environment, place = prepare(folder), folder / "scheduler.json"
+    environment, place = prepare(folder) | seeing(folder / "site"), folder / "scheduler.json"
     with ExitStack() as stack:
 
         def start(kind, *flags):
@@ -71,7 +78,7 @@ def test_one_embedders_failure_on_a_worker_costs_no_other_row(cluster, choir, em
 def test_a_worker_with_other_code_is_refused(cluster, empty_cache, tmp_path):
     points = "[bioembed.embedders]\nslow = slow:SPEC"
     site = install_plugin(tmp_path / "site", "slow", SOURCE.replace("512", "256"), points)
-    environment = {**cluster.env, "PYTHONPATH": str(site), "BIOEMBED_CACHE": str(empty_cache)}
+    environment = {**cluster.env, **seeing(site), "BIOEMBED_CACHE": str(empty_cache)}
     line = command(*EMBED, tmp_path / "e.npz", "--scheduler", cluster.address)
     done = subprocess.run(line, env=environment, cwd=cluster.folder, capture_output=True, text=True)
     assert done.returncode == 1
