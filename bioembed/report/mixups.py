@@ -61,7 +61,7 @@ def alike_clusters(
     for each in np.unique(owner[: len(means)]):
         own = np.flatnonzero(owner[: len(means)] == each)
         places, cosines = most_alike(means[own], means[own], min(2, len(own)))
-        for first, others, values in zip(own, own[places], cosines, strict=True):
+        for first, others, values in zip(own.tolist(), own[places].tolist(), cosines, strict=True):
             for other, cosine in zip(others, values, strict=True):
                 if other != first:
                     pairs[min(first, other), max(first, other)] = cosine
