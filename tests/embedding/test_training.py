@@ -88,7 +88,7 @@ def test_training_replaces_a_model_but_never_a_users_files(choir):
     bioembed.train(SPY, choir, "model", on="all")
     assert read_json(model / "model.json")["clips"] == 240
     (model / "notes.txt").write_text("mine")
-    with pytest.raises(bioembed.InputError, match="new or empty folder"):
+    with pytest.raises(bioembed.InputError, match="would be replaced"):
         bioembed.train(SPY, choir, "model")
     assert (model / "notes.txt").read_text() == "mine"
 
@@ -118,5 +118,5 @@ def test_a_missing_or_damaged_model_costs_only_its_row(choir):
 
 def test_a_users_own_metrics_are_not_mistaken_for_a_model(choir, tmp_path):
     (tmp_path / "metrics.csv").write_text("mine")
-    with pytest.raises(bioembed.InputError, match="new or empty folder"):
+    with pytest.raises(bioembed.InputError, match="would be replaced"):
         bioembed.train(SPY, choir, tmp_path)
