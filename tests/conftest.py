@@ -26,16 +26,8 @@ settings.load_profile("quick")
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no process is left to run one of them alone."""
-    slowest = {
-        "test_examples",
-        "test_gate",
-        "test_report",
-        "test_wheel",
-        "test_drl",
-        "test_bench",
-        "test_faults",
-    }
-    items.sort(key=lambda item: item.path.stem not in slowest)
+    slowest = {"examples", "gate", "report", "wheel", "drl", "bench", "faults"}
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in slowest)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -3,13 +3,10 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
-
-import pandas as pd
 
 from bioembed._util.text import counted
 from bioembed.core import registry
@@ -17,35 +14,22 @@ from bioembed.core.defaults import DEFAULT_DATA
 from bioembed.core.species import AUTO, LabelScope, Species
 from bioembed.core.species_file import as_species
 from bioembed.errors import InputError, unknown_name
-from bioembed.project.as_data import is_project, project_recordings, project_species, read_project
-from bioembed.project.schema import project_folder
+from bioembed.project.as_data import project_species
 from bioembed.tables.checks import warn_of_likely_mistakes
 from bioembed.tables.clip_table import clip_table, clips_of
 from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.dataset import Dataset
-from bioembed.tables.dataset_spec import DatasetSpec
 from bioembed.tables.merging import merged
 from bioembed.tables.opening import open_clips, with_distinct_names
-from bioembed.tables.readers.annotations import Entries, Reading
-from bioembed.tables.readers.detect import read_frame, read_path
-from bioembed.tables.readers.folder import is_audio
+from bioembed.tables.readers.annotations import Entries
 from bioembed.tables.readers.formats import Format
-from bioembed.tables.readers.frame import NAME
 from bioembed.tables.readers.pattern import apply_pattern, compile_pattern
-from bioembed.tables.readers.table import check_fields
-from bioembed.tables.readers.text import check_encoding
-from bioembed.tables.registry import find_dataset
 from bioembed.tables.screening import screen
 from bioembed.tables.selecting import confident, in_own_bands
 from bioembed.workflows.auto_species import measured
-from bioembed.workflows.registered_data import chosen_options, read_named
+from bioembed.workflows.sources import ONE_SOURCE, Source, SourceRows, checked_reading, read_source
 
 log = logging.getLogger("bioembed")
-
-# Their rows are not gathered from several tables, so none of them repeats another.
-_ONE_SOURCE = ("manifest", "clusters", "project", "pykanto", "folder", "clips", "data set")
-
-Source = str | os.PathLike[str] | pd.DataFrame | Iterable[Clip | str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -99,8 +83,10 @@ def load_data(
         raise InputError(f"The channel is {channel}. Channels count from 1.")
     profile = None if species is None else as_species(species)
     matcher = None if pattern is None else compile_pattern(pattern)
-    reading = _reading(format, columns or {}, sheet, audio, encoding, by_layout=pattern is None)
-    found = _read_source(source, reading, data_options or {})
+    reading = checked_reading(
+        format, columns or {}, sheet, audio, encoding, by_layout=pattern is None
+    )
+    found = read_source(source, reading, data_options or {})
     banded = any(isinstance(row, Clip) and row.band_hz for row in found.rows)
     rows = with_distinct_names(_selected(found, min_confidence, own_bands))
     if matcher:
@@ -181,116 +167,11 @@ def warn_of_skipped(skipped: Sequence[Skipped], full_list: str = "") -> None:
     log.warning("Skipped %s:\n%s", counted(len(skipped), "clip"), "\n".join(lines))
 
 
-@dataclass(frozen=True)
-class _Found:
-    name: str
-    format: str
-    rows: Entries
-    spec: DatasetSpec | None
-    options: dict[str, str]
-
-
-def _reading(
-    format: Format,
-    columns: Mapping[str, str],
-    sheet: str | None,
-    audio: str | os.PathLike[str] | None,
-    encoding: str | None,
-    *,
-    by_layout: bool,
-) -> Reading:
-    if format not in get_args(Format):
-        raise unknown_name("format", format, get_args(Format))
-    check_fields(columns)
-    if encoding is not None:
-        check_encoding(encoding)
-    root = None if audio is None else Path(audio).expanduser()
-    if root is not None and not root.exists():
-        raise InputError(f"--audio {root} does not exist. Give the folder of the recordings.")
-    return Reading(
-        format=format,
-        columns=columns,
-        sheet=sheet,
-        encoding=encoding,
-        audio=root,
-        by_layout=by_layout,
-        project_recordings=project_recordings,
-    )
-
-
-def _read_source(source: Source, reading: Reading, options: Mapping[str, str]) -> _Found:
-    if isinstance(source, str | os.PathLike):
-        name = os.fspath(source)
-        path = Path(name).expanduser()
-        if not (name and path.exists()):
-            return _read_registered(name, reading, options)
-        found = _Found(name, *_read_path(path, reading), None, {})
-    elif isinstance(source, pd.DataFrame):
-        found = _Found(NAME, *read_frame(source, reading), None, {})
-    else:
-        found = _Found("clips given in Python", *_read_list(source, reading), None, {})
-    if options:
-        raise InputError(
-            f"--data-option is for registered data sets, and {found.name} is not one. "
-            "Write a copy on disk as NAME:PATH."
-        )
-    return found
-
-
-def _read_path(path: Path, reading: Reading) -> tuple[str, Entries]:
-    if reading.format != "auto" or not is_project(path):
-        return read_path(path, reading)
-    if reading.columns:
-        raise InputError(f"--column needs a table. Give the path of {path}'s clusters.csv.")
-    if folder := project_folder(path):
-        return "project", read_project(folder, reading.audio)
-    return "project", read_path(path / "clusters.csv", reading)[1]
-
-
-def _read_list(entries: object, reading: Reading) -> tuple[str, Entries]:
-    """A path that is no audio file is read as it would be alone, so tables and folders may join."""
-    rows: list[Clip | Skipped] = []
-    kinds = set()
-    for entry in entries if isinstance(entries, Iterable) else [entries]:
-        if isinstance(entry, Clip):
-            rows.append(replace(entry, path=Path(entry.path)))
-        elif not isinstance(entry, str | os.PathLike):
-            raise InputError(
-                f"The data holds a {type(entry).__name__}. Give a path, a DataFrame, or a list of "
-                "paths or of Clips."
-            )
-        elif is_audio(path := Path(entry).expanduser()) or not path.exists():
-            rows.append(Clip(path=(reading.audio or Path()) / path, name=path.as_posix()))
-        else:
-            kind, listed = _read_path(path, reading)
-            kinds.add(kind)
-            # Each names its files from its own folder, so two could share a name.
-            rows += [replace(row, name="") if isinstance(row, Clip) else row for row in listed]
-    return " and ".join(sorted(kinds - set(_ONE_SOURCE))) or "clips", rows
-
-
-def _read_registered(source: str, reading: Reading, given: Mapping[str, str]) -> _Found:
-    name, _, copy = source.partition(":")
-    datasets = registry.registered(registry.DATASETS)
-    if name not in datasets:
-        nearest = get_close_matches(name, list(datasets), n=1)
-        hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-        raise InputError(
-            f"'{source}' is not a file, a folder or a data set.{hint} "
-            f"Data sets: {', '.join(datasets)}."
-        )
-    spec = find_dataset(name)
-    options = chosen_options(name, spec, given)
-    loaded = read_named(name, spec, copy, options)
-    rows = read_path(loaded, reading)[1] if isinstance(loaded, Path) else loaded
-    return _Found(source, "data set", rows, spec, options)
-
-
-def _selected(found: _Found, min_confidence: float | None, own_bands: bool | None) -> Entries:
+def _selected(found: SourceRows, min_confidence: float | None, own_bands: bool | None) -> Entries:
     table = clip_table([row for row in found.rows if isinstance(row, Clip)])
     if min_confidence is not None:
         table = confident(table, min_confidence)
-    if found.format not in _ONE_SOURCE:
+    if found.format not in ONE_SOURCE:
         table = merged(table)
     # A project's clips are heard as they were.
     if own_bands or (own_bands is None and found.format not in ("project", "clusters")):
@@ -298,7 +179,7 @@ def _selected(found: _Found, min_confidence: float | None, own_bands: bool | Non
     return [*(row for row in found.rows if isinstance(row, Skipped)), *clips_of(table)]
 
 
-def _kept(items: list[Item], found: _Found) -> list[Item]:
+def _kept(items: list[Item], found: SourceRows) -> list[Item]:
     """A data set's own selection is a choice, so what it leaves out is not listed as skipped."""
     if found.spec is None or found.spec.keep is None:
         return items

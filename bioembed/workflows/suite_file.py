@@ -32,7 +32,7 @@ _READING: _Kinds = {
     **dict.fromkeys(("species", "labels", "format", "sheet", "audio", "pattern"), str),
     **dict.fromkeys(("columns", "data_options"), dict),
     "channel": int,
-    "strict": bool,
+    **dict.fromkeys(("strict", "own_bands"), bool),
 }
 _ASKING: _Kinds = {"tasks": _NAMES, "split_by": str, "clustering": str, "background": bool}
 _OF_A_SET: _Kinds = {"data": str, "about": str, "where": dict, **_READING, **_ASKING}
