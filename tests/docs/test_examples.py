@@ -18,7 +18,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pandas as pd
 import pytest
-from manual import PAGES, ROOT, Example, examples
+from manual_support import PAGES, ROOT, Example, examples
 
 import bioembed
 from bioembed.cli.main import main

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from manual import PAGES, ROOT
+from manual_support import PAGES, ROOT
 
 
 def prose(page):
