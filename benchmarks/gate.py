@@ -54,7 +54,7 @@ def shortened(data: bioembed.Dataset) -> bioembed.Dataset:
     """All test clips, and every third training individual. Fixed clustering needs no val."""
     training = sorted({clip.individual or "" for clip in data.clips if clip.split == "train"})[::3]
     kept = (i for i in data.items if i.clip.split == "test" or i.clip.individual in training)
-    return replace(data, items=tuple(kept))
+    return data.with_items(list(kept))
 
 
 def run(

@@ -22,13 +22,14 @@ from bioembed.datasets.remote_file import RemoteFile
 if TYPE_CHECKING:
     from bioembed.audio.spectrogram import log_mel, mel_filters
     from bioembed.audio.stft import hann, stft
-    from bioembed.clustering.sharpening import Sharpening
     from bioembed.datasets.archived import ArchivedFile
     from bioembed.datasets.download import download
     from bioembed.embedding.run import rows_of_clips
     from bioembed.tables.writer import write_csv
     from bioembed.vectors.axes import principal_axes
     from bioembed.vectors.neighbours import most_alike
+    from bioembed.vectors.sharpening import Sharpening
+    from bioembed.vectors.whitening import Whitening
 else:
     _HOMES = {
         "tables.writer": ["write_csv"],
@@ -38,7 +39,8 @@ else:
         "datasets.archived": ["ArchivedFile"],
         "datasets.download": ["download"],
         "embedding.run": ["rows_of_clips"],
-        "clustering.sharpening": ["Sharpening"],
+        "vectors.sharpening": ["Sharpening"],
+        "vectors.whitening": ["Whitening"],
         "audio.spectrogram": ["log_mel", "mel_filters"],
     }
     __getattr__, *_ = lazy_loader.attach("bioembed", submod_attrs=_HOMES)
@@ -47,6 +49,7 @@ __all__ = [
     "ArchivedFile",
     "RemoteFile",
     "Sharpening",
+    "Whitening",
     "atomic_path",
     "cache_folder",
     "cache_root",

@@ -15,7 +15,6 @@ from bioembed.cli.flags import (
     run_flags,
     scheduler_flag,
 )
-from bioembed.core.species import AUTO
 
 _MOST_LINES = 30
 
@@ -55,13 +54,11 @@ _MOST_LINES = 30
 def cluster(out: Path, **arguments: Any) -> None:
     """Sort clips into types, with no labels.
 
-    Where no species is named, one is measured from the clips, and the embedder is blend.
+    Where no species is named, one is measured from the clips.
     """
     from bioembed.report.cluster_tables import cluster_heading, repertoire_notes, repertoire_table
     from bioembed.report.terminal import print_lines, print_table
 
-    if not arguments["embedder"] and set(arguments["options"]) == {AUTO.embedder}:
-        arguments["embedder"] = AUTO.embedder
     found = bioembed.cluster(out=out, **one_embedder(**arguments))
     table = repertoire_table(found)
     print_lines([*cluster_heading(found), ""])

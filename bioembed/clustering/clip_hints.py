@@ -1,7 +1,7 @@
 """What clips tell a clustering: who sang, which are one event, and which are plain background."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,12 +22,8 @@ log = logging.getLogger("bioembed")
 _CLIPS_JUDGED = 3
 
 
-def hints_of(
-    table: pd.DataFrame, per_individual: bool, weights: Mapping[str, object] | None = None
-) -> Hints:
-    """`weights` is the embedder's record. Without it, even slight differences are magnified."""
+def hints_of(table: pd.DataFrame, per_individual: bool, _: object = None) -> Hints:
     return Hints(
-        calibrated=bool(weights and weights.get("calibrated")),
         apart=codes(values_of(table["individual"])) if per_individual else None,
         events=codes([event or row for row, event in enumerate(events_of(table))]),
     )
@@ -55,8 +51,10 @@ def without_background(
         *(counted(int(dropped.sum()), "clip"), clips_of(table[dropped].head(1))[0].id),
     )
     numbers = np.append(np.where(plain, NOISE, np.cumsum(~plain) - 1), NOISE)
+    counts, fewer = grouping.count_range, int(plain.sum())
     return Grouping(
         numbers[grouping.clusters],
         None if grouping.stability is None else grouping.stability[~plain],
         grouping.hierarchy and grouping.hierarchy.without(dropped),
+        counts and (max(counts[0] - fewer, 0), counts[1] - fewer),
     )

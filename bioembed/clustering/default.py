@@ -1,32 +1,35 @@
 """The clusterer that `cluster` uses. It finds the number of types itself, from one upwards."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array, distinct_rows, unit_rows
 from bioembed.clustering.centres import by_size
-from bioembed.clustering.hierarchy import Hierarchy, hierarchy_of
-from bioembed.clustering.joining import Joins, join, joined_up_to
+from bioembed.clustering.consensus import consensus, stability
+from bioembed.clustering.hierarchy import hierarchy_around
 from bioembed.clustering.labels import NOISE, Labels
+from bioembed.clustering.partition import (
+    DIMENSIONS,
+    FEWEST_CLIPS,
+    components,
+    extended,
+    null_silhouette,
+    partition,
+    whitened,
+)
 from bioembed.clustering.protocol import Grouping, Hints
-from bioembed.clustering.sharpening import Sharpening
-from bioembed.clustering.variants import variants
+from bioembed.clustering.variants import with_variants_joined
 
-FEWEST_CLIPS = 6
-# Groups that are farther apart than this are types.
-_TYPES_APART = 0.87
-# An embedder that was not fitted to the clips keeps more of their distance and noise.
-_ROUGH_TYPES_APART = 0.93
-# Neighbours copy each other, so a population has closer types than one individual has.
-_OWN_TYPES_APART = 1.07
-# Distances span a narrow range. With this power, a `merge` of 2 or 0.5 is a modest change.
-_STEEPNESS = 4
-_SHARE_DRAWN = 0.8
-_DRAWS = 8
-_DRAWS_OF_MANY = 3
-_MANY = 10_000
+__all__ = ["FEWEST_CLIPS", "DefaultClusterer"]
+
+SHARE_DRAWN = 0.85
+# As many draws as sort so many clips in all, within these bounds.
+DRAWS = (4, 16)
+_CLIPS_SORTED = 32_000
 
 
 @dataclass(frozen=True)
@@ -34,83 +37,88 @@ class DefaultClusterer:
     """A `Clusterer`. `merge` above 1 gives fewer clusters, below 1 more."""
 
     merge: float = 1.0
-    with_stability: bool = True  # which takes most of the time
 
     def describe(self) -> dict[str, Any]:
         return {
             "name": "default",
-            "version": 2,
+            "version": 3,
             "merge": self.merge,
-            "method": "The vectors were whitened by the differences between nearest neighbours and "
-            "averaged with those neighbours. They were then joined by average linkage, with each "
-            "distance discounted for the two groups' own variance and their mutual neighbours, "
-            "and raised for their size. "
+            "method": "The vectors were whitened by the differences between nearest neighbours, "
+            "averaged with those neighbours and joined by Ward's method. The tree was cut where "
+            "the silhouette was highest, unless a single Gaussian cloud scored nearly as well, and "
+            "clusters with well separated parts were divided again. The types are the consensus "
+            f"of such sortings of random draws of {SHARE_DRAWN:.0%} of the clips. "
             "A clip that joined no other was left as noise.",
         }
 
     def sort(self, vectors: Array, seed: int, hints: Hints) -> Grouping:
         unit = unit_rows(vectors)
-        if not hints.calibrated:
-            unit = Sharpening.fit(unit)(unit)
-        limit = _TYPES_APART if hints.calibrated else _ROUGH_TYPES_APART
-        limit = limit if hints.apart is None else _OWN_TYPES_APART
-        distance = limit * self.merge ** (1 / _STEEPNESS)
-        leaves = np.full(len(unit), NOISE, dtype=np.intp)
-        recurring = np.zeros(len(unit), dtype=np.float32)
-        forest, count = np.empty((0, 3)), 0
-        for part in (part for part in hints.parts(len(unit)) if len(part) >= FEWEST_CLIPS):
-            rows, place = distinct_rows(unit[part])
-            own, joins = join(rows, seed)
-            if self.with_stability:
-                found = _cut(own, joins, distance)
-                recurring[part] = _recurrence(rows, found, distance, seed)[place]
-            leaves[part] = np.where(own == NOISE, NOISE, own + count)[place]
-            heights = (joins[:, 2].clip(0) / limit) ** _STEEPNESS
-            forest = np.vstack([forest, np.column_stack([joins[:, :2] + count, heights])])
-            count += len(joins) + 1
-        hierarchy = hierarchy_of(leaves, forest, count)
-        if hints.apart is not None:
-            pairs = leaves[variants(unit, hierarchy.cut(), hints.apart)]
-            forest = np.vstack([forest, np.column_stack([pairs, np.ones(len(pairs))])])
-            hierarchy = hierarchy_of(leaves, forest, count)
-        hierarchy = _without_lone_events(hierarchy, self.merge, hints.events)
-        clusters = hierarchy.cut(self.merge)
-        sums = np.bincount(clusters + 1, recurring)[1:]
-        stability = (sums / np.bincount(clusters + 1)[1:]).astype(np.float32)
-        return Grouping(clusters, stability if self.with_stability else None, hierarchy)
+        draws = int(np.clip(_CLIPS_SORTED // len(unit), *DRAWS))
+        parts = [part for part in hints.parts(len(unit)) if len(part) >= FEWEST_CLIPS]
+        # The consensus, and below it each draw's own clusters.
+        sortings = np.full((1 + draws, len(unit)), NOISE, dtype=np.intp)
+        space = np.zeros((len(unit), DIMENSIONS), dtype=np.float32)
+        for part in parts:
+            own, own_space = _sortings(unit[part], draws, seed)
+            sortings[:, part] = own + sortings.max(axis=1, keepdims=True) + 1
+            space[part, : own_space.shape[1]] = own_space
+        if hints.apart is not None and len(parts) > 1:
+            rows, place = _distinct_components(unit)
+            rows = whitened(rows, rows)[place]
+            sortings = np.array([with_variants_joined(rows, s, hints.apart) for s in sortings])
+        hierarchy = hierarchy_around(space, sortings[0], parts)
+        lone = _of_lone_events(hierarchy.cut(self.merge), hints.events)
+        hierarchy, again = hierarchy.without(lone), sortings[1:]
+        if self.merge != 1:
+            rng = np.random.RandomState(seed)
+            again = np.array([_cut_anew(space, each, parts, self.merge, rng) for each in again])
+        clusters, again = hierarchy.cut(self.merge), np.where(lone, NOISE, again)
+        counts = [int(by_size(each, fewest=2).max()) + 1 for each in (clusters, *again)]
+        return Grouping(clusters, stability(clusters, again), hierarchy, (min(counts), max(counts)))
 
 
-def _cut(leaves: Labels, joins: Joins, distance: float) -> Labels:
-    return by_size(np.append(joined_up_to(joins, distance, len(joins) + 1), NOISE)[leaves])
+def _sortings(unit: Array, draws: int, seed: int) -> tuple[Labels, Array]:
+    """The consensus and the draws' clusters, and the whitened rows. Copies count as one clip."""
+    rows, place = _distinct_components(unit)
+    if len(rows) < 3:
+        return np.tile(place, (1 + draws, 1)), unit_rows(rows)[place]
+    rng = np.random.RandomState(seed)
+    drawn = [_draw(len(rows), rng) for _ in range(draws)]
+    null = float(np.mean([null_silhouette(rows, len(each), rng) for each in drawn[::4]]))
+    sortings = np.array([partition(rows, each, null) for each in drawn])
+    return np.vstack([consensus(sortings), sortings])[:, place], whitened(rows, rows)[place]
 
 
-def _recurrence(rows: Array, clusters: Labels, distance: float, seed: int) -> Array:
-    """For each row, its cluster's mean overlap with the most like one in a draw of the rows.
-
-    The overlap is Jaccard's: the clips in both, over the clips in either.
-    """
-    rng, count = np.random.RandomState(seed), clusters.max() + 1
-    overlaps, draws = np.zeros(count), np.zeros(count)
-    for _ in range(_DRAWS if len(rows) < _MANY else _DRAWS_OF_MANY):
-        drawn = np.sort(rng.permutation(len(rows))[: int(np.ceil(_SHARE_DRAWN * len(rows)))])
-        before, again = clusters[drawn], _cut(*join(rows[drawn], seed), distance)
-        both = (before != NOISE) & (again != NOISE)
-        (old, new), shared = np.unique([before[both], again[both]], axis=1, return_counts=True)
-        sizes = np.bincount(before + 1, minlength=count + 1)[1:]
-        best = np.zeros(count)
-        np.maximum.at(best, old, shared / (sizes[old] + np.bincount(again + 1)[new + 1] - shared))
-        overlaps += best
-        draws += sizes > 0
-    return np.append(overlaps / np.maximum(draws, 1), 0).astype(np.float32)[clusters]
+def _draw(count: int, rng: np.random.RandomState) -> Labels:
+    return np.sort(rng.permutation(count)[: math.ceil(SHARE_DRAWN * count)])
 
 
-def _without_lone_events(hierarchy: Hierarchy, merge: float, events: Labels | None) -> Hierarchy:
+def _cut_anew(
+    unit: Array, sorting: Labels, parts: list[Labels], merge: float, rng: np.random.RandomState
+) -> Labels:
+    """What a draw of the clips gives at another `merge`."""
+    clusters = np.full(len(unit), NOISE, dtype=np.intp)
+    for part in parts:
+        drawn = _draw(len(part), rng)
+        around = hierarchy_around(unit[part[drawn]], sorting[part[drawn]], [np.arange(len(drawn))])
+        if (found := around.cut(merge)).max() != NOISE:
+            clusters[part] = extended(unit[part], drawn, found) + clusters.max() + 1
+    return clusters
+
+
+def _distinct_components(unit: Array) -> tuple[Array, Labels]:
+    """Those of the rows without copies, and each given row's place among them."""
+    distinct, place = distinct_rows(unit)
+    # Rounding would shuffle an order by bytes, and with it the draws.
+    direction = np.random.RandomState(0).normal(size=unit.shape[1]).astype(np.float32)
+    order = np.argsort(distinct @ direction, kind="stable")
+    return components(distinct[order]), np.argsort(order)[place]
+
+
+def _of_lone_events(clusters: Labels, events: Labels | None) -> NDArray[np.bool_]:
     """One odd song is no type, on however many microphones it was heard."""
-    if events is None:
-        return hierarchy
-    clusters = hierarchy.cut(merge)
-    heard = np.bincount(np.unique([clusters + 1, events], axis=1)[0])[1:]
-    lone = heard == 1
+    events = np.arange(len(clusters)) if events is None else events
+    lone = np.bincount(np.unique([clusters + 1, events], axis=1)[0])[1:] == 1
     if 2 * lone.sum() > len(lone):  # the events are whole sessions, or all the evidence there is
-        return hierarchy
-    return hierarchy.without(np.append(lone, False)[clusters])
+        lone[:] = False
+    return np.append(lone, False)[clusters]

@@ -1,5 +1,6 @@
 """UMAP to a few dimensions."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -10,8 +11,7 @@ from numpy.typing import NDArray
 from bioembed._util.array_cache import array_digest, cached_array
 from bioembed._util.arrays import Array, distinct_rows
 from bioembed.errors import InputError
-from bioembed.vectors.compiled import compiled_once
-from bioembed.vectors.neighbours import Graph, nearest_neighbours
+from bioembed.vectors.neighbours import Neighbours, neighbour_graph
 
 DIMENSIONS = 4
 NEIGHBOURS = 15
@@ -34,17 +34,19 @@ def project(vectors: Array, seeds: Sequence[int], dimensions: int = DIMENSIONS) 
             f"Clustering needs at least {FEWEST_CLIPS} different vectors, and these "
             f"{len(vectors)} clips gave {len(distinct)}. Add clips, or try another embedder."
         )
-    graph = cache(partial(nearest_neighbours, distinct, NEIGHBOURS))
+    graph = cache(partial(neighbour_graph, distinct, NEIGHBOURS))
     return [Projection(umap_points(distinct, graph, seed, dimensions), place) for seed in seeds]
 
 
 def umap_points(
-    distinct: Array, graph: Callable[[], Graph], seed: int, dimensions: int = DIMENSIONS
+    distinct: Array, graph: Callable[[], Neighbours], seed: int, dimensions: int = DIMENSIONS
 ) -> Array:
     """`graph` is called only if the points are not cached."""
 
     def fit() -> Array:
-        with compiled_once():
+        places, distances = graph()
+        # UMAP warns of what is intended: no TensorFlow, no `transform`, one thread for a seed.
+        with warnings.catch_warnings(action="ignore"):
             from umap import UMAP
 
             points: Array = UMAP(
@@ -52,7 +54,7 @@ def umap_points(
                 n_neighbors=NEIGHBOURS,
                 random_state=seed,
                 # Our search is faster than UMAP's own, which is approximate at every size.
-                precomputed_knn=tuple(part.copy() for part in graph()),
+                precomputed_knn=(places.astype(np.int32), distances.copy()),
                 force_approximation_algorithm=True,
             ).fit_transform(distinct)
         return points

@@ -9,41 +9,38 @@ import numpy as np
 
 from bioembed._util.arrays import Array
 from bioembed.clustering.hierarchy import Hierarchy
-from bioembed.clustering.labels import Labels
+from bioembed.clustering.labels import Labels, members_of
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Hints:
-    """What a user knows of the clips without labelling them. The first two number the clips.
+    """What a user knows of the clips without labelling them. Both number the clips.
 
     apart: clips with different numbers must not share a cluster, as with `--per-individual`.
     events: clips with one number are one vocalization, heard on several microphones.
-    calibrated: the embedder has been fitted to these clips, and its cosines can be taken as they
-        are. Where all of them are high, there is one type.
     """
 
     apart: Labels | None = None
     events: Labels | None = None
-    calibrated: bool = False
 
     def parts(self, count: int) -> list[Labels]:
         """The places of the clips that are sorted together, out of `count` clips."""
-        apart = np.zeros(count, dtype=np.intp) if self.apart is None else self.apart
-        order = np.argsort(apart, kind="stable")
-        return np.split(order, np.flatnonzero(np.diff(apart[order])) + 1)
+        return [np.arange(count)] if self.apart is None else members_of(self.apart)
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """Each clip's cluster, from 0, or -1 for noise. The other two are optional.
+    """Each clip's cluster, from 0, or -1 for noise. The others are optional.
 
     stability: for each cluster, from 0 to 1, how well it recurs when the clips are drawn again.
     hierarchy: coarser and finer clusterings of the same clips.
+    count_range: the fewest and the most clusters that such draws give.
     """
 
     clusters: Labels
     stability: Array | None = None
     hierarchy: Hierarchy | None = None
+    count_range: tuple[int, int] | None = None
 
 
 @runtime_checkable

@@ -1,33 +1,39 @@
-"""Use the other individuals to tell an individual's rare type from poor clips of a common one."""
+"""Use the other individuals to tell an individual's types from variants of one.
+
+One animal's clips cannot show how far apart its species' types are, and a population can.
+"""
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from bioembed._util.arrays import Array, blocks, unit_rows
 from bioembed.clustering.centres import centres
 from bioembed.clustering.labels import NOISE, Labels
 
-_MOST_SHARE = 0.25
-_LEAST_COSINE = 0.2
-_RIVALS_ALLOWED = 0.15
-_FEWEST_RIVALS = 5
+# Two clusters of one individual are a type if their centres have this cosine, seen from the middle
+# of the population. A much smaller cluster holds distant or overlapped songs, and needs less.
+LEAST_COSINE = 0.6
+LEAST_COSINE_OF_SMALL = 0.2
+_SMALL = 0.25
+# A true type is no more like its singer's other types than like anyone else's.
+RIVALS_ALLOWED = 0.15
 
 
-def variants(unit: Array, clusters: Labels, owners: Labels) -> Labels:
-    """Rows of a clip of a small cluster, and a clip of the large one that it belongs with.
-
-    A true rare type is no more like its singer's other types than like anyone else's. Distant or
-    overlapped songs still resemble their own type more than nearly all those of other individuals.
-    """
+def with_variants_joined(unit: Array, clusters: Labels, owners: Labels) -> Labels:
+    """`unit` is centred on the whole population, and no cluster has clips of two owners."""
     numbers, firsts, sizes = np.unique(clusters, return_index=True, return_counts=True)
     firsts, sizes = firsts[numbers != NOISE], sizes[numbers != NOISE]
     means, owner = unit_rows(centres(unit, clusters)), owners[firsts]
-    pairs = [np.empty((0, 2), dtype=np.intp)]
+    places = np.arange(len(means))
+    hosts = places.copy()
     for block in blocks(len(means), 4 * len(means)):
         cosines, own = means[block] @ means.T, owner[block, None] == owner
-        hosts = np.where(own & (sizes[block, None] <= _MOST_SHARE * sizes), cosines, -1)
-        best, rivals = hosts.max(axis=1), (~own).sum(axis=1)
-        nearer = (~own & (cosines > best[:, None])).sum(axis=1)
-        joined = (best > _LEAST_COSINE) & (rivals >= _FEWEST_RIVALS)
-        joined &= nearer <= _RIVALS_ALLOWED * rivals
-        pairs.append(np.column_stack([firsts[block], firsts[hosts.argmax(axis=1)]])[joined])
-    return np.vstack(pairs)
+        least = np.where(sizes[block, None] <= _SMALL * sizes, LEAST_COSINE_OF_SMALL, LEAST_COSINE)
+        may_host = own & (sizes[block, None] <= sizes) & (places[block, None] != places)
+        alike = np.where(may_host & (cosines > least), cosines, -np.inf)
+        nearer = (~own & (cosines > alike.max(axis=1, keepdims=True))).sum(axis=1)
+        joined = nearer <= RIVALS_ALLOWED * (~own).sum(axis=1)
+        hosts[block] = np.where(joined, alike.argmax(axis=1), places[block])
+    graph = coo_array((np.ones(len(hosts)), (places, hosts)), shape=(len(hosts),) * 2)
+    return np.append(connected_components(graph, directed=False)[1], NOISE)[clusters]

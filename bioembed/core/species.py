@@ -59,7 +59,7 @@ class Species:
     max_duration_s: float | None = None
     labels: LabelScope = "shared"
     time_expansion: int | float = 1  # a whole number stays one when it is read from a file
-    embedder: str = "lagcov"
+    embedder: str = "blend"
     min_cluster_size: int = 5
     min_samples: int = 3
     cluster_selection_epsilon: float = 0.1
@@ -131,6 +131,4 @@ class Species:
 
 
 GENERIC = Species(name="generic", summary="Any animal: follows the recordings' commonest rate")
-AUTO = Species(
-    name="auto", summary="Any animal: band and window are measured from the clips", embedder="blend"
-)
+AUTO = Species(name="auto", summary="Any animal: band and window are measured from the clips")

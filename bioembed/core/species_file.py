@@ -7,13 +7,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from bioembed._util.files import check_format, digest, require_writable, write_text
+from bioembed._util.files import check_format, write_text
+from bioembed._util.output import begins_with, output_files
 from bioembed.core import registry
 from bioembed.core.options import convert
 from bioembed.core.species import HEARD, Species
 from bioembed.errors import InputError, unknown_name
 
 FORMAT = 1
+_HEADING = "# Measured by `--species auto`"
 
 
 def as_species(species: str | os.PathLike[str] | Species) -> Species:
@@ -45,22 +47,15 @@ def read_species(path: Path) -> Species:
         raise InputError(f"{path}: {error}") from error
 
 
-def save_species(species: Species, path: Path) -> bool:
-    """Write a measured profile, unless that would replace a file that someone has edited."""
-    if path.exists():
-        first, _, rest = path.read_text("utf-8", "replace").partition("\n")
-        if first != _heading(rest):
-            return False
+def save_species(species: Species, path: Path) -> None:
+    """Write a measured profile. A file that someone has edited stays, and this goes beside it."""
     settings = {name: getattr(species, name) for name in ("name", *HEARD, "embedder")}
-    lines = (f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
-    text = f"format = {FORMAT}\n{''.join(lines)}"
-    require_writable(path.parent)
-    write_text(path, f"{_heading(text)}\n{text}")
-    return True
-
-
-def _heading(text: str) -> str:
-    return f"# Measured by `--species auto` ({digest(text)[:8]}). n_fft and hop are in samples."
+    lines = "".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
+    text = f"{_HEADING}. n_fft and hop are in samples.\nformat = {FORMAT}\n{lines}"
+    ours = begins_with(_HEADING.encode())
+    output = output_files("species", path.parent, others=(path.name,), looks_ours=ours)
+    with output.writing() as scratch:
+        write_text(scratch / path.name, text)
 
 
 def _species(name: str, written: dict[str, Any]) -> Species:

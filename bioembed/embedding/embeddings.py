@@ -63,6 +63,12 @@ class Embeddings:
         )
         return typed(clips[[ours, *clips.columns.drop(ours)]])
 
+    @property
+    def fit(self) -> str | None:
+        """Names what a learner learnt. Vectors of two fits cannot be compared."""
+        model = self.about.get("weights", {}).get("model")
+        return str(model)[:12] if model else None
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the format that the suffix names."""
         target = Path(path)

@@ -9,6 +9,7 @@ from bioembed.audio.waveforms import Waveforms
 from bioembed.core.species import Species
 from bioembed.tables.clips import Item
 from bioembed.tables.dataset import Dataset
+from bioembed.tables.screening import in_order_of_sound
 from bioembed.tables.splits import individuals_of
 
 
@@ -25,11 +26,11 @@ class TrainingSet:
 
 
 def training_set(data: Dataset, usable: Sequence[Item]) -> TrainingSet:
-    """Clips go in by digest, since their order may tell their labels."""
-    audios = {item.audio.key: item.audio for item in usable}
+    """Clips go in by their sound, since their order may tell their labels."""
+    audios = [item.audio for item in usable]
     return TrainingSet(
-        keys=sorted(audios),
-        waveforms=partial(Waveforms, [audios[key] for key in sorted(audios)]),
+        keys=sorted({audio.key for audio in audios}),
+        waveforms=partial(Waveforms, in_order_of_sound(audios)),
         species=data.species,
         source=data.source,
         individuals=individuals_of(usable),

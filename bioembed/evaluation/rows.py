@@ -96,8 +96,7 @@ def _sorted(val: Array, test: Array, plan: Plan, row: Row) -> tuple[Trial, Row]:
         clusterer = tune(val, plan.val, protocol)
     else:
         clusterer = protocol.clusterer or oracle(test, plan.test, protocol)
-    calibrated = row.fitted_on_scored_clips and bool(row.weights.get("calibrated"))
-    found = clusterings(test, clusterer, protocol.seeds(), calibrated=calibrated)
+    found = clusterings(test, clusterer, protocol.seeds())
     trial = replace(plan.test, clusterings=found)
     return trial, replace(
         row,

@@ -1,7 +1,6 @@
 """One embedder's clusters under several seeds."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from bioembed._util.array_cache import array_digest, cached_array
@@ -14,25 +13,20 @@ from bioembed.clustering.projection import project
 from bioembed.clustering.protocol import Clusterer, Hints
 
 
-def clusterings(
-    vectors: Array, clusterer: Clusterer, seeds: Sequence[int], *, calibrated: bool = False
-) -> tuple[Labels, ...]:
+def clusterings(vectors: Array, clusterer: Clusterer, seeds: Sequence[int]) -> tuple[Labels, ...]:
     """The clips' clusters under each seed."""
     if isinstance(clusterer, UmapHdbscan):  # its seeds share one search for neighbours
         projections = project(unit_rows(vectors) if clusterer.unit_length else vectors, seeds)
         return tuple(cluster_labels(each, clusterer.settings) for each in projections)
     if isinstance(clusterer, DefaultClusterer):  # a user's own may hold any state, and is not kept
-        clusterer = replace(clusterer, with_stability=False)
-        key = array_digest(vectors), repr(clusterer), calibrated
+        key = array_digest(vectors), repr(clusterer)
         return tuple(
-            cached_array(
-                partial(_sorted, clusterer, vectors, seed, calibrated), "default", key, seed
-            )
+            cached_array(partial(_sorted, clusterer, vectors, seed), "default", key, seed)
             for seed in seeds
         )
-    return tuple(_sorted(clusterer, vectors, seed, calibrated) for seed in seeds)
+    return tuple(_sorted(clusterer, vectors, seed) for seed in seeds)
 
 
-def _sorted(clusterer: Clusterer, vectors: Array, seed: int, calibrated: bool) -> Labels:
+def _sorted(clusterer: Clusterer, vectors: Array, seed: int) -> Labels:
     # Nothing more is hinted: who made a clip may be the very thing that its label says.
-    return sorted_by(clusterer, vectors, seed, Hints(calibrated=calibrated)).clusters
+    return sorted_by(clusterer, vectors, seed, Hints()).clusters

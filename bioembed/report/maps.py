@@ -8,7 +8,8 @@ from bioembed._util.array_cache import array_digest, cached_array
 from bioembed._util.arrays import Array, distinct_rows, unit_rows
 from bioembed.clustering.labels import Labels
 from bioembed.clustering.projection import FEWEST_CLIPS, project
-from bioembed.vectors.neighbours import principal_components
+from bioembed.vectors.axes import principal_axes
+from bioembed.vectors.neighbours import nearest
 
 MOST_FOR_TSNE = 3000
 PERPLEXITY = 30
@@ -31,7 +32,7 @@ def map_of(vectors: Array, seed: int) -> tuple[str, Array]:
     centred = rows - rows.mean(axis=0)
     if len(rows) < FEWEST_CLIPS or rows.shape[1] < 2:
         padded = np.pad(centred, ((0, max(2 - len(rows), 0)), (0, 2)))
-        return "PCA", principal_components(padded, 2)[place]
+        return "PCA", _components(padded, 2)[place]
     settings = array_digest(rows), seed, PERPLEXITY, _COMPONENTS, _ITERATIONS
     return "t-SNE", cached_array(lambda: _tsne(centred, seed), "t-sne", settings)[place]
 
@@ -40,13 +41,10 @@ class QuickMap:
     """t-SNE of some landmarks. Any other clip lies between the landmarks that it is most like."""
 
     def __init__(self, unit: Array, seed: int) -> None:
-        from sklearn.utils.extmath import randomized_svd
-
         rows, _ = distinct_rows(unit)
         self._mean = rows.mean(axis=0)
         centred = rows - self._mean
-        axes = randomized_svd(centred, min(_COMPONENTS, *centred.shape), random_state=0)[2]
-        self._axes, self._seed = axes.T, seed
+        self._axes, self._seed = principal_axes(centred, _COMPONENTS)[0], seed
         self._landmarks = reduced = centred @ self._axes
         self.method = "t-SNE" if min(len(rows) / FEWEST_CLIPS, rows.shape[1] / 2) >= 1 else "PCA"
         if self.method == "PCA":
@@ -58,12 +56,9 @@ class QuickMap:
 
     def place(self, unit: Array) -> Array:
         """Points from about 0 to 100."""
-        from sklearn.neighbors import NearestNeighbors
-
-        search = NearestNeighbors(n_neighbors=min(4, len(self._landmarks)), algorithm="brute")
         reduced = unit @ self._axes - self._mean @ self._axes
-        distances, nearest = search.fit(self._landmarks).kneighbors(reduced)
-        around = self._points[nearest]
+        places, distances = nearest(reduced, self._landmarks, min(4, len(self._landmarks)))
+        around = self._points[places]
         # A neighbour from another part of the map would pull the clip into the gap between them.
         beside = np.linalg.norm(around - around[:, :1], axis=2) < _BESIDE
         weights = beside / np.square(distances + 1e-6)
@@ -72,6 +67,10 @@ class QuickMap:
         scatter = np.random.RandomState(self._seed).normal(0, 0.25, points.shape)
         placed: Array = (points + scatter * (distances[:, :1] > 1e-3)).astype(np.float32)
         return placed
+
+
+def _components(centred: Array, count: int) -> Array:
+    return centred @ principal_axes(centred, count)[0]
 
 
 def _tsne(centred: Array, seed: int, *, quick: bool = False) -> Array:
@@ -84,5 +83,5 @@ def _tsne(centred: Array, seed: int, *, quick: bool = False) -> Array:
         random_state=seed,
     )
     with warnings.catch_warnings(action="ignore"):
-        points: Array = tsne.fit_transform(principal_components(centred, _COMPONENTS))
+        points: Array = tsne.fit_transform(_components(centred, _COMPONENTS))
     return points

@@ -1,5 +1,6 @@
-"""Find the clips that cannot be used. Only decoding shows silence and NaN samples."""
+"""What only decoding shows: which clips are silent or damaged, and which are the same sound."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 
@@ -21,21 +22,39 @@ def screen(
     items: Sequence[Item], threads: int = 4, *, trust_cache: bool = True
 ) -> tuple[list[Item], list[Skipped]]:
     """The usable clips, and the others. A check of the user's files trusts no cache."""
-    audios = {item.audio.key: item.audio for item in items}
-    # A cache of empty vectors: the clips that are known to decode to usable sound.
-    name = digest("usable", own_code("audio")) if trust_cache else None
-    with closing(VectorCache(name)) as usable:
-        known = usable.holds(list(audios))
-        new = [audio for key, audio in audios.items() if key not in known]
-        problems = {}
-        with progress("Checking clips", len(new)) as advance:
-            for audio, problem in zip(new, ahead(_problem, new, threads, _share), strict=True):
-                if problem:
-                    problems[audio.key] = problem
-                advance()
-        passed = [audio.key for audio in new if audio.key not in problems]
-        usable.write(passed, np.empty((len(passed), 0), np.float32), 0.0)
+    _, problems = _examined([item.audio for item in items], threads, trust_cache=trust_cache)
     return without_problems(items, problems)
+
+
+def in_order_of_sound(audios: Sequence[Audio], threads: int = 4) -> list[Audio]:
+    """Each usable sound once, in an order that no file's name, place or encoding can change."""
+    digests, _ = _examined(audios, threads)
+    by_digest = {digests[audio.key]: audio for audio in audios if audio.key in digests}
+    return [by_digest[each] for each in sorted(by_digest)]
+
+
+def _examined(
+    audios: Sequence[Audio], threads: int, *, trust_cache: bool = True
+) -> tuple[dict[str, bytes], dict[str, str]]:
+    """By key, a digest of each usable clip's samples, and what is wrong with each other one."""
+    by_key, problems = {audio.key: audio for audio in audios}, {}
+    # The cache holds each digest as a vector of its bytes.
+    with closing(
+        VectorCache(digest("sounds", own_code("audio")) if trust_cache else None)
+    ) as cache:
+        known = cache.holds(list(by_key))
+        digests = {key: row.astype(np.uint8).tobytes() for key, row, _ in cache.read(list(known))}
+        new = [audio for key, audio in by_key.items() if key not in digests]
+        with progress("Checking clips", len(new)) as advance:
+            for audio, found in zip(new, ahead(_examine, new, threads, _share), strict=True):
+                if isinstance(found, bytes):
+                    digests[audio.key] = found
+                else:
+                    problems[audio.key] = found
+                advance()
+        passed = [audio.key for audio in new if audio.key in digests]
+        cache.write(passed, np.array([list(digests[key]) for key in passed], np.float32), 0.0)
+    return digests, problems
 
 
 def without_problems(
@@ -63,9 +82,8 @@ def _share(audio: Audio) -> float:
     return (audio.stop - audio.start) / MOST_SAMPLES_IN_FLIGHT
 
 
-def _problem(audio: Audio) -> str:
+def _examine(audio: Audio) -> bytes | str:
     try:
-        waveform_of(audio)
+        return hashlib.sha256(b"%d %b" % (audio.sample_rate, waveform_of(audio).data)).digest()[:8]
     except UnusableAudio as problem:
         return str(problem)
-    return ""

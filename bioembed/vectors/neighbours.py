@@ -1,26 +1,15 @@
-"""Each row's nearest neighbours."""
-
-from typing import NamedTuple
+"""Each row's nearest neighbours, by one exact search in bounded memory."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array, blocks
-from bioembed.vectors.compiled import compiled_once
 
-_MOST_ROWS_SEARCHED_EXACTLY = 25_000
-# A wider search than is asked for finds more of the true neighbours.
-_FEWEST_SEARCHED_FOR = 30
+# For each row, the places of its neighbours, nearest first, and their cosines or distances.
+Neighbours = tuple[NDArray[np.intp], Array]
 
 
-class Graph(NamedTuple):
-    """For each row, its neighbours and their Euclidean distances: itself, then the nearest."""
-
-    indices: NDArray[np.int32]
-    distances: Array
-
-
-def most_alike(unit: Array, others: Array, count: int) -> tuple[NDArray[np.intp], Array]:
+def most_alike(unit: Array, others: Array, count: int) -> Neighbours:
     """For each row, the places of the `count` others with the highest cosines, and those."""
     places, cosines = [], []
     for block in blocks(len(unit), 4 * len(others)):
@@ -32,50 +21,22 @@ def most_alike(unit: Array, others: Array, count: int) -> tuple[NDArray[np.intp]
     return np.concatenate(places), np.concatenate(cosines)
 
 
-def nearest_neighbours(vectors: Array, count: int) -> Graph:
-    """Exact up to 25,000 rows. Beyond, nearly exact, by nearest-neighbour descent."""
-    centred = vectors - vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
-    scale = max(float(centred.max()), -float(centred.min()), 1e-30)
-    centred /= np.float32(scale)
-    search = _exactly if len(centred) <= _MOST_ROWS_SEARCHED_EXACTLY else _by_descent
-    indices, distances = _itself_first(search(centred, count))
-    return Graph(indices.astype(np.int32), (distances * scale).astype(np.float32))
+def nearest(rows: Array, others: Array, count: int) -> Neighbours:
+    """The same by Euclidean distance, for rows of any length."""
+    mean = others.mean(axis=0, dtype=np.float64).astype(np.float32)
+    scale = np.float32(max(np.ptp(others, axis=0).max(), 1e-30))
+    rows, others = (np.pad((each - mean) / scale, ((0, 0), (0, 1))) for each in (rows, others))
+    # The nearest y to x has the highest x.y - y.y / 2, which one more column makes a product.
+    rows[:, -1], others[:, -1] = 1, -np.einsum("ij,ij->i", others, others) / 2
+    places = most_alike(rows, others, count)[0]
+    distances = [np.linalg.norm(rows[:, :-1] - others[rank, :-1], axis=1) for rank in places.T]
+    return places, np.column_stack(distances) * scale
 
 
-def principal_components(centred: Array, count: int) -> Array:
-    """Each row's first `count` components. The axes come from at most 4,000 rows."""
-    if centred.shape[1] <= count:
-        return centred
-    from sklearn.utils.extmath import randomized_svd
-
-    *_, axes = randomized_svd(centred[:: -(-len(centred) // 4000)], count, random_state=0)
-    components: Array = centred @ axes.T
-    return components
-
-
-def _exactly(rows: Array, count: int) -> Graph:
-    from sklearn.neighbors import NearestNeighbors
-
-    search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(rows)
-    distances, indices = search.kneighbors(rows)
-    return Graph(indices, distances)
-
-
-def _by_descent(rows: Array, count: int) -> Graph:
-    with compiled_once():
-        from pynndescent import NNDescent
-
-        # One thread, because the result depends on their number.
-        search = NNDescent(
-            rows, n_neighbors=max(count, _FEWEST_SEARCHED_FOR), random_state=0, n_jobs=1
-        )
-    indices, distances = search.neighbor_graph
-    return Graph(indices[:, :count], distances[:, :count])
-
-
-def _itself_first(graph: Graph) -> Graph:
-    """Neither search promises that: a row's copies are as near to it as it is itself."""
-    own = np.arange(len(graph.indices))[:, None]
-    others = np.argsort(graph.indices == own, axis=1, kind="stable")[:, :-1]
-    indices, distances = (np.take_along_axis(part, others, axis=1) for part in graph)
-    return Graph(np.hstack([own, indices]), np.pad(distances, ((0, 0), (1, 0))))
+def neighbour_graph(rows: Array, count: int) -> Neighbours:
+    """`nearest` among the rows themselves, each before its copies, as UMAP wants it."""
+    places, distances = nearest(rows, rows, count)
+    own = np.arange(len(rows))[:, None]
+    others = np.argsort(np.where(places == own, np.inf, distances), axis=1, kind="stable")[:, :-1]
+    places, distances = (np.take_along_axis(each, others, 1) for each in (places, distances))
+    return np.hstack([own, places]), np.pad(distances, ((0, 0), (1, 0)))

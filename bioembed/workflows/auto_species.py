@@ -13,12 +13,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import next_fast_len, rfft
+from scipy.fft import next_fast_len
 
 from bioembed._util.limits import LEAST_SAMPLE_RATE
 from bioembed._util.threads import ahead
+from bioembed.audio.band import FrequencyRange, frequency_range
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.expansion import expansion_for, expansion_text
 from bioembed.audio.files import UnusableAudio
@@ -27,6 +27,7 @@ from bioembed.core.species import AUTO, Species
 from bioembed.core.species_file import save_species
 from bioembed.tables.clips import Item
 from bioembed.tables.dataset import Dataset
+from bioembed.tables.screening import in_order_of_sound
 
 log = logging.getLogger("bioembed")
 
@@ -38,8 +39,6 @@ _FRAMES_IN_A_CLIP = 64
 # In periods of the band's centre. At 4 kHz they are 10 ms and 8 ms.
 _LONGEST_HOP = 40
 _SHORTEST_WINDOW = 32
-# In steady noise, a bin's 97th percentile is 3.5 times its 25th.
-_ABOVE_NOISE = 4.5
 _NARROWEST_BAND = 3.0
 _WIDEST_BAND = 60.0
 
@@ -79,22 +78,18 @@ def announce_species(data: Dataset) -> None:
 
 def save_measured(data: Dataset, file: Path) -> None:
     """For editing. It follows a run's results, so that a failed run leaves the earlier pair."""
-    if data.species_choice != "measured":
-        return
-    if save_species(data.species, file):
+    if data.species_choice == "measured":
+        save_species(data.species, file)
         log.info("To change that, edit %s and give it as --species.", file)
-    else:
-        log.warning(
-            "%s has been edited, and is left as it is. Give it as --species to use it.", file
-        )
 
 
 def measured_species(items: Sequence[Item], unmeasured: Species) -> Species:
-    """`unmeasured` with every sound setting filled in. The order of the clips plays no part."""
-    audios = sorted((item.audio for item in items), key=lambda audio: audio.key)
+    """`unmeasured` with every sound setting filled in. Only the decoded sounds play a part."""
+    audios = [item.audio for item in items]
     rates = Counter(audio.sample_rate for audio in audios)
     ceiling = 0.45 * min(rates)  # resamplers and recorders dull what lies above
-    ranges = np.array([*filter(None, ahead(_range_of, audios[:_CLIPS_MEASURED], 2))])
+    some = in_order_of_sound([_middle(audio) for audio in audios])[:_CLIPS_MEASURED]
+    ranges = np.array([*filter(None, ahead(_range_of, some, 2))])
     if not len(ranges):
         ranges = np.array([[ceiling / 30, ceiling / 5, ceiling, 0]])
     bottom, top = _band_of(ranges, ceiling)
@@ -133,30 +128,18 @@ def _band_of(ranges: NDArray[np.float64], ceiling: float) -> tuple[float, float]
     return np.clip(bottom, top / _WIDEST_BAND, top / _NARROWEST_BAND), top
 
 
-def _range_of(audio: Audio) -> tuple[float, ...]:
-    """The lowest, middle and highest frequency of what stands out in a clip, if anything does,
-    and the lowest that could be told."""
-    start = max(audio.start, (audio.start + audio.stop - _MOST_SAMPLES) // 2)
-    if start > audio.start:
-        audio = replace(audio, start=start, stop=start + _MOST_SAMPLES, key=f"{audio.key} middle")
+def _middle(audio: Audio) -> Audio:
+    start = (audio.start + audio.stop - _MOST_SAMPLES) // 2
+    if start <= audio.start:
+        return audio
+    return replace(audio, start=start, stop=start + _MOST_SAMPLES, key=f"{audio.key} middle")
+
+
+def _range_of(audio: Audio) -> FrequencyRange | None:
     try:
-        waveform = waveform_of(audio)
+        return frequency_range(waveform_of(audio), audio.sample_rate)
     except UnusableAudio:
-        return ()
-    size = 1 << int(np.clip(np.log2(len(waveform) / 32), 7, 15))
-    if len(waveform) < size:
-        return ()
-    waveform = (waveform - waveform.mean()) / np.abs(waveform).max()
-    frames = sliding_window_view(waveform, size)[:: size // 2]
-    magnitudes = np.abs(rfft(frames * np.hanning(size).astype(np.float32)))[:, 1:]
-    quiet, loud = np.quantile(magnitudes, [0.25, 0.97], axis=0)
-    excess = np.square(np.maximum(loud - _ABOVE_NOISE * quiet, 0))
-    # A sound that fills its clip has no background to rise above, and is known by its power alone.
-    if excess.sum() < 0.02 * np.square(loud).sum() and excess.max() < 1e-3 * loud.max() ** 2:
-        excess = np.square(loud)
-    hertz = np.fft.rfftfreq(size, 1 / audio.sample_rate)[1:]
-    places = np.searchsorted(np.cumsum(excess), np.array([0.03, 0.5, 0.97]) * excess.sum())
-    return (*hertz[places.clip(max=len(hertz) - 1)].tolist(), hertz[0])
+        return None
 
 
 def _rounded(hertz: float) -> float:

@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from bioembed._util.files import require_writable
 from bioembed._util.progress import progress
 from bioembed.audio.waveforms import decoding_once
 from bioembed.clustering.protocol import Clusterer
@@ -30,7 +29,7 @@ from bioembed.evaluation.rows import Outcome, compared_with_best, failed_outcome
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.task import Tasks, named_tasks
 from bioembed.evaluation.tasks.types import site_floor
-from bioembed.report.bench_files import report_key, write_results
+from bioembed.report.bench_files import bench_output, report_key, write_results
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.dataset_spec import DatasetSpec
 from bioembed.tables.screening import screen
@@ -86,7 +85,7 @@ def bench(
     asked = named_tasks(tasks)
     named, outcomes = check_choices(embedders, options or {}, clustering, precision)
     if out is not None:
-        require_writable(Path(out))
+        bench_output(Path(out)).check()
 
     dataset = as_dataset(data)
     if not any(task.reads_labels for task in asked.values()):

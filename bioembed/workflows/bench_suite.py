@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bioembed._util.files import require_writable
 from bioembed.clustering.protocol import Clusterer
 from bioembed.core import registry
 from bioembed.core.embedder import EmbedderSpec
@@ -24,6 +23,7 @@ from bioembed.evaluation.requirements import Embedders
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.suite import SetOutcome, SuiteResults
 from bioembed.evaluation.task import Tasks, named_tasks
+from bioembed.report.bench_files import bench_output
 from bioembed.report.suite_files import write_suite
 from bioembed.tables.splits import SplitBy, check_seed
 from bioembed.workflows.bench import bench, check_choices
@@ -75,7 +75,7 @@ def bench_suite(
     if peer is not None and peer not in named:
         raise unknown_name("peer", peer, named)
     if out is not None:
-        require_writable(Path(out))
+        bench_output(Path(out)).check()
 
     given = {
         "tasks": tasks,

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
@@ -19,10 +20,15 @@ from bioembed.errors import InputError
 from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Item
 from bioembed.tables.dataset import Dataset
-from bioembed.workflows.auto_species import SPECIES_FILE, announce_species, save_measured
+from bioembed.workflows.auto_species import (
+    SPECIES_FILE,
+    announce_species,
+    measured_unless_named,
+    save_measured,
+)
 from bioembed.workflows.band_warning import warn_of_band
 from bioembed.workflows.load_data import Data, as_dataset, nothing_usable, warn_of_skipped
-from bioembed.workflows.train import ready_model
+from bioembed.workflows.train import model_output, ready_model
 
 log = logging.getLogger("bioembed")
 
@@ -41,8 +47,10 @@ def embed(
 ) -> Embeddings:
     """One row for each usable clip, in input order, also saved to `out` if that is given.
 
-    `embedder` defaults to the species' own. A learner with no `weights` option is first trained
-    as `train` would train it.
+    `embedder` defaults to the species' own, which is `blend` unless a profile names another. A
+    learner with no `weights` option is first trained as `train` would train it. Its vectors
+    compare only with those of the same `Embeddings.fit`, which is saved as the folder `OUT.fit`:
+    give that as `weights` to embed more clips alike.
     """
     if embedder is not None:
         single_request(embedder, options)  # a misspelt name should not wait for the files to open
@@ -50,12 +58,33 @@ def embed(
     if out is not None:
         check_destination(Path(out))
     dataset = as_dataset(data)
+    request = single_request(embedder or dataset.species.embedder, options)
+    fit = None if out is None or not needs_training(request) else fit_folder(Path(out))
+    if fit:
+        model_output(fit).check()
+    if needs_training(request) and request.spec.fits_every_clip:
+        dataset = measured_unless_named(dataset)
     announce_species(dataset)
-    _, embeddings, _ = embed_dataset(dataset, embedder, options, seed, resources)
+    _, embeddings, model = embed_dataset(dataset, embedder, options, seed, resources)
     if out is not None:
         embeddings.save(out)
         save_measured(dataset, Path(out).with_suffix(f".{SPECIES_FILE}"))
+    if needs_training(request):
+        remedy = f"train {request.name} with `bioembed train`, and give that as its weights"
+        if fit and model.folder and model.folder.exists():
+            with model_output(fit).writing() as scratch:
+                shutil.copytree(model.folder, scratch / fit.name)
+            remedy = f"add --set {request.name}.weights={fit}"
+        log.warning(
+            "%s was fitted to these clips (fit %s), so these vectors cannot be compared or pooled "
+            "with those of another run. To embed more clips alike, %s.",
+            *(request.name, embeddings.fit, remedy),
+        )
     return embeddings
+
+
+def fit_folder(vectors: Path) -> Path:
+    return vectors.with_name(f"{vectors.name}.fit")
 
 
 def embed_dataset(

@@ -7,8 +7,8 @@ import numpy as np
 
 from bioembed._util.arrays import Array
 from bioembed._util.text import counted
-from bioembed.clustering.default import FEWEST_CLIPS
 from bioembed.clustering.named import sorted_by
+from bioembed.clustering.partition import FEWEST_CLIPS
 from bioembed.clustering.protocol import Clusterer, Grouping, Hints
 from bioembed.embedding.embeddings import Embeddings
 from bioembed.errors import InputError
@@ -23,7 +23,7 @@ _FEW_CLIPS = 50
 
 def long_enough(data: Dataset) -> Dataset:
     items, short = without_short(data.items, data.species)
-    return replace(data, items=tuple(items), skipped=(*data.skipped, *short))
+    return replace(data.with_items(items), skipped=(*data.skipped, *short))
 
 
 def without_zero_vectors(items: list[Item], made: Embeddings) -> tuple[list[Item], Embeddings]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
 
-from bioembed._util.output import output_files
+from bioembed._util.output import Output, output_files
 from bioembed.audio.waveforms import decoding_once
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.registry import list_embedders
@@ -68,14 +68,15 @@ def train(
     check_seed(seed)
     resources = Resources(device, jobs, precision)
     target = Path(out).expanduser().resolve()
-    output = output_files("train", target.parent, target.name, looks_ours=_holds_only_a_model)
+    output = model_output(target)
     output.check()
     dataset = as_dataset(data)
     request = single_request(embedder, options, dataset.spec, precision)
     with decoding_once():
         items, skipped = _training_items(dataset, on, split_by, seed, resources)
         warn_of_skipped([*dataset.skipped, *skipped])
-        if dataset.species_choice == "measured" and items:
+        unnamed = dataset.species_choice == "default" and request.spec.fits_every_clip
+        if items and (unnamed or dataset.species_choice == "measured"):
             dataset = measured(dataset, items)
         announce_species(dataset)
         warn_of_band(dataset)
@@ -84,6 +85,10 @@ def train(
             shutil.copytree(folder, scratch / target.name)
     save_measured(dataset, target.with_name(f"{target.name}.{SPECIES_FILE}"))
     return target
+
+
+def model_output(folder: Path) -> Output:
+    return output_files("train", folder.parent, folder.name, looks_ours=_holds_only_a_model)
 
 
 def _holds_only_a_model(folder: Path) -> bool:

@@ -38,7 +38,6 @@ ZEBRA_FINCH = Species(
     min_duration_s=0.01,
     max_duration_s=30,
     labels="shared",
-    embedder="spectrogram",
     song_gap_s=0.03,
     min_song_s=0.02,
 )
@@ -55,7 +54,6 @@ BENGALESE_FINCH = Species(
     min_duration_s=0.005,
     max_duration_s=1,
     labels="per-individual",
-    embedder="spectrogram",
     song_gap_s=0.004,
     min_song_s=0.015,
     unit="note",

@@ -59,10 +59,7 @@ BLEND = EmbedderSpec(
     options=BlendOptions,
     learns=True,
     fits_every_clip=True,
-    other_code=(
-        "bioembed.clustering.sharpening",
-        "bioembed_drl.base.embedder",
-        "bioembed_spectral",
-    ),
+    version="2",
+    other_code=("bioembed_drl", "bioembed_spectral"),
     other_embedders=other_embedders,
 )

@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 import soxr
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
 from threadpoolctl import ThreadpoolController
 
 from bioembed import BioembedError, Context, InputError, Learner, TrainingRun, load_embedder
 from bioembed.plugin import log_mel, rows_of_clips, side_by_side
 from bioembed_blend import BlendOptions, descriptors, other_embedders
-from bioembed_blend.mixture import Mixture, unit
+from bioembed_blend.mixture import Mixture, load_mixture, unit
 from bioembed_drl.base.embedder import DrlBase
 from bioembed_spectral.baselines import Array
 
@@ -59,7 +58,7 @@ class Blend:
     @property
     def identity(self) -> dict[str, object]:
         others = {name: getattr(other, "identity", None) for name, other in self._others.items()}
-        return {"calibrated": True, "parts": {"drl-base": self._base.identity, **others}}
+        return {"parts": {"drl-base": self._base.identity, **others}}
 
     def fit(self, audio: Sequence[Array], run: TrainingRun) -> None:
         for name, learner in self._learners.items():
@@ -83,17 +82,14 @@ class Blend:
             return mixture(self._parts(waveforms, keep=False))
 
     def save(self, folder: Path) -> None:
-        arrays = {
-            name: np.ascontiguousarray(each) for name, each in self._fitted().arrays().items()
-        }
-        (folder / _FILE).write_bytes(save(arrays, metadata={"format": "1"}))
+        self._fitted().save(folder / _FILE)
         for name, learner in self._learners.items():
             (folder / name).mkdir()
             learner.save(folder / name)
 
     def load(self, folder: Path) -> None:
         try:
-            self._mixture = Mixture.from_arrays(load_file(folder / _FILE), self._weights)
+            self._mixture = load_mixture(folder / _FILE, self._weights)
         except (OSError, KeyError, SafetensorError) as error:
             raise InputError(
                 f"{folder / _FILE} does not fit the options in its model.json ({error}). "

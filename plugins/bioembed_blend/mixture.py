@@ -1,19 +1,20 @@
-"""What `blend` learns from its parts' vectors, and how it applies that."""
+"""What `blend` learns from its parts' vectors, how it applies that, and how it is stored."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from pathlib import Path
 
 import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import load_file, save
 
-from bioembed.plugin import Sharpening
+from bioembed import InputError
+from bioembed.plugin import Sharpening, Whitening
 from bioembed_spectral.baselines import Array
 
 Parts = Mapping[str, Array]
 
-# `drl-base` was trained on known types, so its distances mean the same for every animal. Clips that
-# vary less than this in it are mostly of one type, and their differences are not blown up.
-_VARIANCE_OF_SEVERAL_TYPES = 0.31
-_YARDSTICK = "drl-base"
+_FORMAT = "2"
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,32 +23,54 @@ class Mixture:
 
     weights: Mapping[str, float]
     means: Parts
-    sharpening: Sharpening
+    whitening: Whitening
 
     @classmethod
     def fit(cls, parts: Parts, weights: Mapping[str, float]) -> "Mixture":
         means = {name: parts[name].mean(axis=0) for name in weights}
-        return cls(weights, means, Sharpening.fit(_joined(parts, means, weights)))
+        return cls(weights, means, Whitening.fit(_joined(parts, means, weights)))
 
     def __call__(self, parts: Parts) -> Array:
-        """Rows of unit length. Their last number is what the fitted clips all have in common."""
-        directions = self.sharpening(_joined(parts, self.means, self.weights))
+        """Rows of unit length."""
+        return self.whitening(_joined(parts, self.means, self.weights))
+
+    def save(self, file: Path, version: str = _FORMAT) -> None:
+        means = {f"mean of {name}": mean for name, mean in self.means.items()}
+        arrays = {k: np.ascontiguousarray(a) for k, a in (vars(self.whitening) | means).items()}
+        file.write_bytes(save(arrays, metadata={"format": version}))
+
+
+class _Format1(Mixture):
+    """It goes on giving the vectors that its projects hold: averaged with the fitted clips', and
+    with a last number that grows the less those clips vary in `drl-base`."""
+
+    def __call__(self, parts: Parts) -> Array:
+        directions = super().__call__(parts)
         own, common = np.ones((len(directions), 1), np.float32), 0.0
-        if _YARDSTICK in self.means:
-            mean = self.means[_YARDSTICK]
+        if (mean := self.means.get("drl-base")) is not None:
             variance = max(1 - float(mean @ mean), 0.02)
-            own = np.square(parts[_YARDSTICK] - mean).sum(axis=1, keepdims=True) / variance + 1e-3
-            common = max((_VARIANCE_OF_SEVERAL_TYPES / variance) ** 3 - 1, 0) ** 0.5
+            own = np.square(parts["drl-base"] - mean).sum(axis=1, keepdims=True) / variance + 1e-3
+            common = max((0.31 / variance) ** 3 - 1, 0) ** 0.5
         return unit(np.hstack([directions * own, np.full_like(own, common)]))
 
-    def arrays(self) -> dict[str, Array]:
-        own = {field.name: getattr(self.sharpening, field.name) for field in fields(Sharpening)}
-        return {**own, **{f"mean of {name}": mean for name, mean in self.means.items()}}
+    def save(self, file: Path, version: str = "1") -> None:
+        super().save(file, version)
 
-    @classmethod
-    def from_arrays(cls, arrays: Parts, weights: Mapping[str, float]) -> "Mixture":
-        means = {name: arrays[f"mean of {name}"] for name in weights}
-        return cls(weights, means, Sharpening(*(arrays[each.name] for each in fields(Sharpening))))
+
+_FORMATS: dict[str, tuple[type[Mixture], type[Whitening]]] = {
+    "1": (_Format1, Sharpening),
+    _FORMAT: (Mixture, Whitening),
+}
+
+
+def load_mixture(file: Path, weights: Mapping[str, float]) -> Mixture:
+    with safe_open(file, "numpy") as stored:
+        version = (stored.metadata() or {})["format"]
+    if version not in _FORMATS:
+        raise InputError(f"{file} is of format {version}, from a later bioembed. Upgrade it.")
+    arrays, (mixture, whitening) = load_file(file), _FORMATS[version]
+    means = {name: arrays[f"mean of {name}"] for name in weights}
+    return mixture(weights, means, whitening(*(arrays[each.name] for each in fields(whitening))))
 
 
 def unit(rows: Array) -> Array:

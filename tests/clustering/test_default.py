@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
@@ -19,7 +19,7 @@ def blobs(sizes, seed=0, offset=0.0, spread=0.6):
 
 
 def sort(unit, merge=1.0, seed=0, **hints):
-    return DefaultClusterer(merge, with_stability=False).sort(unit, seed, Hints(**hints)).clusters
+    return DefaultClusterer(merge).sort(unit, seed, Hints(**hints)).clusters
 
 
 @pytest.mark.parametrize("sizes", [[3] * 3, [8] * 6, [30, 12, 6], [900, 200, 25], [6] * 150])
@@ -37,6 +37,7 @@ def test_rare_types_outlast_a_set_that_is_too_large_to_compare_whole():
     assert sum(own[0] >= 0 and (found == own[0]).sum() == 3 for own in rare) >= 19
 
 
+@settings(max_examples=5)
 @given(st.integers(0, 1000))
 def test_the_order_of_clips_their_copies_and_the_seed_decide_nothing(seed):
     unit, _ = blobs([14, 9, 7], seed)

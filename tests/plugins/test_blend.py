@@ -1,6 +1,5 @@
 """`blend` and `drl-base`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +9,6 @@ import bioembed
 from bioembed._util.arrays import unit_rows
 from bioembed.testing import check_embedder
 from bioembed_drl.base.embedder import SHIPPED
-from bioembed_drl.base.pretraining import Pretraining, pretrain
-from support import read_json
 
 
 @pytest.mark.parametrize("name", ["blend", "drl-base"])
@@ -21,7 +18,7 @@ def test_they_pass_the_conformance_checks(name):
 
 def test_what_blend_fitted_is_applied_unchanged_to_later_clips(choir, empty_cache):
     data = bioembed.load_data(choir)
-    first, later = (replace(data, items=data.items[part]) for part in (slice(96), slice(90, 110)))
+    first, later = (data.with_items(data.items[part]) for part in (slice(96), slice(90, 110)))
     fitted = bioembed.embed(first, "blend")
     assert fitted.about["weights"]["trained_on_clips"] == 96
     model = bioembed.train("blend", first, "model", on="all")
@@ -29,6 +26,21 @@ def test_what_blend_fitted_is_applied_unchanged_to_later_clips(choir, empty_cach
     np.testing.assert_allclose(again[:6], fitted.vectors[90:], atol=1e-4)
     # The later clips are of a bird that it has not heard, and are not drawn to the known ones.
     assert (again[6:] @ fitted.vectors.T).max() < 0.9
+
+
+def test_embed_names_and_keeps_its_fit_so_that_more_clips_can_join(cli, choir):
+    def embedded(bird, out, *flags):
+        said = cli("embed", "--data", choir.parent / bird, "--out", out, *flags).stderr
+        return bioembed.load_embeddings(out), " ".join(said.split())
+
+    first, said = embedded("bird0", "a.npz")
+    assert f"(fit {first.fit})" in said
+    assert "--set blend.weights=a.npz.fit" in said
+    assert embedded("bird1", "b.npz")[0].fit != first.fit
+    more, said = embedded("bird1", "c.npz", "--set", "blend.weights=a.npz.fit")
+    assert (more.fit, "cannot be compared" in said) == (first.fit, False)
+    # Each clip has a vector of its own.
+    assert (first.vectors @ first.vectors.T - np.eye(len(first.ids))).max() < 0.9995
 
 
 @pytest.mark.parametrize("other", ["mel-stats", "vae"])
@@ -70,34 +82,3 @@ def test_drl_starts_from_drl_base_adapts_and_can_be_inspected(cli, choir):
     assert compact.shape[1] <= 32
     cli("drl", "inspect", model, "--data", choir.parent / "bird0", "--out", "views")
     assert Path("views/swap.png").exists()
-
-
-def test_a_short_pretraining_learns_and_its_weights_can_be_used(cli, choir):
-    losses = []
-    recipe = Pretraining(steps=30, encoders="both", types=12)
-    pretrain(recipe, Path("a.safetensors"), lambda _, terms: losses.append(terms["loss"]))
-    assert np.mean(losses[-10:]) < 0.8 * np.mean(losses[:5])
-    flags = "--data", choir.parent / "bird0", "--embedder", "drl-base", "--out", "v.csv"
-    cli("embed", *flags, "--set", "drl-base.weights=a.safetensors")
-    assert "not the shipped" in read_json("v.csv.json")["about"]["weights"]["note"]
-    Path("a.safetensors").write_text("no weights")
-    assert (
-        "Cannot use"
-        in cli("embed", *flags, "--set", "drl-base.weights=a.safetensors", status=1).stderr
-    )
-
-
-def test_pretraining_repeats_with_its_seed_also_after_a_kill(cli, monkeypatch):
-    def killed(step, terms):
-        if step == 1:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr("bioembed_drl.base.pretraining._STEPS_BETWEEN_CHECKPOINTS", 1)
-    with pytest.raises(KeyboardInterrupt):
-        pretrain(Pretraining(steps=2, encoders="local"), Path("b.safetensors"), killed)
-    vectors = []
-    for name in ("a.safetensors", "b.safetensors"):
-        cli("drl", "pretrain", "--steps", 2, "--encoders", "local", "--out", name)
-        model = bioembed.load_embedder("drl-base", options={"weights": name})
-        vectors.append(model.embed([np.sin(np.arange(9000, dtype=np.float32))]))
-    np.testing.assert_array_equal(*vectors)

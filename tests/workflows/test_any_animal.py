@@ -123,21 +123,35 @@ def test_copies_at_two_rates_are_sorted_by_type_and_not_by_rate(cli):
     assert "18 clips cannot hold the band of species 'great-tit'" in said
 
 
-def test_embed_keeps_its_default_and_a_named_species_its_embedder():
-    write_types("calls")
-    assert bioembed.embed("calls").about["species"]["name"] == "generic"
-    named = bioembed.cluster(bioembed.load_data("calls", species="generic"))
-    assert (named.about["embedder"], named.about["species"]["name"]) == ("lagcov", "generic")
+@pytest.mark.parametrize("species", [None, "generic", "zebra-finch", "great-tit"])
+def test_the_best_embedder_is_the_default_whatever_species_is_named(species):
+    types = write_types("calls")
+    data = bioembed.load_data("calls", species=species)
+    made, found = bioembed.embed(data), bioembed.cluster(data)
+    assert made.about["embedder"] == found.about["embedder"] == "blend"
+    assert made.about["species"]["name"] == (species or "auto")
+    np.testing.assert_allclose(made.vectors, found.vectors, atol=1e-6)
+    assert ami(types, found.clusters) == pytest.approx(1)
 
 
-def test_options_still_reach_the_embedder_that_they_are_for(cli):
+def test_an_embedder_that_is_not_fitted_hears_every_folder_alike():
     write_types("calls")
-    assert bioembed.cluster("calls", options={"compact": False}).about["embedder"] == "lagcov"
-    for name, setting in (("lagcov", "compact=false"), ("blend", "parts=picture")):
-        cli(
-            "cluster", "--data", "calls", "--set", f"{name}.{setting}", "--out", name, "--no-report"
-        )
-        assert read_json(f"{name}/clusters.json")["embedder"] == name
+    assert bioembed.embed("calls", "lagcov").about["species"]["name"] == "generic"
+
+
+def test_only_the_decoded_sound_counts(monkeypatch):
+    """Fewer clips are measured and fitted on than there are, so their choice must not differ."""
+    monkeypatch.setattr("bioembed.workflows.auto_species._CLIPS_MEASURED", 5)
+    monkeypatch.setattr("bioembed_blend.embedder._MOST_CLIPS_FITTED", 20)
+    rng, runs = np.random.default_rng(0), []
+    sounds = [(song(rng.uniform(1200, 2600), n) * 2**15).astype(np.int16) for n in range(40)]
+    for suffix, order in (("wav", np.arange(40)), ("flac", rng.permutation(40))):
+        Path(suffix).mkdir()
+        for name, number in enumerate(order):
+            soundfile.write(f"{suffix}/{name:02d}.{suffix}", sounds[number], RATE)
+        found = bioembed.cluster(suffix)
+        runs.append((found.about["species"], found.clusters[np.argsort(order)].tolist()))
+    assert runs[0] == runs[1]
 
 
 def test_held_out_clips_do_not_shape_the_profile(choir, tmp_path):
