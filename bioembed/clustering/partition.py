@@ -19,7 +19,7 @@ CAUTION = 1.0
 # There are several types if their silhouette exceeds that of one Gaussian cloud by this much.
 LEAST_GAP = 0.1
 # A cluster of the usual spread is divided again if its parts have this silhouette. A wider one
-# needs less, and a tighter one more: so much for each doubling.
+# needs less, and a tighter one more: so much for each doubling, from half the usual upwards.
 LEAST_SILHOUETTE = 0.5
 FOR_A_DOUBLING = 0.2
 
@@ -72,7 +72,7 @@ def _types(unit: Array) -> Labels:
         places = waiting.pop()
         if len(places) >= FEWEST_CLIPS:
             cut, spread = best_cut(unit[places], COMPANIONS), unit[places].var(axis=0).sum()
-            doublings = np.log2(max(spread, 1e-9) / max(first.spread, 1e-9))
+            doublings = np.log2(max(spread / max(first.spread, 1e-9), 0.5))
             if cut.silhouette + FOR_A_DOUBLING * doublings > LEAST_SILHOUETTE:
                 waiting += [places[part] for part in members_of(cut.clusters)]
                 continue

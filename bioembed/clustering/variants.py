@@ -13,8 +13,8 @@ from bioembed.clustering.labels import NOISE, Labels
 
 # Two clusters of one individual are a type if their centres have this cosine, seen from the middle
 # of the population. A much smaller cluster holds distant or overlapped songs, and needs less.
-LEAST_COSINE = 0.6
-LEAST_COSINE_OF_SMALL = 0.2
+LEAST_COSINE = 0.5
+LEAST_COSINE_OF_SMALL = 0.15
 _SMALL = 0.25
 # A true type is no more like its singer's other types than like anyone else's.
 RIVALS_ALLOWED = 0.15
@@ -26,12 +26,13 @@ def with_variants_joined(unit: Array, clusters: Labels, owners: Labels) -> Label
     firsts, sizes = firsts[numbers != NOISE], sizes[numbers != NOISE]
     means, owner = unit_rows(centres(unit, clusters)), owners[firsts]
     places = np.arange(len(means))
-    hosts = places.copy()
+    # Among few individuals, all the types of one are alike merely by being its own.
+    hosts, trust = places.copy(), (1 - 1 / len(np.unique(owner))) ** 2
     for block in blocks(len(means), 4 * len(means)):
         cosines, own = means[block] @ means.T, owner[block, None] == owner
         least = np.where(sizes[block, None] <= _SMALL * sizes, LEAST_COSINE_OF_SMALL, LEAST_COSINE)
         may_host = own & (sizes[block, None] <= sizes) & (places[block, None] != places)
-        alike = np.where(may_host & (cosines > least), cosines, -np.inf)
+        alike = np.where(may_host & (1 - cosines < trust * (1 - least)), cosines, -np.inf)
         nearer = (~own & (cosines > alike.max(axis=1, keepdims=True))).sum(axis=1)
         joined = nearer <= RIVALS_ALLOWED * (~own).sum(axis=1)
         hosts[block] = np.where(joined, alike.argmax(axis=1), places[block])
