@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 
 import bioembed
-from support import RATE, song, write_manifest
+from support import RATE, read_csv, song, write_manifest
 
 PITCHES = (2000, 3000, 4500)
 
@@ -56,3 +56,14 @@ def state_of(project):
 
 def sizes_of(project):
     return {each.name: each.clips for each in project.types()}
+
+
+def edit_table(path, change, target=None):
+    rows = read_csv(path)
+    return write_manifest(target or path, change(rows) or rows)
+
+
+def edit_text(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))

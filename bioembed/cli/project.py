@@ -31,6 +31,7 @@ def show(project: bioembed.Project) -> None:
     """List the types."""
     from bioembed.report.terminal import print_table
 
+    project.catch_up()
     types = project.types()
     lines = [
         [
@@ -139,7 +140,7 @@ def confirm(project: bioembed.Project, clips: Sequence[str], clear: bool) -> Non
 @with_project(edits=True)
 @click.option("--merge", type=float, help="Above 1 gives fewer clusters, below 1 more.")
 def recluster(project: bioembed.Project, merge: float | None) -> None:
-    """Cluster the unconfirmed clips again."""
+    """Cluster again what no person has placed, named, merged or split."""
     _done(project.recluster(merge))
     _say(f"The project has {counted(len(project.types()), 'type')}.")
 
@@ -148,7 +149,7 @@ def recluster(project: bioembed.Project, merge: float | None) -> None:
 @with_project(edits=True)
 @click.argument("merge", type=float)
 def cut(project: bioembed.Project, merge: float) -> None:
-    """Make the unconfirmed clusters coarser (MERGE above 1) or finer."""
+    """Make the clusters that no person has shaped coarser (MERGE above 1) or finer."""
     _done(project.cut(merge))
     _say(f"The project has {counted(len(project.types()), 'type')}.")
 
@@ -172,13 +173,14 @@ def redo(project: bioembed.Project) -> None:
 @project.command("import")
 @with_project(edits=True, embeds=True)
 @click.argument("table", required=False, type=click.Path(path_type=Path))
-def import_(project: bioembed.Project, table: Path | None) -> None:
+@click.option("--overrule", is_flag=True, help="Let the table win over decisions in the project.")
+def import_(project: bioembed.Project, table: Path | None, overrule: bool) -> None:
     """Take in a hand-edited table as an edit.
 
-    TABLE is a clusters.csv, a Raven table, Audacity labels or a folder of those. By default it is
-    whatever has been edited in the project's own folder.
+    TABLE is a clusters.csv, a types.csv, a Raven table, Audacity labels or a folder of those. By
+    default it is whatever has been edited in the project's own folder.
     """
-    edits = project.import_table(table)
+    edits = project.import_table(table, overrule=overrule)
     for edit in edits:
         _done(edit)
     if not edits:
@@ -199,8 +201,9 @@ def export(project: bioembed.Project, page: bool | None) -> None:
 @click.option("--audio", required=True, metavar="DIR", help="A folder that holds the recordings.")
 def relocate(project: bioembed.Project, audio: str) -> None:
     """Find the recordings again by their content, whatever they are called now."""
-    below = Path(audio).expanduser().absolute()
-    found = [path for path in project.recordings() if path.is_relative_to(os.path.abspath(below))]
+    below, missing = os.path.abspath(Path(audio).expanduser()), set(project.missing_recordings())
+    there = (path for path in project.recordings() if missing.isdisjoint((path, *path.parents)))
+    found = [path for path in there if path.is_relative_to(below)]
     _say(f"{len(found):,} of the {counted(len(project.recordings()), 'recording')} are in {audio}.")
     if _say_missing(project, "A converted or trimmed copy does not count."):
         raise click.exceptions.Exit(1)

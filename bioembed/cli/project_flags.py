@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-import bioembed
 from bioembed.cli.flags import Decorator, jobs_flag, set_flag, settings_of
 
 _REPORT = click.option(
@@ -26,14 +25,14 @@ def with_project(*, edits: bool = False, embeds: bool = False) -> Decorator:
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(command)
         def run(project: Path, report: bool | None = None, **arguments: Any) -> Any:
-            from bioembed.workflows.open_project import embedder_of
+            from bioembed.workflows.open_project import embedder_of, open_as_it_is
 
             opening = {name: arguments.pop(name) for name in ("device", "jobs") if embeds}
             if settings := arguments.pop("options", None):
                 opening["options"] = settings_of(embedder_of(project), settings)
             if arguments.get("audio") and "data" not in arguments:
                 opening["audio"] = arguments["audio"]
-            opened = bioembed.open_project(project, **opening)
+            opened = open_as_it_is(project, **opening)
             try:
                 return command(project=opened, **arguments)
             finally:

@@ -44,7 +44,8 @@ def answer(store: Store, question: Question, choice: Choice) -> Edit:
     verdict = verdict_of(question, choice)
     with store.editing(question.revision) as state:
         earlier, summary = read_answers(store), _apply(store, state, question, choice)
-        edit = record(store, "answer", summary, state, even_if_same=True)
+        judged = store.places_of(question.ids if verdict in ("keep", "new") else ())
+        edit = record(store, "answer", summary, state, judged)
         assert edit is not None
         answers = [*earlier, answer_to(question, verdict, [edit.number, edit.time])]
         kept = [asdict(each) for each in answers[-_MOST_KEPT:]]

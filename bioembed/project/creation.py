@@ -15,7 +15,8 @@ from bioembed._util.text import counted
 from bioembed.clustering.hierarchy import Hierarchy
 from bioembed.clustering.protocol import Grouping
 from bioembed.errors import InputError
-from bioembed.project import schema
+from bioembed.project import export_states, schema
+from bioembed.project.exports import mark_finished
 from bioembed.project.log import history
 from bioembed.project.state import State, StoredType
 from bioembed.project.store import Store
@@ -79,7 +80,8 @@ def fill(store: Store, new: NewProject) -> None:
         store.put_array("linkage", new.hierarchy.linkage, "<f8")
     store.put_state(new.state)
     store.put_meta(edition=store.revision)
-    store.put_exported(store.revision, new.state)
+    store.put_meta(exported={"revision": store.revision}, exporting=new.about["report"])
+    export_states.save(store.database, new.state)
     store.forget()
 
 
@@ -101,3 +103,9 @@ def _check_replaceable(store: Store, keep_labels: bool) -> None:
         )
     if store.meta("about")["kept_labels"] and not keep_labels:
         raise _holds_kept_labels(store.folder)
+
+
+def report_written(folder: Path) -> None:
+    """Until then, whatever opens a new project writes its report."""
+    with closing(Store(folder)) as store:
+        mark_finished(store)

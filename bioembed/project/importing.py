@@ -2,169 +2,284 @@
 
 import logging
 import shutil
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from bioembed._util.files import atomic_path
 from bioembed._util.output import content_digest
-from bioembed._util.text import counted
+from bioembed._util.text import counted, shell_text
 from bioembed.errors import InputError
-from bioembed.project.corrections import apply_rows
+from bioembed.project import export_states
+from bioembed.project.corrections import Outcome, ThreeWayMerge
+from bioembed.project.decisions import decisions
 from bioembed.project.embedder import ProjectEmbedder
-from bioembed.project.exports import EDITABLE, edited_exports, exports_of
+from bioembed.project.exports import EDITABLE, TYPES, edited_exports, exports_of
 from bioembed.project.log import Edit, record
-from bioembed.project.matching import Matches, match
-from bioembed.project.new_clips import drawn_clip, stored
+from bioembed.project.matching import Matcher, Matches
+from bioembed.project.new_clips import stored
+from bioembed.project.redrawn import Redrawn, redrawn
 from bioembed.project.schema import DELETED
-from bioembed.project.state import State, StoredType
+from bioembed.project.state import State
 from bioembed.project.store import Store
-from bioembed.tables.clips import Clip, Skipped
-from bioembed.tables.readers.detect import read_as_written
-from bioembed.tables.readers.exports import own_cell
-from bioembed.tables.schema import key
+from bioembed.project.table_changes import (
+    NamedRow,
+    cell_changes,
+    likeliest_bases,
+    mark_changes,
+    type_changes,
+)
+from bioembed.project.type_table import (
+    apply_type_table,
+    is_type_table,
+    likeliest_state,
+    read_type_table,
+)
+from bioembed.project.written_tables import WrittenTable, read_written
+from bioembed.tables.clips import Clip
+from bioembed.tables.readers.table import peek_keys
 
 log = logging.getLogger("bioembed")
 
-_EXPORTED_COLUMNS = {"confidence", "checked", "clipid", "givenlabel", "lowfreqhz", "highfreqhz"}
+_COPIES = "imported"
+_MOST_LISTED = 50
 
 
-def read_rows(path: Path) -> list[Clip]:
-    """A table's rows, or those of every table in a folder. No audio is needed."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Give a corrected clusters.csv or Raven table.")
-    files = sorted(path.rglob("[!.]*.txt")) if path.is_dir() else [path]
-    rows = []
-    for row in (row for file in files if file.stat().st_size for row in read_as_written(file)):
-        if isinstance(row, Skipped):
-            raise InputError(f"{row.id}: {row.reason}. Mend or delete that row.")
-        rows.append(row)
-    if not any(row.label or own_cell(row, "checked") or "confidence" in row.extra for row in rows):
-        raise InputError(
-            f"{path} names no types. Give a table with a column cluster, label or Annotation."
-        )
-    return rows
+@dataclass(frozen=True)
+class Source:
+    """A table or a folder of them.
+
+    in_place: it is an export in the project's folder, so a row that it lacks is a deleted clip.
+    is_copy: it was one, and is now in `imported/`.
+    overrule: it wins where a person has decided otherwise in the project.
+    """
+
+    path: Path
+    in_place: bool
+    overrule: bool = False
+    is_copy: bool = False
 
 
-def import_table(store: Store, embedder: ProjectEmbedder, path: Path | None) -> list[Edit]:
-    edited = edited_exports(store.folder)
+def import_table(
+    store: Store, embedder: ProjectEmbedder, path: Path | None, overrule: bool
+) -> list[Edit]:
+    sources = [Source(each, True, overrule) for each in edited_exports(store.folder)]
     if path is not None:
         place, home = path.resolve(), store.folder.resolve()
+        sources = [each for each in sources if place.is_relative_to(each.path.resolve())]
         if not any(place.is_relative_to(home / name) for name in EDITABLE):
-            edit = import_rows(store, embedder, read_rows(path), path, is_export=False)
-            return [edit] if edit else []
-        edited = [each for each in edited if place.is_relative_to(each.resolve())]
-    edits = (import_export(store, embedder, each) for each in edited)
+            sources = [Source(path, False, overrule, place.parent == home / _COPIES)]
+    edits = (import_source(store, embedder, source) for source in sources)
     return [edit for edit in edits if edit]
 
 
-def import_export(
-    store: Store, embedder: ProjectEmbedder, path: Path, dropped: Sequence[Clip] = ()
+def import_source(
+    store: Store,
+    embedder: ProjectEmbedder,
+    source: Source,
+    dropped: Sequence[Clip] = (),
+    *,
+    keep: bool = True,
 ) -> Edit | None:
-    """`dropped` are rows that the user has deleted from another export."""
-    digest = content_digest(path)
-    times = {(row.onset_s, row.offset_s, _stem(row)) for row in dropped}
-    rows = [r for r in read_rows(path) if (r.onset_s, r.offset_s, _stem(r)) not in times]
-    edit = import_rows(store, embedder, rows, path, is_export=True)
-    copy = store.folder / "imported" / f"{digest[:8]}-{path.name}"
-    copy.parent.mkdir(exist_ok=True)
-    with atomic_path(copy) as scratch:
-        (shutil.copytree if path.is_dir() else shutil.copyfile)(path, scratch)
-    exports_of(store.folder).release(path.name, digest)
-    with store.writing():  # even with no edit, the file is to be written anew
-        store.put_meta(exported={**store.meta("exported"), "revision": 0})
-    store.has_written = True
+    """`dropped` are rows that the user has deleted from another export.
+
+    keep: copy an export to `imported/`, and so let it be replaced.
+    """
+    path, outcome = source.path, Outcome()
+    digest = content_digest(path) if source.in_place else ""
+    if (source.in_place and path.name == TYPES) or is_type_table(
+        peek_keys(path, {"label": "cluster"})
+    ):
+        edit = _import_types(store, source, outcome)
+    else:
+        gone = set(map(_times_and_file, dropped))
+        tables = [
+            replace(each, rows=[row for row in each.rows if _times_and_file(row) not in gone])
+            for each in read_written(path)
+        ]
+        edit = _import_clips(store, embedder, source, tables, outcome)
+    if source.in_place and keep:
+        path = _keep_copy(store, path, digest)
+    if conflicts := outcome.conflicts:
+        more = [f"and {len(conflicts) - _MOST_LISTED:,} more"] * (len(conflicts) > _MOST_LISTED)
+        log.warning(
+            "%s disagrees with what has been decided in the project, which stays:\n  %s\n"
+            "To let the table win, run `bioembed project import %s %s --overrule`.",
+            source.path.name,
+            "\n  ".join([*conflicts[:_MOST_LISTED], *more]),
+            *(shell_text(str(each)) for each in (store.folder, path)),
+        )
     return edit
 
 
-def _stem(row: Clip) -> tuple[str, str]:
-    """What a recording and the label track that is named after it have in common."""
-    return row.path.parent.name, row.path.stem
-
-
-def import_rows(
-    store: Store, embedder: ProjectEmbedder, rows: Sequence[Clip], source: Path, *, is_export: bool
-) -> Edit | None:
-    """Of an export in the project's folder, only the user's own changes count.
-
-    So it undoes no edit that was made since, and a row that it lacks is a deleted clip.
-    """
-    with store.reading():
-        found = match(rows, store)
-        _warn_of_other_changes(store, found, source)
-        boxes = _boxes(store, found)
-    for row in found.strangers:
-        raise InputError(
-            f"{row.origin}: {row.name or 'its audio'} is no recording of the project. Correct "
-            "the row, or take new recordings in with `bioembed assign --add`."
+def _import_types(store: Store, source: Source, outcome: Outcome) -> Edit | None:
+    table = read_type_table(source.path)
+    with store.editing() as state:
+        base = export_states.find(store.database, table.export_id)
+        if base is None:
+            base = likeliest_state(table, _earlier_states(store, source))
+            if not source.overrule and base.types != next(_earlier_states(store, source)).types:
+                _tell_of_age(store, source, source.path)
+        base = base.copy(len(state.numbers))
+        merge = ThreeWayMerge(
+            base, state, decisions(store), outcome, informed=True, overrule=source.overrule
         )
-    remedy = f"Correct its row of {source}, or find the audio with `bioembed project relocate`."
-    items, unit = embedder.embed_all(boxes, remedy)
+        apply_type_table(table, base, merge)
+        return _recorded(store, source, state, outcome)
+
+
+def _import_clips(
+    store: Store,
+    embedder: ProjectEmbedder,
+    source: Source,
+    tables: Sequence[WrittenTable],
+    outcome: Outcome,
+) -> Edit | None:
+    with store.writing():  # format 1 gains its table of exports here
+        matcher = Matcher(store)
+        found = [matcher.match(table) for table in tables]
+        for row in (row for each in found for row in each.strangers):
+            raise InputError(
+                f"{row.origin}: {row.name or 'its audio'} is no recording of the project. Correct "
+                "the row, or take new recordings in with `bioembed assign --add`."
+            )
+        groups = _by_base(store, source, found)
+        boxes = [redrawn(store, matcher, each, base, informed) for base, informed, each in groups]
+    remedy = "Correct its row, or find the audio with `bioembed project relocate`."
+    items, unit = embedder.embed_all((clip for each in boxes for clip in each.clips), remedy)
     with store.editing():
-        state, places = stored(store, items, unit)
-        base = (_exported_state(store) if is_export else state).copy(len(state.numbers))
-        resized = [place for _, place in found.resized]
-        for old, new in zip(resized, places, strict=False):
-            for each in (state, base):
-                each.numbers[new], each.confirmed[new] = each.numbers[old], each.confirmed[old]
-                each.numbers[old] = DELETED
-        fresh = zip((row for row, _ in (*found.resized, *found.new_like)), places, strict=True)
-        listed = [*found.same, *fresh]
-        gone = (base.numbers != DELETED) & is_export
-        gone[[place for _, place in listed]] = False
-        if source.is_dir():  # a table that is gone altogether says nothing of its recording
-            files = np.array(store.recording_numbers)
-            gone &= np.isin(files, files[[place for _, place in listed]])
-        state.numbers[gone] = base.numbers[gone] = DELETED
-        counts = {"resized": len(resized), "added": len(found.new_like), "deleted": gone.sum()}
-        said = apply_rows(state, base, listed)
-        said += [f"{verb} {counted(int(n), 'clip')}" for verb, n in counts.items() if n]
-        return record(store, "import", f"Imported {source.name}: {', '.join(said)}", state)
+        state, places = store.state.copy(), []
+        for row, item in enumerate(items):  # one by one, since two rows may draw one box
+            state, (place,) = stored(store, [item], unit[[row]])
+            places.append(int(place))
+        decided, fresh = decisions(store), iter(places)
+        for (exported, informed, each), drawn in zip(groups, boxes, strict=True):
+            base = exported.copy(len(state.numbers))
+            gone = _unlisted(store, matcher, source, each, base)
+            merge = ThreeWayMerge(
+                base, state, decided, outcome, informed=informed, overrule=source.overrule
+            )
+            merge.delete(gone, (f"{source.path.name}, for {store.ids[n]}," for n in gone))
+            resized = [(row, old, next(fresh)) for row, old in drawn.resized]
+            _merge_rows(store, source, merge, base, each, drawn, fresh)
+            for row, old, new in resized:
+                is_other = state.numbers[new] == DELETED
+                if is_other and merge.allows(old, row.origin, "has another box", anew=True):
+                    state.hand_over(old, new)
+                    outcome.counts["resized {}"] += 1
+        return _recorded(store, source, state, outcome)
 
 
-def _boxes(store: Store, found: Matches) -> list[Clip]:
-    """The clips that the table makes: resized ones, then new ones."""
-    boxes = []
-    for rows, is_new in ((found.resized, False), (found.new_like, True)):
-        for row, place in rows:
-            (item,) = store.items(np.array([place]))
-            clip = item.clip
-            if is_new:
-                file = np.equal(store.recording_numbers, store.recording_numbers[place])
-                clip = drawn_clip(
-                    store.items(np.flatnonzero(file)), row.onset_s or 0, row.offset_s or 0
-                )
-            channel = row.channel if is_new and clip.channel else clip.channel
-            times = {"onset_s": row.onset_s, "offset_s": row.offset_s}
-            boxes.append(replace(clip, channel=channel, origin=row.origin, **times))  # type: ignore[arg-type]
-    return boxes
+def _merge_rows(
+    store: Store,
+    source: Source,
+    merge: ThreeWayMerge,
+    base: State,
+    found: Sequence[Matches],
+    drawn: Redrawn,
+    fresh: Iterator[int],
+) -> None:
+    """`fresh` gives the place of each new row."""
+    types: dict[int, NamedRow] = {}
+    marks, cells = [], list(drawn.cells)
+    for each in found:
+        new = [(row, next(fresh)) for row, _ in each.new]
+        rows = [*each.listed, *new]
+        types |= type_changes(each.table, rows, base)
+        marks += mark_changes(each.table, each.listed, base)
+        cells += cell_changes(store, each.table, each.listed, base.cells)
+        cells += (cell for cell in cell_changes(store, each.table, new, base.cells) if cell.new)
+    if (source.in_place or source.is_copy) and (export_id := found[0].table.export_id):
+        # A sheet that stays open is saved again, and may by then have taken a change back.
+        imported = store.meta("imported") or {}
+        earlier = set(imported.get(export_id, ())) - types.keys()
+        store.put_meta(imported={**imported, export_id: sorted({*earlier, *types})})
+        for row, place in (row for each in found for row in each.listed if row[1] in earlier):
+            types[place] = row, base.name_at(place)
+    merge.mark(marks, merge.retype(types))
+    merge.set_cells(cells)
 
 
-def _exported_state(store: Store) -> State:
-    names = store.meta("exported")["names"]
-    return State(
-        np.array(store.array("exported_types", "<i4")),
-        np.array(store.array("exported_confirmed", "?")),
-        {int(number): StoredType(name) for number, name in names.items()},
+def _by_base(
+    store: Store, source: Source, found: Sequence[Matches]
+) -> list[tuple[State, bool, list[Matches]]]:
+    """Tables by the state that they were exported from, and by whether their author saw it."""
+    named = {
+        id_: export_states.find(store.database, id_) for id_ in {m.table.export_id for m in found}
+    }
+    unknown = [each for each in found if named[each.table.export_id] is None]
+    guessed = likeliest_bases(store, unknown, _earlier_states(store, source))
+    bases, groups = {}, defaultdict(list)
+    for each in found:
+        base = named[each.table.export_id]
+        informed = (
+            base is not None or source.in_place or source.is_copy or "checked" in each.table.keys
+        )
+        if base is None:
+            base, is_latest = guessed[each]
+            if not is_latest:
+                _tell_of_age(store, source, each.table.path)
+        bases[id(base)] = base
+        groups[id(base), informed].append(each)
+    return [(bases[key], informed, each) for (key, informed), each in groups.items()]
+
+
+def _earlier_states(store: Store, source: Source) -> Iterator[State]:
+    """What a table with no id may have begun as, the likeliest first."""
+    exported = export_states.newest_first(store.database)
+    states = exported if source.in_place else chain([store.state], exported)
+    return iter([next(states)]) if source.overrule else states
+
+
+def _tell_of_age(store: Store, source: Source, table: Path) -> None:
+    log.warning(
+        "%s is most like an earlier export, so only its changes from that count, and later edits "
+        "stay. To make every row count, import it%s with --overrule.",
+        *(table, f"s copy in {store.folder / _COPIES}" * source.in_place),
     )
 
 
-def _warn_of_other_changes(store: Store, found: Matches, source: Path) -> None:
-    items = store.items(np.array([place for _, place in found.same], dtype=np.intp))
-    columns: dict[str, None] = {}
-    for (row, _), item in zip(found.same, items, strict=True):
-        for name in ("individual", "event", "site"):
-            if getattr(row, name) not in (None, getattr(item.clip, name)):
-                columns[name] = None
-        for name, cell in row.extra.items():
-            known = {key(own) for own in item.clip.extra} if cell else {key(name)}
-            if key(name).removeprefix("given") not in known and key(name) not in known:
-                columns[name] = None
-    if ignored := [name for name in columns if key(name) not in _EXPORTED_COLUMNS]:
-        log.warning(
-            "Only types, times and `checked` are imported from %s, and not its %s. For a "
-            "project with those, run `bioembed cluster --keep-labels` on the table.",
-            *(source, ", ".join(ignored)),
+def _unlisted(
+    store: Store, matcher: Matcher, source: Source, found: Sequence[Matches], base: State
+) -> list[int]:
+    """The clips whose rows have been deleted."""
+    if not (source.in_place or (source.is_copy and found[0].table.export_id)):
+        return []
+    listed = [place for each in found for _, place in each.listed]
+    gone = base.numbers != DELETED
+    gone[listed] = False
+    if source.path.is_dir():  # a table that is gone altogether says nothing of its recording
+        files = {store.recording_numbers[n] for m in found for _, n in (*m.listed, *m.new)}
+        emptied = (Clip(path=each.table.path) for each in found if not each.table.rows)
+        gone &= np.isin(
+            store.recording_numbers, [*{*files, *map(matcher.file_of, emptied)} - {None}]
         )
+    return list(np.flatnonzero(gone).tolist())
+
+
+def _recorded(store: Store, source: Source, state: State, outcome: Outcome) -> Edit | None:
+    counts = (words.replace("{}", counted(n, "clip")) for words, n in outcome.counts.items())
+    summary = f"Imported {source.path.name}: {', '.join([*outcome.said, *counts])}"
+    return record(store, "import", summary, state)
+
+
+def _keep_copy(store: Store, path: Path, digest: str) -> Path:
+    """The export may then be written anew, and is due even if it made no edit."""
+    copy = store.folder / _COPIES / f"{digest[:8]}-{path.name}"
+    copy.parent.mkdir(exist_ok=True)
+    with atomic_path(copy) as scratch:
+        (shutil.copytree if path.is_dir() else shutil.copyfile)(path, scratch)
+    with store.writing():
+        store.put_meta(exported={"revision": 0})
+    store.has_written = True
+    exports_of(store.folder).release(path.name, digest)
+    return copy
+
+
+def _times_and_file(row: Clip) -> tuple[object, ...]:
+    """What a clip's rows in a table and in the label track of its recording have in common."""
+    return row.onset_s, row.offset_s, row.path.parent.name, row.path.stem

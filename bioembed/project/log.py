@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from bioembed.clustering.labels import Labels
 from bioembed.project.state import CHANGE, Change, State
 from bioembed.project.store import Store
 
@@ -18,7 +19,8 @@ _COLUMNS = f"number, kind, summary, time, undone, length(clips) / {CHANGE.itemsi
 class Edit:
     """One line of a project's history.
 
-    kind: the method that made it, such as `merge`. time: in ISO 8601. clips: how many it changed.
+    kind: the method that made it, such as `merge`. time: in ISO 8601. clips: how many clips' types
+    it changed or vouched for.
     """
 
     number: int
@@ -30,19 +32,21 @@ class Edit:
 
 
 def record(
-    store: Store, kind: str, summary: str, state: State, *, even_if_same: bool = False
+    store: Store, kind: str, summary: str, state: State, judged: Labels | None = None
 ) -> Edit | None:
-    """Make `state` the project's. An edit that changes nothing is not logged."""
+    """Make `state` the project's. An edit that changes nothing is not logged.
+
+    judged: the clips that an answer vouches for. With these, even with none, it is always logged.
+    """
     state.drop_empty_types()
-    change = Change.between(store.state, state)
-    if not (change or even_if_same):
+    change = Change.between(store.state, state, judged)
+    if not change and judged is None:
         return None
     store.database.execute("DELETE FROM edits WHERE undone")
     time = datetime.now(UTC).isoformat(timespec="seconds")
-    number = store.database.execute(
-        "INSERT INTO edits VALUES (NULL, ?, ?, ?, 0, ?, ?)",
-        (kind, json.dumps(summary), time, json.dumps(change.types), change.clips.tobytes()),
-    ).lastrowid
+    parts = json.dumps(change.types), change.clips.tobytes(), json.dumps(change.cells)
+    query = "INSERT INTO edits VALUES (NULL, ?, ?, ?, 0, ?, ?, ?, NULL)"
+    number = store.database.execute(query, (kind, json.dumps(summary), time, *parts)).lastrowid
     store.put_state(state)
     return Edit(number or 0, kind, summary, time, False, len(change.clips))
 
@@ -50,12 +54,12 @@ def record(
 def step(store: Store, *, forwards: bool) -> Edit | None:
     """Redo the first edit that is undone, or undo the last that is not."""
     which = "undone ORDER BY number" if forwards else "NOT undone ORDER BY number DESC"
-    query = f"SELECT {_COLUMNS}, types, clips FROM edits WHERE {which} LIMIT 1"
+    query = f"SELECT {_COLUMNS}, types, clips, cells FROM edits WHERE {which} LIMIT 1"
     with store.editing() as state:
         if (row := store.database.execute(query).fetchone()) is None:
             return None
         number, kind, summary, time, _, clips, *change = row
-        _change(*change).apply(state, forwards=forwards)
+        Change.stored(*change).apply(state, forwards=forwards)
         marking = "UPDATE edits SET undone = ? WHERE number = ?"
         store.database.execute(marking, (not forwards, number))
         store.put_state(state)
@@ -63,9 +67,9 @@ def step(store: Store, *, forwards: bool) -> Edit | None:
 
 
 def standing_changes(store: Store) -> Iterator[tuple[str, Change]]:
-    """The kind and the change of each edit that is not undone, oldest first."""
+    """The kind of each edit that is not undone, oldest first, and its change of types."""
     query = "SELECT kind, types, clips FROM edits WHERE NOT undone ORDER BY number"
-    return ((kind, _change(*change)) for kind, *change in store.database.execute(query))
+    return ((kind, Change.stored(*change)) for kind, *change in store.database.execute(query))
 
 
 def edited_places(store: Store) -> NDArray[np.bool_]:
@@ -74,10 +78,6 @@ def edited_places(store: Store) -> NDArray[np.bool_]:
     for _, change in standing_changes(store):
         edited[change.clips["place"]] = True
     return edited
-
-
-def _change(types: str, clips: bytes) -> Change:
-    return Change(np.frombuffer(clips, dtype=CHANGE), json.loads(types))
 
 
 def history(store: Store) -> list[Edit]:

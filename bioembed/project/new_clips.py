@@ -32,12 +32,12 @@ _OF_THE_NEAREST = _headings("bout", "date", "recording", "latitude", "longitude"
 _OF_ONE_CLIP = {*_headings("low_hz", "high_hz", "score"), "givenlabel", "prominencedb"}
 
 
-def drawn_clip(neighbours: Sequence[Item], onset_s: float, offset_s: float) -> Clip:
+def drawn_clip(neighbours: Sequence[Item], onset_s: float | None, offset_s: float | None) -> Clip:
     """A new box, with what the other clips of its recording say of that recording."""
 
     def gap(item: Item) -> float:
         start, stop = interval_of(item.audio)
-        return max(start - offset_s, onset_s - stop)
+        return max(start - (offset_s or stop), (onset_s or 0) - stop)
 
     nearest = min(neighbours, key=gap).clip
 

@@ -72,6 +72,7 @@ class Project:
             if from_tables is not None:
                 migrate(store, self._embedder, from_tables)
             relocation.follow_moves(store)
+            exports.adopt_types_table(store)
             with store.reading():  # so that the first search is as quick as the next
                 store.vectors()
                 store.recordings()
@@ -179,7 +180,8 @@ class Project:
     def missing_recordings(self) -> list[Path]:
         """The files that are not where the project last saw them."""
         with self._store.reading():
-            paths = dict.fromkeys(each.path for each in self._store.recordings())
+            used = np.unique(np.take(self._store.recording_numbers, self._store.places_of(None)))
+            paths = dict.fromkeys(self._store.recordings()[number].path for number in used)
         return [Path(path) for path in paths if not os.path.isfile(path)]
 
     def history(self) -> list[Edit]:
@@ -258,7 +260,10 @@ class Project:
     def recluster(
         self, merge: float | None = None, clustering: Clusterer | None = None
     ) -> Edit | None:
-        """Cluster the unconfirmed clips again. Confirmed and rejected clips never change."""
+        """Cluster the machine's own guesses again.
+
+        Clips that a person has placed stay, as do types that were named, noted, merged or split.
+        """
         return regrouping.recluster(self._store, merge, clustering)
 
     @property
@@ -273,7 +278,7 @@ class Project:
             return len(regrouping.state_after_cut(self._store, merge).types)
 
     def cut(self, merge: float) -> Edit | None:
-        """Make the unconfirmed clusters coarser (above 1) or finer (below 1) than at first."""
+        """Make the machine's own guesses coarser (above 1) or finer (below 1) than at first."""
         return regrouping.cut(self._store, merge)
 
     def add_box(
@@ -354,14 +359,15 @@ class Project:
 
     def new_clips(self, data: Dataset) -> tuple[NewClips, list[Skipped]]:
         """For `assign`: the usable clips of `data` with their vectors, and the others."""
-        return assignment.new_clips(self._store, self._embedder, data.items)
+        return assignment.new_clips(self._store, self._embedder, data.table)
 
     def add_assigned(self, new: NewClips, types: Assignment, source: str) -> int:
         """For `assign`: take clips in, unconfirmed, and return how many were not there before.
 
-        Each candidate group becomes a type. A clip that a person has deleted stays deleted.
+        Each candidate group becomes a type. A sound that the project has, or that a person has
+        deleted from it, is left out, even if its box has moved or its file has been converted.
         """
-        return assignment.add_assigned(self._store, new, types, source)
+        return assignment.add_assigned(self._store, self._embedder, new, types, source)
 
     # Files
 
@@ -382,30 +388,47 @@ class Project:
         """Write `clusters.csv` and the other files anew. Edits can go on meanwhile.
 
         report: whether to write `report.html`, which takes longest. The default is as `cluster`
-            was told.
+            was told. Without it, an earlier report stays.
         """
         exports.export(self._store, self._exporter, report)
 
-    def import_table(self, table: str | os.PathLike[str] | None = None) -> list[Edit]:
-        """Take in a corrected `clusters.csv`, Raven table, Audacity track or folder of those.
+    def export_tables(self) -> None:
+        """Bring all exports but the report up to date. That follows at `close()`."""
+        if not self.exported:
+            exports.export(self._store, self._exporter, False, last=not self.about["report"])
 
-        By default, each export in the project's folder that has been edited becomes one edit. A
-        copy of it is kept in `imported/`.
+    def import_table(
+        self, table: str | os.PathLike[str] | None = None, *, overrule: bool = False
+    ) -> list[Edit]:
+        """Take in a corrected `clusters.csv`, `types.csv`, Raven table, Audacity track or folder.
+
+        Only what was changed since the table's export counts. By default, each export in the
+        project's folder that has been edited becomes one edit, and a copy is kept in `imported/`.
+
+        overrule: let the table win where a person has decided otherwise in the project. Without
+            it, such rows are left out and listed in a warning.
         """
         path = None if table is None else Path(table).expanduser()
-        return importing.import_table(self._store, self._embedder, path)
+        return importing.import_table(self._store, self._embedder, path, overrule)
 
-    def close(self, *, report: bool | None = None) -> None:
-        """Bring the exports up to date, if anything was changed through this object."""
+    def catch_up(self, *, report: bool | None = None) -> None:
+        """Export if the files are behind, or an export was cut short. A failure is a warning."""
         try:
-            if self._store.has_written and not self.exported:
+            if exports.is_due(self._store):
                 self.export(report=report)
         except (BioembedError, OSError) as error:
-            log.warning(
+            log.log(
+                logging.WARNING if self._store.has_written else logging.INFO,
                 "The edits are saved, but the exported files do not show them yet. %s "
                 "Then run `bioembed project export`.",
                 error if isinstance(error, BioembedError) else f"{error.strerror}: put that right.",
             )
+
+    def close(self, *, report: bool | None = None) -> None:
+        """Bring the exports up to date, and let go of the file."""
+        try:
+            if self._store.is_open:
+                self.catch_up(report=report)
         finally:
             self.release()
 
@@ -419,9 +442,6 @@ class Project:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _snapshot(self) -> tuple[Clusters, list[Item], Array]:  # until every caller has moved
-        return (found := self.clusters()), list(found.items), found.vectors
 
     def _ids(self, places: Labels, order: Order) -> list[str]:
         return self._store.ids_at(reading.ordered(self._store, places, order))

@@ -15,6 +15,7 @@ from bioembed.clustering.named import as_clusterer, sorted_by
 from bioembed.clustering.protocol import Clusterer, Grouping
 from bioembed.core.species import Species
 from bioembed.errors import InputError
+from bioembed.project.decisions import Decisions, decisions
 from bioembed.project.log import Edit, record
 from bioembed.project.schema import UNSORTED
 from bioembed.project.state import State, StoredType
@@ -61,11 +62,11 @@ def recluster(store: Store, merge: float | None, clusterer: Clusterer | None) ->
     """Other programs can edit while it runs, and it is then refused."""
     check_merge(merge)
     with store.lock:
-        with store.reading() as state:
-            revision, places = store.revision, _unconfirmed(state)
+        with store.reading():
+            revision, places = store.revision, _guesses(store)
         grouping = _clustered(store, places, clusterer or clusterer_of(store.about, merge))
         with store.editing(revision) as state:
-            _regroup(state, places, grouping)
+            _regroup(state, places, grouping, decisions(store))
             summary = f"Clustered {counted(len(places), 'unconfirmed clip')} again"
             return record(store, "recluster", summary, state)
 
@@ -79,28 +80,29 @@ def cut(store: Store, merge: float) -> Edit | None:
 def state_after_cut(store: Store, merge: float) -> State:
     check_merge(merge)
     state = store.state.copy()
-    places = _unconfirmed(state)
+    places = _guesses(store)
     if (hierarchy := store.hierarchy()) is None:
         grouping = _clustered(store, places, clusterer_of(store.about, merge))
     else:
         # Clips that were added later are not in the hierarchy, and stay as they are.
         places = places[places < len(hierarchy.leaves)]
         grouping = Grouping(hierarchy.cut(merge)[places])
-    _regroup(state, places, grouping)
+    _regroup(state, places, grouping, decisions(store))
     state.drop_empty_types()
     return state
 
 
-def _unconfirmed(state: State) -> Labels:
-    return np.flatnonzero((state.numbers >= UNSORTED) & ~state.confirmed)
+def _guesses(store: Store) -> Labels:
+    """The clips that only the machine has placed, in types that no person has shaped."""
+    numbers, decided = store.state.numbers, decisions(store)
+    return np.flatnonzero(
+        (numbers >= UNSORTED) & ~decided.placed & ~np.isin(numbers, [*decided.types])
+    )
 
 
 def _clustered(store: Store, places: Labels, clusterer: Clusterer) -> Grouping:
-    if len(places) < FEWEST_CLIPS:
-        raise InputError(
-            f"Clustering needs at least {FEWEST_CLIPS} unconfirmed clips, and "
-            f"{store.folder} has {len(places)}. Move them yourself."
-        )
+    if len(places) < FEWEST_CLIPS:  # too few to sort, so they stay as they are
+        return Grouping(np.empty(0, dtype=np.intp))
     with store.reading():
         table, unit, about = store.table(places), store.vectors()[places], store.about
     hints = hints_of(table, about["per_individual"], about["weights"])
@@ -121,23 +123,32 @@ def _forced_parts(unit: Array, parts: int, seed: int) -> Labels:
     return by_size(found.astype(np.intp))
 
 
-def _regroup(state: State, places: Labels, grouping: Grouping) -> None:
+def _regroup(state: State, places: Labels, grouping: Grouping, decided: Decisions) -> None:
     """Give the clips at `places` the clusters of `grouping`, keeping what names can be kept.
 
     A cluster takes over the type that most of its clips had. Where several could, the one with
     most of that type's clips does. Any other cluster is a new type.
+
+    A type in which a person has put a clip is never dissolved, since that clip would be left alone
+    under its name. Its clips in the cluster that has most of them stay.
     """
     clusters, old = grouping.clusters, state.numbers[places].astype(np.intp)
+    if not len(clusters):
+        return
+    anchored = set(np.unique(state.numbers[decided.placed]).tolist())
     sizes = np.bincount(clusters + 1)[1:]
     both = (clusters != NOISE) & (old >= 0)
     width = state.next_number() + 1
     pairs, shared = np.unique(clusters[both] * width + old[both], return_counts=True)
     old_sizes = np.bincount(old[old >= 0])
     heirs: dict[int, int] = {}
-    inherited = set()
-    for index in np.argsort(-shared, kind="stable").tolist():
+    inherited, homes = set(), np.full(width, NOISE - 1)
+    # An anchored type has the first choice.
+    for index in np.lexsort((-shared, ~np.isin(pairs % width, [*anchored]))).tolist():
         cluster, number = divmod(int(pairs[index]), width)
         substantial = 2 * shared[index] > min(sizes[cluster], old_sizes[number])
+        if number in anchored and homes[number] < NOISE:
+            homes[number] = cluster
         if substantial and cluster not in heirs and number not in inherited:
             heirs[cluster] = number
             inherited.add(number)
@@ -154,4 +165,4 @@ def _regroup(state: State, places: Labels, grouping: Grouping) -> None:
             state.types[number] = StoredType(
                 each.name, each.note, float(grouping.stability[cluster])
             )
-    state.numbers[places] = numbers[clusters]
+    state.numbers[places] = np.where(homes[old] == clusters, old, numbers[clusters])

@@ -19,7 +19,7 @@ from bioembed.tables.cells import Cells
 from bioembed.tables.clips import Clip, Item
 
 FILE = "project.sqlite"
-FORMAT = 1
+FORMAT = 2
 EXPORTS_RECORD = "clusters.json"
 EXPORTS_FORMAT = 1
 # What stands for a clip's type when it has none.
@@ -40,11 +40,24 @@ TABLES = {
     "arrays": "name TEXT PRIMARY KEY, content BLOB NOT NULL",
     "edits": (
         "number INTEGER PRIMARY KEY, kind TEXT NOT NULL, summary TEXT NOT NULL, "
-        "time TEXT NOT NULL, undone INTEGER NOT NULL, types TEXT NOT NULL, clips BLOB NOT NULL"
+        "time TEXT NOT NULL, undone INTEGER NOT NULL, types TEXT NOT NULL, clips BLOB NOT NULL, "
+        "cells TEXT NOT NULL, reviewer TEXT"
     ),
+    "exports": "id TEXT PRIMARY KEY, numbers BLOB, confirmed BLOB, rest BLOB",
     "model": "name TEXT PRIMARY KEY, content BLOB NOT NULL",
 }
 _PATIENCE_S = 60
+_REMEDIES = {
+    "SQLITE_FULL": "the disk is full. Make room",
+    "SQLITE_IOERR": "it cannot be read or written. Check its drive and the room on it",
+    "SQLITE_BUSY": "another program keeps it locked. Close that program",
+    "SQLITE_LOCKED": "another program keeps it locked. Close that program",
+    "SQLITE_PROTOCOL": "its drive's file locks do not work. Copy the folder to a local disk",
+    "SQLITE_READONLY": "it or its folder is read-only, or has moved. Open a copy of your own",
+    "SQLITE_PERM": "you may not open it. Open a copy of your own",
+    "SQLITE_CANTOPEN": "it or its journal cannot be opened. Check the folder's permissions",
+    "SQLITE_TOOBIG": "one value in it would be over a gigabyte. Make that smaller",
+}
 
 
 def project_folder(path: Path) -> Path | None:
@@ -61,11 +74,12 @@ def connect(folder: Path) -> sqlite3.Connection:
         )
 
 
-def check_version(database: sqlite3.Connection, folder: Path) -> None:
+def check_version(database: sqlite3.Connection, folder: Path) -> int:
     version = database.execute("PRAGMA user_version").fetchone()[0]
     if not version:
         raise InputError(f"{folder / FILE} holds no project. Run `bioembed cluster` again.")
     check_format({"format": version}, folder / FILE, "a project", FORMAT)
+    return int(version)
 
 
 @contextmanager
@@ -73,19 +87,15 @@ def explained(folder: Path) -> Iterator[None]:
     """SQLite's errors, as messages with a remedy."""
     try:
         yield
-    except sqlite3.DatabaseError as error:
+    except sqlite3.Error as error:
         file, code = folder / FILE, getattr(error, "sqlite_errorname", "")
-        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            cause = "the disk is full or failing. Make room"
-        elif code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            cause = "another program keeps it locked. Close that program"
-        elif code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
-            cause = "it or its folder is read-only. Copy the folder to a place of your own"
-        else:
+        if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or "no such table" in str(error):
             raise InputError(
                 f"{file} is damaged or is not a project ({error}). Restore it from a copy, or "
                 "make a new one with `bioembed cluster --data clusters.csv --keep-labels`."
             ) from error
+        causes = (cause for start, cause in _REMEDIES.items() if code.startswith(start))
+        cause = next(causes, f"SQLite says '{error}'. Open the project anew")
         raise BioembedError(
             f"Cannot use {file}: {cause}, and try again. Every earlier edit is safe."
         ) from error

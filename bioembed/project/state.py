@@ -1,9 +1,10 @@
 """All that an edit can change, and the difference between two such states."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,19 @@ from numpy.typing import NDArray
 from bioembed.catalogue.assigning import UNKNOWN_NAME, unused_names
 from bioembed.clustering.labels import Labels
 from bioembed.errors import InputError, unknown_name
-from bioembed.project.schema import DELETED, UNSORTED
+from bioembed.project.schema import DELETED, REJECTED, UNSORTED
+from bioembed.tables.clip_table import with_cells
+from bioembed.tables.clips import Clip
+from bioembed.tables.schema import OWN
 
 NOISE_NAME = "noise"
 REJECTED_NAME = "rejected"
 # Tables use these words for clips that have no type.
 RESERVED = frozenset({NOISE_NAME, REJECTED_NAME, UNKNOWN_NAME, "-1"})
 _LONGEST_NAME = 200
+
+# By a clip's place, and then by a field of `Clip` or by `own:` and a heading.
+CellEdits = Mapping[int, Mapping[str, str]]
 
 CHANGE = np.dtype([("place", "<i4"), ("type", "<i4", 2), ("confirmed", "?", 2)])
 
@@ -34,11 +41,15 @@ class StoredType:
 
 @dataclass(eq=False)
 class State:
-    """`numbers[place]` is the number of that clip's type, or UNSORTED, REJECTED or DELETED."""
+    """`numbers[place]` is the number of that clip's type, or UNSORTED, REJECTED or DELETED.
+
+    cells: the corrections to each clip's other columns. They are replaced, and never changed.
+    """
 
     numbers: NDArray[np.int32]
     confirmed: NDArray[np.bool_]
     types: dict[int, StoredType]
+    cells: CellEdits = field(default_factory=dict)
 
     def copy(self, clips: int = 0) -> "State":
         """With room for `clips` clips. Those that it did not know are absent."""
@@ -47,6 +58,7 @@ class State:
             np.pad(self.numbers, (0, more), constant_values=DELETED),
             np.pad(self.confirmed, (0, more)),
             dict(self.types),
+            self.cells,
         )
 
     def find(self, name: str) -> int | None:
@@ -60,6 +72,11 @@ class State:
     def names(self) -> list[str]:
         """In the order of `clusters()`."""
         return [each.name for _, each in sorted(self.types.items())]
+
+    def name_at(self, place: int) -> str:
+        number = int(self.numbers[place])
+        untyped = REJECTED_NAME if number == REJECTED else NOISE_NAME
+        return self.types[number].name if number >= 0 else untyped
 
     def members(self, number: int) -> Labels:
         return np.flatnonzero(self.numbers == number)
@@ -86,6 +103,8 @@ class State:
         """The clip at `new` takes the place of the one at `old`, as after a resize."""
         self.numbers[new], self.confirmed[new] = self.numbers[old], self.confirmed[old]
         self.numbers[old], self.confirmed[old] = DELETED, False
+        if self.cells.get(old) != self.cells.get(new):
+            self.cells = {**self.cells, int(new): self.cells.get(old, {})}
 
     def unused_names(self, wanted: int, prefix: str = "") -> list[str]:
         return unused_names((each.name for each in self.types.values()), wanted, prefix)
@@ -103,15 +122,24 @@ class State:
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """The clips and the types that differ, each as a pair: before and after."""
+    """The clips, the types and the cells that differ, each as a pair: before and after."""
 
     clips: NDArray[np.void]
     types: Mapping[str, list[dict[str, Any] | None]]
+    cells: Mapping[str, list[Mapping[str, str] | None]]
 
     @classmethod
-    def between(cls, before: State, after: State) -> "Change":
+    def stored(cls, types: str, clips: bytes, cells: str = "{}") -> "Change":
+        """From the last columns of the table `edits`."""
+        return cls(np.frombuffer(clips, dtype=CHANGE), json.loads(types), json.loads(cells))
+
+    @classmethod
+    def between(cls, before: State, after: State, also: Labels | None = None) -> "Change":
+        """`also` are clips that the change speaks of, even if it leaves them as they are."""
         before = before.copy(len(after.numbers))
         differs = (before.numbers != after.numbers) | (before.confirmed != after.confirmed)
+        if also is not None:
+            differs[also] = True
         places = np.flatnonzero(differs)
         clips = np.empty(len(places), dtype=CHANGE)
         clips["place"] = places
@@ -123,10 +151,14 @@ class Change:
             old, new = before.types.get(number), after.types.get(number)
             if old != new:
                 types[str(number)] = [None if each is None else asdict(each) for each in (old, new)]
-        return cls(clips, types)
+        edited = () if before.cells is after.cells else before.cells.keys() | after.cells.keys()
+        cells = {str(place): [before.cells.get(place), after.cells.get(place)] for place in edited}
+        return cls(
+            clips, types, {place: both for place, both in cells.items() if both[0] != both[1]}
+        )
 
     def __bool__(self) -> bool:
-        return bool(len(self.clips) or self.types)
+        return bool(len(self.clips) or self.types or self.cells)
 
     def apply(self, state: State, *, forwards: bool) -> None:
         side = int(forwards)
@@ -137,6 +169,23 @@ class Change:
                 del state.types[int(number)]
             else:
                 state.types[int(number)] = StoredType(**fields)
+        if self.cells:
+            cells = {
+                **state.cells,
+                **{int(place): both[side] for place, both in self.cells.items()},
+            }
+            state.cells = {place: each for place, each in cells.items() if each is not None}
+
+
+def cell_of(clip: Clip, column: str) -> str:
+    own = column.removeprefix(OWN)
+    return (getattr(clip, column) if own == column else clip.extra.get(own)) or ""
+
+
+def with_cell_edits(clip: Clip, cells: Mapping[str, str]) -> Clip:
+    own = {name.removeprefix(OWN): cell for name, cell in cells.items() if name.startswith(OWN)}
+    fields: dict[str, Any] = {n: cell or None for n, cell in cells.items() if not n.startswith(OWN)}
+    return replace(with_cells(clip, {**clip.extra, **own}), **fields)
 
 
 def checked_name(name: str) -> str:

@@ -19,8 +19,8 @@ from bioembed.audio.recordings import Recording, followed, recording_of
 from bioembed.clustering.hierarchy import Hierarchy
 from bioembed.clustering.labels import Labels
 from bioembed.errors import InputError
-from bioembed.project import schema
-from bioembed.project.state import State, StoredType
+from bioembed.project import export_states, schema
+from bioembed.project.state import CellEdits, State, StoredType, with_cell_edits
 from bioembed.repertoire.clusters import About
 from bioembed.tables.cells import types_of
 from bioembed.tables.clip_table import clip_table, items_of
@@ -59,7 +59,7 @@ class Store:
         self.folder = folder
         self.lock = threading.RLock()
         self.database = schema.connect(folder)
-        self.has_written = False
+        self.is_open, self.has_written = True, False
         self._expected: int | None = None
         self._cache: dict[str, tuple[object, Any]] = {}
         self.forget()
@@ -70,7 +70,7 @@ class Store:
         self.about = cast(About, {})
         self.ids: list[str] = []
         self.places: dict[str, int] = {}
-        self.individuals: list[str | None] = []
+        self._individuals: list[str | None] = []
         self.recording_numbers: list[int] = []
         self.starts: list[int] = []
         self.edition: int | None = None
@@ -90,6 +90,8 @@ class Store:
         with self._transaction("BEGIN IMMEDIATE"):
             if not anew:
                 self._refresh()
+                if schema.check_version(self.database, self.folder) == 1:
+                    export_states.upgrade_format_1(self.database, self.state)
             yield
 
     @contextmanager
@@ -150,6 +152,7 @@ class Store:
             np.array(self.array("types", "<i4")),
             np.array(self.array("confirmed", "?")),
             {number: StoredType(**each) for number, each in types.items()},
+            {int(place): each for place, each in (self.meta("cells") or {}).items()},
         )
         self.revision = revision
 
@@ -161,7 +164,7 @@ class Store:
         self.ids += [row[0] for row in rows]
         self.recording_numbers += [row[1] for row in rows]
         self.starts += [row[3] for row in rows]
-        self.individuals += [names[row[2]] for row in rows]
+        self._individuals += [names[row[2]] for row in rows]
         if self._recordings is not None and any(row[1] >= len(self._recordings) for row in rows):
             self._recordings = None
 
@@ -184,6 +187,20 @@ class Store:
             )
         return places
 
+    @property
+    def individuals(self) -> list[str | None]:
+        """By place."""
+
+        def corrected() -> list[str | None]:
+            names = list(self._individuals)
+            for place, cells in self.state.cells.items():
+                names[place] = cells.get("individual", names[place]) or None
+            return names
+
+        return self.cached(
+            "individuals", (self.edition, len(self.ids), self.state.cells), corrected
+        )
+
     def ids_at(self, places: Labels) -> list[str]:
         return [self.ids[place] for place in places.tolist()]
 
@@ -201,7 +218,15 @@ class Store:
     def table(self, places: Labels) -> pd.DataFrame:
         return clip_table(self.items(places))
 
-    def items(self, places: Labels) -> list[Item]:
+    def items(self, places: Labels, cells: CellEdits | None = None) -> list[Item]:
+        """With the corrections that stand, or else with `cells`."""
+        cells = self.state.cells if cells is None else cells
+        return [
+            Item(with_cell_edits(item.clip, cells[place]), item.audio) if place in cells else item
+            for place, item in zip(places.tolist(), self._as_stored(places), strict=True)
+        ]
+
+    def _as_stored(self, places: Labels) -> list[Item]:
         """A few are fetched one by one. Many are worth keeping all in memory."""
         recordings, columns = self.recordings(), "SELECT recording, clip, audio FROM clips"
         types = schema.read_column_types(self.database)
@@ -253,6 +278,8 @@ class Store:
         """This makes the next revision."""
         self.put_array("types", state.numbers, "<i4")
         self.put_array("confirmed", state.confirmed, "?")
+        if state.cells is not self.state.cells:
+            self.put_meta(cells=state.cells)
         old = self.state.types
         gone = [(number,) for number in old.keys() - state.types.keys()]
         self.database.executemany("DELETE FROM types WHERE number = ?", gone)
@@ -267,13 +294,6 @@ class Store:
         self.revision = (self.meta("revision") or 0) + 1
         self.put_meta(revision=self.revision)
         self.state, self.has_written = state, True
-
-    def put_exported(self, revision: int, state: State) -> None:
-        """What the exports show, against which a user's changes to them are seen."""
-        names = {number: each.name for number, each in state.types.items()}
-        self.put_meta(exported={"revision": revision, "names": names})
-        self.put_array("exported_types", state.numbers, "<i4")
-        self.put_array("exported_confirmed", state.confirmed, "?")
 
     def put_recordings(self, recordings: Mapping[int, Recording]) -> None:
         rows = [(number, json.dumps(asdict(each))) for number, each in recordings.items()]
@@ -338,7 +358,7 @@ class Store:
 
     def close(self) -> None:
         with self.lock:
-            self.has_written = False
+            self.is_open = False
             self.database.close()
 
 

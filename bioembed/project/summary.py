@@ -39,7 +39,6 @@ def summary(
     clusters, rejected = state.clusters()[present], state.numbers[present] == REJECTED
     owners = [clip.individual for clip in clips] if about["per_individual"] else None
     types = [each for _, each in sorted(state.types.items())]
-    checked = bool(state.confirmed[state.numbers >= 0].any())
     return Clusters(
         table=table,
         clips=clips,
@@ -53,7 +52,9 @@ def summary(
         typical=tuple(tuple(each[:_TYPICAL].tolist()) for each in typical_first(unit, clusters)),
         stability=tuple(each.stability for each in types),
         notes=tuple(each.note for each in types),
-        repertoires=repertoires(clips, clusters, rejected=rejected, checked=checked),
+        repertoires=repertoires(
+            table, clusters, rejected=rejected, confirmed=state.confirmed[present]
+        ),
         skipped=tuple(Skipped(**each) for each in about["skipped"]),
         about=about,
     )

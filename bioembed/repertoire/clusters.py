@@ -98,11 +98,11 @@ class Clusters:
         frame = typed(self.manifest(noise=None))
         return frame.astype({"cluster": "str"})
 
-    def manifest(self, noise: object) -> pd.DataFrame:
+    def manifest(self, noise: object, **more: object) -> pd.DataFrame:
         """The clips with their types, and with `noise` where they have none."""
         names = np.array([*self.names, noise], dtype=object)[self.clusters]
         first = {"cluster": names, "confidence": self.confidence.astype(float).round(3)}
-        last = {"checked": self.checked, "clip_id": self.ids}
+        last = {**more, "checked": self.checked, "clip_id": self.ids}
         return manifest_frame(self.table, first, last, label=self.label_heading)
 
 

@@ -15,7 +15,7 @@ from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, decode
 from bioembed.clustering.labels import NOISE
 from bioembed.core.species import Species
-from bioembed.project.exports import TABLE
+from bioembed.project.exports import TABLE, TYPES
 from bioembed.project.state import NOISE_NAME, REJECTED_NAME
 from bioembed.repertoire.accumulation import repertoire_frames
 from bioembed.repertoire.clusters import Clusters
@@ -32,35 +32,45 @@ _MOST_TYPICAL_FILES = 1000
 _LONGEST_STEM = 40
 
 
-def write_clusters(found: Clusters, folder: Path) -> None:
-    write_table(folder / TABLE, found.manifest(noise=NOISE))
+def write_clusters(found: Clusters, export_id: str, folder: Path) -> None:
+    marks = [export_id] * len(found.ids)
+    write_table(folder / TABLE, found.manifest(noise=NOISE, export_id=marks))
     names = np.array([*found.names, NOISE_NAME], dtype=object)[found.clusters]
     texts = np.where(found.rejected, REJECTED_NAME, names).tolist()
     facts = {name: found.table[name] for name in ("individual", "event", "site")}
     measures = {
         "Confidence": found.confidence.astype(float).round(3),
         **{name.title(): column for name, column in facts.items() if column.notna().any()},
+        "Export ID": marks,
         "Checked": found.checked,
         "Clip ID": found.ids,
     }
     write_annotations(folder, found.table, texts, measures, Species(**found.about["species"]))
-    _write_types(found, folder)
+    _write_types(found, export_id, folder)
     _write_typical(found, folder)
     _write_repertoires(found, folder)
     write_methods(cluster_methods(found), folder)
     write_skipped(folder, found.skipped)
 
 
-def _write_types(found: Clusters, folder: Path) -> None:
+def _write_types(found: Clusters, export_id: str, folder: Path) -> None:
     sizes, confirmed = (
         np.bincount(clusters + 1, minlength=len(found.names) + 1)[1:]
         for clusters in (found.clusters, found.clusters[found.confirmed])
     )
     stability = [None if each is None else round(each, 3) for each in found.stability]
     write_csv(
-        folder / "types.csv",
-        ["cluster", "clips", "confirmed", "stability", "note"],
-        zip(found.names, sizes, confirmed, stability, found.notes, strict=True),
+        folder / TYPES,
+        ["cluster", "clips", "confirmed", "stability", "note", "export_id"],
+        zip(
+            found.names,
+            sizes,
+            confirmed,
+            stability,
+            found.notes,
+            [export_id] * len(sizes),
+            strict=True,
+        ),
     )
 
 

@@ -1,20 +1,11 @@
 """The tables and notes of `cluster`."""
 
 import math
-from collections import Counter
 
 from bioembed._util.text import counted
-from bioembed.repertoire.accumulation import MOSTLY_NOISE, ONE_TYPE, TOO_FEW
+from bioembed.repertoire.accumulation import withheld_notes
 from bioembed.repertoire.clusters import Clusters
 from bioembed.report.tables import TextTable, data_line
-
-_WITHHELD = {
-    TOO_FEW: f"Coverage and estimated size are withheld for {{}} of {TOO_FEW}.",
-    ONE_TYPE: "Coverage and estimated size are withheld for {}: there is one type in all, as "
-    "there would be for plain background. Listen to it, and confirm it if it is a vocalization.",
-    MOSTLY_NOISE: "The estimated size is withheld for {} in which most songs are noise. Give them "
-    "types, or reject them.",
-}
 
 
 def cluster_heading(found: Clusters) -> list[str]:
@@ -53,7 +44,7 @@ def repertoire_notes(found: Clusters) -> list[str]:
         "songs: clips of one event count once. noise: songs in no cluster. coverage: the chance "
         "that the next song is of a known type, if each noise song is a new one. at least: its "
         "95% lower bound.",
-        *withheld_notes(found),
+        *withheld_notes(found.repertoires),
     ]
     if sorted_together(found):
         lines.append(
@@ -61,11 +52,6 @@ def repertoire_notes(found: Clusters) -> list[str]:
             "singer, and these counts can be far too high. For repertoires, use --per-individual."
         )
     return lines
-
-
-def withheld_notes(found: Clusters) -> list[str]:
-    reasons = Counter(each.withheld for each in found.repertoires if each.withheld)
-    return [_WITHHELD[reason].format(counted(n, "repertoire")) for reason, n in reasons.items()]
 
 
 def sorted_together(found: Clusters) -> bool:

@@ -22,8 +22,15 @@ from bioembed.core.resources import Precision, Resources
 from bioembed.embedding.request import Settings, single_request
 from bioembed.errors import InputError
 from bioembed.project.as_data import is_project
-from bioembed.project.creation import NewProject, check_replaceable, create, first_state
+from bioembed.project.creation import (
+    NewProject,
+    check_replaceable,
+    create,
+    first_state,
+    report_written,
+)
 from bioembed.project.embedder import files_of
+from bioembed.project.export_states import export_id
 from bioembed.project.exports import REPORT, exports_of
 from bioembed.project.regrouping import check_merge
 from bioembed.project.schema import project_folder
@@ -140,10 +147,11 @@ def _write(found: Clusters, new: NewProject, folder: Path) -> None:
     output, report = exports_of(folder, anew=True), found.about["report"]
     outdated = () if report else (REPORT,)  # it would show another clustering
     with output.writing(found.about, lambda: create(folder, new), outdated=outdated) as scratch:
-        EXPORTER.tables(found, scratch)
+        EXPORTER.tables(found, export_id(new.state), scratch)
     if report:
         with output.writing() as scratch:
             EXPORTER.report(found, scratch)
+        report_written(folder)
 
 
 def _check_not_the_data(data: Data, out: Path) -> None:
@@ -182,7 +190,9 @@ def _check_enough(
 
 
 def _labelled(clips: Sequence[Clip], data: Dataset) -> tuple[Labels, list[str]]:
-    types = list(dict.fromkeys(data.type_of(clip) for clip in clips if clip.label))
+    """A type's name is one line, as every table and label track needs it."""
+    own = [(owner, " ".join(label.split())) for owner, label in map(data.type_of, clips)]
+    types = list(dict.fromkeys(each for each in own if each[1]))
     number = {type_: index for index, type_ in enumerate(types)}
-    clusters = np.array([number.get(data.type_of(clip), NOISE) for clip in clips], dtype=np.intp)
-    return clusters, data.type_names(types)
+    clusters = np.array([number.get(each, NOISE) for each in own], dtype=np.intp)
+    return clusters, [" ".join(name.split()) for name in data.type_names(types)]

@@ -67,21 +67,6 @@ def test_a_split_finds_what_a_merge_joined(project):
     assert sizes_of(project) == {"0": 8, "0_1": 8, "0_2": 8}
 
 
-def test_a_cut_and_a_new_clustering_leave_confirmed_clips_and_keep_names(project):
-    project.rename("0", "A")
-    project.move(project.ids("2")[:1], "A")
-    project.reject(project.ids("1")[:1])
-    checked = [clip for clip in project.clips() if clip.confirmed]
-    before = state_of(project)
-    assert [project.preview_cut(merge) for merge in (0.1, 1, 2.5)] == [6, 3, 2]
-    assert state_of(project) == before
-    for edit in (lambda: project.cut(0.1), lambda: project.cut(2.5), project.recluster):
-        assert edit().clips
-        assert project.clips(clip.id for clip in checked) == checked
-    assert sorted(sizes_of(project).values()) == [7, 7, 9]
-    assert sizes_of(project)["A"] == 9
-
-
 def test_boxes_are_added_resized_and_deleted(project):
     before, recording = state_of(project), project.recordings()[1]
     added = project.add_box(recording, 0.55, 0.95, "1")

@@ -35,15 +35,15 @@ def test_every_edit_has_a_command(cli):
         (["move", ids[1], "--to", "A"], "Moved 1 clip to A"),
         (["reject", ids[2]], "Rejected 1 clip"),
         (["confirm", "A"], "Confirmed 9 clips"),
-        (["cut", "0.1"], "5 types"),
-        (["recluster"], "3 types"),
-        (["undo"], "Undone: Clustered 14 unconfirmed"),
-        (["log"], "again (undone)"),
+        (["cut", "0.1"], "changes nothing"),
+        (["recluster"], "changes nothing"),
+        (["undo"], "Undone: Confirmed 9 clips"),
+        (["log"], "clips (undone)"),
         (["redo"], "Redone"),
         (["show"], "24 clips in 3 types, with 0 noise and 1 rejected"),
     ]:
         assert said in cli("project", arguments[0], folder, *arguments[1:]).stdout
-    assert list(read_csv(folder / "types.csv")[0].values()) == ["A", "9", "9", "0.9", "slow"]
+    assert list(read_csv(folder / "types.csv")[0].values())[:5] == ["A", "9", "9", "0.9", "slow"]
     assert "not a project" in cli("project", "show", "study", status=2).stderr
 
 

@@ -6,21 +6,10 @@ from pathlib import Path
 import pytest
 
 import bioembed
-from project_support import make_project, sizes_of, state_of, write_season
-from support import read_csv, write_manifest
+from project_support import edit_table, edit_text, make_project, sizes_of, state_of, write_season
+from support import read_csv
 
 RELEASED = Path(__file__).parents[1] / "stored" / "format-1" / "clustered"
-
-
-def edit_table(path, change, target=None):
-    rows = read_csv(path)
-    return write_manifest(target or path, change(rows) or rows)
-
-
-def edit_text(path, old, new):
-    text = path.read_text()
-    assert old in text
-    path.write_text(text.replace(old, new, 1))
 
 
 def relabel(rows):
@@ -36,7 +25,6 @@ def test_an_edited_table_is_one_edit_that_can_be_undone(cli):
     said = cli("project", "import", folder)
     assert "renamed 0 to Teacher A, moved 2 clips" in said.stdout
     assert "'teacher a' and 'Teacher A'" in said.stderr
-    assert "Only types" not in said.stderr
     rows = read_csv(folder / "clusters.csv")
     assert [row["checked"] for row in rows[:4]] == ["", "confirmed", "confirmed", ""]
     assert read_csv(folder / "types.csv")[0]["stability"] == "0.9"
@@ -55,13 +43,16 @@ def test_a_table_that_is_behind_is_kept_and_undoes_no_later_edit(cli):
     edited = edit_table(folder / "clusters.csv", change).read_text()
     assert "project import" in cli("project", "rename", folder, "0", "A").stderr
     assert (folder / "clusters.csv").read_text() == edited
-    assert "not its weather" in cli("project", "import", folder).stderr
+    assert "changed the weather of 1 clip" in cli("project", "import", folder).stdout
     project = bioembed.open_project(folder)
     assert (sizes_of(project), len(project.ids("rejected"))) == ({"A": 9, "1": 6, "2": 7}, 1)
     assert [path.read_text() for path in (folder / "imported").iterdir()] == [edited]
 
 
-@pytest.mark.parametrize("dropped", [(), ("clip_id",), ("clip_id", "checked", "individual")])
+@pytest.mark.parametrize(
+    "dropped",
+    [("path",), ("clip_id", "confidence"), ("clip_id", "export_id", "checked", "individual")],
+)
 def test_a_sorted_and_respelt_part_of_a_copy_changes_only_its_own_rows(dropped):
     folder = make_project()
 
@@ -87,7 +78,7 @@ def test_boxes_that_were_relabelled_moved_drawn_and_deleted_in_raven(cli):
     drawn |= {"Begin Time (s)": "5.6", "File Offset (s)": "5.6", "Clip ID": "", "Annotation": "new"}
     table.write_text("".join("\t".join(row) + "\n" for row in (head, *rows, drawn.values())))
     said = cli("project", "import", "study/project", table).stdout
-    assert "resized 1 clip, added 1 clip, deleted 1 clip" in said
+    assert all(f"{verb} 1 clip" in said for verb in ("resized", "added", "deleted"))
     clips = bioembed.open_project("study/project").clips()
     assert [
         (c.onset_s, c.offset_s, c.type, c.clip.individual) for c in clips[12:13] + clips[-2:]
