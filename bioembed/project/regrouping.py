@@ -9,9 +9,9 @@ from bioembed._util.arrays import Array
 from bioembed._util.text import counted
 from bioembed.clustering.centres import by_size
 from bioembed.clustering.clip_hints import hints_of, without_background
-from bioembed.clustering.default import FEWEST_CLIPS
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.clustering.named import as_clusterer, sorted_by
+from bioembed.clustering.partition import FEWEST_CLIPS
 from bioembed.clustering.protocol import Clusterer, Grouping
 from bioembed.core.species import Species
 from bioembed.errors import InputError
@@ -105,7 +105,7 @@ def _clustered(store: Store, places: Labels, clusterer: Clusterer) -> Grouping:
         return Grouping(np.empty(0, dtype=np.intp))
     with store.reading():
         table, unit, about = store.table(places), store.vectors()[places], store.about
-    hints = hints_of(table, about["per_individual"], about["weights"])
+    hints = hints_of(table, about["per_individual"])
     grouping = sorted_by(clusterer, unit, about["seed"], hints)
     if about.get("kept_background"):
         return grouping

@@ -40,6 +40,7 @@ class About(ModelRecord):
     clusterer: dict[str, Any]
     per_individual: bool
     merge: float
+    count_range: NotRequired[list[int] | None]
     kept_labels: bool
     kept_background: NotRequired[bool]
     seed: int
@@ -81,6 +82,13 @@ class Clusters:
     def items(self) -> tuple[Item, ...]:
         """Each `clip` with its `audio`."""
         return tuple(map(Item, self.clips, self.table["audio"]))
+
+    @property
+    def count_range(self) -> tuple[int, int] | None:
+        """The fewest and the most types over the clusterer's resamples. An edit outdates it."""
+        counts = self.about.get("count_range")
+        changed = self.about.get("edits", {}).keys() - {"rename", "note", "confirm"}
+        return (counts[0], counts[1]) if counts and not changed else None
 
     @property
     def checked(self) -> list[str]:

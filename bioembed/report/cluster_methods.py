@@ -127,6 +127,8 @@ def _sorting(found: Clusters) -> Methods:
     else:
         whom = "bioembed's own clusterer" if name == "default" else f"the clusterer {name}"
         text = f"{start} sorted by {whom}{settings_text(clusterer, ' (', ')')}. {method}".strip()
+    if counts := about.get("count_range"):
+        text += f" Over those draws the number of types ranged from {counts[0]} to {counts[1]}."
     return text, [work.text for word, _, work in _NAMED if word in text]
 
 

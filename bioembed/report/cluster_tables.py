@@ -17,7 +17,17 @@ def cluster_heading(found: Clusters) -> list[str]:
         f"{', for each individual' * about['per_individual']}), and {noise:,} noise."
         + f" Skipped {counted(len(found.skipped), 'clip')}."
         * bool(found.skipped),
+        *_resampled(found),
     ]
+
+
+def _resampled(found: Clusters) -> list[str]:
+    if found.count_range is None:
+        return []
+    low, high = found.count_range
+    if low == high:
+        return [f"Every resample of the clips gives {counted(low, 'type')}."]
+    return [f"Resampling the clips gives {low:,} to {high:,} types."]
 
 
 def repertoire_table(found: Clusters) -> TextTable:

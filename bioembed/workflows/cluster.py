@@ -12,10 +12,10 @@ import numpy as np
 from bioembed._util.arrays import unit_rows
 from bioembed._util.version import __version__
 from bioembed.clustering.clip_hints import hints_of, without_background
-from bioembed.clustering.default import FEWEST_CLIPS
 from bioembed.clustering.density import PAPER
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.clustering.named import as_clusterer, settings_of
+from bioembed.clustering.partition import FEWEST_CLIPS
 from bioembed.clustering.protocol import Clusterer, Grouping
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
@@ -76,7 +76,7 @@ def cluster(
     """Sort clips into types, and make `out` a project with tables and a report if it is given.
 
     data: if it names no species, one is measured from the clips, as with `species="auto"`.
-    embedder: defaults to the species' own, which for a measured one is `blend`.
+    embedder: defaults to the species' own, which is `blend` unless its file names another.
     clustering: ours, UMAP with HDBSCAN as in the paper, or any `Clusterer`.
     per_individual: sort each individual's clips apart from the others'.
     merge: above 1 gives fewer clusters, below 1 more.
@@ -102,7 +102,7 @@ def cluster(
     items, made = without_zero_vectors(items, made)
     clips, table = tuple(item.clip for item in items), clip_table(items)
     _check_enough(clips, dataset.source, per_individual, keep_labels)
-    hints = hints_of(table, per_individual, made.about["weights"])
+    hints = hints_of(table, per_individual)
     if keep_labels:
         clusters, names = _labelled(clips, dataset)
         grouping = Grouping(clusters)
@@ -121,6 +121,7 @@ def cluster(
         "clusterer": clusterer.describe(),
         "per_individual": per_individual,
         "merge": merge,
+        "count_range": grouping.count_range and list(grouping.count_range),
         "kept_labels": keep_labels,
         "kept_background": keep_background,
         "seed": seed,
