@@ -67,13 +67,3 @@ class Dataset:
         if len({label for _, label in types}) == len(types):
             return [label for _, label in types]
         return [f"{owner} {label}".lstrip() for owner, label in types]
-
-
-_init = Dataset.__init__  # until every caller gives a table
-
-
-def _from_items(self, *, items=None, table=None, **rest):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN003, ANN202
-    _init(self, table=table if items is None else clip_table(items), **rest)
-
-
-Dataset.__init__ = _from_items  # type: ignore[method-assign]
