@@ -70,23 +70,12 @@ def repertoires(
     *,
     rejected: NDArray[np.bool_] | None = None,
     confirmed: NDArray[np.bool_] | None = None,
-    checked: bool | None = None,
 ) -> tuple[Repertoire, ...]:
     """Rejected clips count for nothing. A person vouches for each that is `confirmed`."""
-    if checked is not None:  # until every caller gives a table
-        from bioembed.tables.clip_table import clip_table
-
-        table, confirmed = clip_table(table), np.full(len(table), checked)  # type: ignore[arg-type]
     clips = with_songs(table[["individual", "event"]], clusters, rejected)
     clips = clips.assign(confirmed=False if confirmed is None else confirmed)
     by_song = clips[clips["song"] != NO_SONG].groupby("song")
     songs = songs_in(clips).assign(clips=by_song.size(), confirmed=by_song["confirmed"].any())
-    if checked is not None:
-        songs["confirmed"] = (
-            (songs["cluster"] == NOISE)
-            | checked
-            | ~songs.duplicated(["individual", "cluster"], keep=False)
-        )
     typed = songs[songs["cluster"] != NOISE]
     # Plain background makes one cluster just as one song does. Only a contrast shows types.
     unproven = typed["cluster"].nunique() == 1 and not typed["confirmed"].any()

@@ -22,7 +22,7 @@ class Groups:
     of_song: Labels
     left_out: int
 
-    def pairs(self, first: str, second: str, **matrices: np.ndarray) -> pd.DataFrame:
+    def pairs(self, first: str, second: str, /, **matrices: np.ndarray) -> pd.DataFrame:
         """A row for each pair: their names, under these two headings, and each matrix's entry."""
         a, b = np.triu_indices(len(self.names), 1)
         names = np.array(self.names, dtype=object)

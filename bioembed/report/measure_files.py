@@ -25,6 +25,7 @@ from bioembed.report.measure_figures import (
     similarity_figure,
 )
 from bioembed.report.measure_methods import measure_methods
+from bioembed.report.paths import without_full_paths
 from bioembed.report.plates import MOST_TYPES, Plates, plate_figure
 from bioembed.report.transition_figure import transition_figure
 from bioembed.tables.writer import write_table
@@ -82,8 +83,9 @@ def write_measurements(
         ("plates.csv", "The clips on the plates", _on_plates(analyses, plates)),
     ]
     drawings = list(_drawings(analyses, plates))
-    notes = [*notes, *_limits(analyses, plates)]
-    methods = cluster_methods(analyses.found, measure_methods(analyses))
+    notes = [without_full_paths(note) for note in (*notes, *_limits(analyses, plates))]
+    paragraph, works = cluster_methods(analyses.found, measure_methods(analyses))
+    methods = without_full_paths(paragraph), works
     pictures = [f"{stem}.{kind}" for stem, _, _ in drawings for kind in ("svg", "png")]
     names = [*(name for name, _, _ in tables), *pictures, *METHODS_FILES, _NOTES]
     record = {

@@ -234,12 +234,38 @@ def test_degrees_with_minutes_and_seconds_give_distances(shared, tables_only):
     assert found == pytest.approx([653.8, 884.7, 1517.2], abs=1)
 
 
-def test_the_notes_show_nothing_of_the_disk(tmp_path, tables_only):
+def test_the_notes_and_the_methods_show_nothing_of_the_disk(tmp_path, tables_only):
     rows = [*sung("one", "ABA", individual="x"), *sung("two", "ABA", individual="y")]
     rows = [{**row, "path": tmp_path / row["path"], "lat": "far", "lon": 1} for row in rows]
     table = write_manifest(tmp_path / "clips.csv", rows)
     bioembed.cluster(table, "mel-stats", keep_labels=True, out="project", report=False)
     Path("one.wav").unlink()
-    notes = " ".join(bioembed.measure("project", "m").notes)
+    made = bioembed.measure("project", "m")
+    notes = " ".join(made.notes)
     assert all(part in notes for part in ("lat is 'far'", "file not found"))
-    assert tmp_path.name not in notes
+    assert tmp_path.name not in notes + Path("m/methods.txt").read_text("utf-8")
+
+
+def test_corrections_that_wait_in_the_table_are_measured(tables_only):
+    project_of(sung("one", "AAABBB"))
+    rows = read_csv("project/clusters.csv")
+    rows[0]["cluster"] = "B"
+    write_manifest(Path("project/clusters.csv"), rows)
+    bioembed.measure("project", "m", acoustics=False)
+    assert [(row["type"], row["songs"]) for row in read_csv("m/usage.csv")] == [
+        ("A", "2"),
+        ("B", "4"),
+    ]
+
+
+def test_a_few_unchecked_clips_give_no_repertoire_size_until_they_are_checked(tables_only):
+    project_of(sung("one", "AB" * 8 + "????"))
+    made = bioembed.measure("project", "m", acoustics=False)
+    assert [
+        read_csv(f"{out}/repertoire.csv")[0]["estimated_types"] for out in ("m", "project")
+    ] == ["", ""]
+    assert any("a few unchecked songs" in note for note in made.notes)
+    assert "Chao1" not in made.methods
+    with bioembed.open_project("project") as project:
+        project.reject(project.ids()[16:])
+        assert project.clusters().repertoires[0].estimated_types == 2
