@@ -5,7 +5,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -53,11 +53,11 @@ def upgrade_format_1(database: sqlite3.Connection, present: State) -> None:
         if left <= _MOST_RECALLED:
             save(database, state)
     exported = schema.read_meta(database, "exported")
-    notes = {str(number): each.note for number, each in present.types.items()}
+    names = {int(number): name for number, name in exported["names"].items()}
     last = State(
         np.array(schema.read_array(database, "exported_types", "<i4")),
         np.array(schema.read_array(database, "exported_confirmed", "?")),
-        {int(n): StoredType(name, notes.get(n, "")) for n, name in exported["names"].items()},
+        {n: replace(present.types.get(n, StoredType("")), name=names[n]) for n in names},
     )
     save(database, last)
     database.execute("DELETE FROM arrays WHERE name LIKE 'exported_%'")

@@ -24,9 +24,10 @@ from bioembed.project.matching import Matcher, Matches
 from bioembed.project.new_clips import stored
 from bioembed.project.redrawn import Redrawn, redrawn
 from bioembed.project.schema import DELETED
-from bioembed.project.state import State
+from bioembed.project.state import State, likeness_key
 from bioembed.project.store import Store
 from bioembed.project.table_changes import (
+    CellChange,
     NamedRow,
     cell_changes,
     likeliest_bases,
@@ -153,8 +154,8 @@ def _import_clips(
     items, unit = embedder.embed_all((clip for each in boxes for clip in each.clips), remedy)
     with store.editing():
         state, places = store.state.copy(), []
-        for row, item in enumerate(items):  # one by one, since two rows may draw one box
-            state, (place,) = stored(store, [item], unit[[row]])
+        for index, item in enumerate(items):  # one by one, since two rows may draw one box
+            state, (place,) = stored(store, [item], unit[[index]])
             places.append(int(place))
         decided, fresh = decisions(store), iter(places)
         for (exported, informed, each), drawn in zip(groups, boxes, strict=True):
@@ -202,6 +203,16 @@ def _merge_rows(
             types[place] = row, base.name_at(place)
     merge.mark(marks, merge.retype(types))
     merge.set_cells(cells)
+    _warn_of_lookalike_singers(store, cells)
+
+
+def _warn_of_lookalike_singers(store: Store, cells: Sequence[CellChange]) -> None:
+    known = {likeness_key(name): name for name in set(store.individuals) if name}
+    for name in {cell.new for cell in cells if cell.column == "individual"}:
+        if (other := known.get(likeness_key(name), name)) != name:
+            log.warning(
+                "'%s' and '%s' are two individuals. If that is a slip, mend it.", name, other
+            )
 
 
 def _by_base(
@@ -255,9 +266,8 @@ def _unlisted(
     if source.path.is_dir():  # a table that is gone altogether says nothing of its recording
         files = {store.recording_numbers[n] for m in found for _, n in (*m.listed, *m.new)}
         emptied = (Clip(path=each.table.path) for each in found if not each.table.rows)
-        gone &= np.isin(
-            store.recording_numbers, [*{*files, *map(matcher.file_of, emptied)} - {None}]
-        )
+        files.update(file for file in map(matcher.file_of, emptied) if file is not None)
+        gone &= np.isin(store.recording_numbers, [*files])
     return list(np.flatnonzero(gone).tolist())
 
 

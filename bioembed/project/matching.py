@@ -116,8 +116,8 @@ class Matcher:
         audio = self._items[place].audio
         ceiling = audio.sample_rate / audio.expansion / 2
         shown = (
-            exported_box(audio, *each, self._species)
-            for each in (drawn or (None, None), (None, None))
+            exported_box(audio, low, high, self._species)
+            for low, high in (drawn or (None, None), (None, None))
         )
         return any(np.abs(np.minimum(box, ceiling) - each).max() <= _FINEST_HZ for each in shown)
 

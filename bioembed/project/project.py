@@ -120,7 +120,7 @@ class Project:
         """For each of `ids()`, its type's place in `types()`, -1 for noise or -2 if rejected."""
         with self._store.reading() as state:
             numbers = np.where(state.numbers < 0, state.numbers, state.clusters())
-            return numbers[numbers != DELETED]
+            return np.compress(numbers != DELETED, numbers)
 
     def ids(self, type: str | None = None, *, order: Order = "input") -> list[str]:
         """The clips of a type, of `"noise"`, of `"rejected"`, or by default all of these.

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from math import isclose
 from pathlib import Path
@@ -23,7 +23,9 @@ from bioembed.tables.readers.table import InputTable, read_table
 from bioembed.tables.readers.textgrid import is_textgrid, read_textgrid
 from bioembed.tables.schema import HEADINGS
 
-_NUMBER = re.compile(r"[-+]?\d+(?:[.,](\d*))?([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"-?\d{1,3}([,. '])\d{3}(\1\d{3})*([.,]\d+)?")
+_DAY_ZERO = datetime(1899, 12, 30)
 _MOMENT = re.compile(r"(\d+|[A-Za-z]{3})([-/.: T]+(\d+|[A-Za-z]{3}))+( ?[AP]M)?")
 
 
@@ -53,6 +55,8 @@ def read_written(path: Path) -> list[WrittenTable]:
     tables = [
         _read(file) for file in (sorted(path.rglob("[!.]*.txt")) if path.is_dir() else [path])
     ]
+    if not any(each.rows for each in tables):
+        raise InputError(f"{path} lists no clips. Restore it, or move it away.")
     if not any(each.has_types or "clipid" in each.keys for each in tables):
         raise InputError(
             f"{path} names no types. Give a table with a column cluster, label or Annotation."
@@ -103,18 +107,34 @@ def is_respelling(exported: str, cell: str) -> bool:
         return True
     if old.casefold() in ("true", "false"):
         return old.casefold() == new.casefold()
-    if _NUMBER.fullmatch(old) and (number := _NUMBER.fullmatch(new)):
-        before, after = (float(text.replace(",", ".")) for text in (old, new))
-        # 20240501053000 becomes 2.02405E+13, and a long fraction loses its last digits.
-        decimals = len(number[1] or "")
-        if number[2]:
-            return isclose(before, after, rel_tol=0.51 * 10.0**-decimals)
-        return before == after or (decimals >= 6 and abs(before - after) < 10.0**-decimals)
+    if _NUMBER.fullmatch(old):
+        return any(_is_same_number(old, each) for each in _plain_numbers(new))
+    if _NUMBER.fullmatch(new):  # a spreadsheet's count of days
+        days = ((moment - _DAY_ZERO) / timedelta(days=1) for moment in _moments(old))
+        return any(abs(each - float(new.replace(",", "."))) < 1e-3 for each in days)
     # In one spelling, 2024-05-01 and 2024-01-05 are two days.
     respelt = re.sub(r"\d", "0", old) != re.sub(r"\d", "0", new)
     dropped_seconds = old.count(":") > new.count(":")
     before_any = {m.replace(second=0) if dropped_seconds else m for m in _moments(old)}
     return respelt and not before_any.isdisjoint(_moments(new))
+
+
+def _plain_numbers(text: str) -> list[str]:
+    """What it may mean as a number, with an accountant's minus or its thousands set apart."""
+    signed = re.sub(r"^\((.+)\)$|^(.+)-$|^\u2212(.+)", r"-\1\2\3", text)
+    grouped = _THOUSANDS.fullmatch(signed)
+    readings = (signed, signed.replace(grouped[1], "") if grouped else "")
+    return [each for each in readings if _NUMBER.fullmatch(each)]
+
+
+def _is_same_number(old: str, new: str) -> bool:
+    """20240501053000 becomes 2.02405E+13, and a long fraction loses its last digits."""
+    before, after = (float(text.replace(",", ".")) for text in (old, new))
+    digits, _, exponent = new.lower().partition("e")
+    decimals = len(digits.replace(",", ".").partition(".")[2])
+    if exponent:
+        return isclose(before, after, rel_tol=0.51 * 10.0**-decimals)
+    return before == after or (decimals >= 6 and abs(before - after) < 10.0**-decimals)
 
 
 def _moments(text: str) -> set[datetime]:

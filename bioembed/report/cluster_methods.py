@@ -10,6 +10,7 @@ from bioembed._util.text import counted, terminal_text
 from bioembed.repertoire.clusters import About, Clusters
 from bioembed.report import citations
 from bioembed.report.methods import Methods, data_sentence, distinct_citations, settings_text
+from bioembed.report.paths import without_full_paths
 
 METHODS_FILES = ("methods.txt", "methods.bib")
 # What a clusterer's account may name, with the library that does it and the work to cite.
@@ -72,7 +73,7 @@ def listed(parts: Iterable[str]) -> str:
 def _data(about: About) -> str:
     measured = " That profile was measured from the clips themselves, with no labels."
     species = about["species"]
-    text = data_sentence(about["data"], about["simulated"], species)
+    text = data_sentence(without_full_paths(about["data"]), about["simulated"], species)
     return text + measured if species["name"] == "auto" else text
 
 
