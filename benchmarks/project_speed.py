@@ -35,7 +35,8 @@ def build(folder: Path, clips: int, types: int, dimensions: int) -> Path:
     data, options = bioembed.load_data(boxes, species="generic"), {"dimensions": dimensions}
     bioembed.cluster(data, "random", options=options, keep_labels=True, out=folder, report=False)
     with bioembed.open_project(folder) as small:
-        about = small.about
+        about = small.about.copy()
+    about["kept_labels"] = False
     first = data.items[0]
     items = [
         replace(
