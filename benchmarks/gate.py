@@ -6,7 +6,8 @@
     python benchmarks/gate.py --bfloat16                # hold training in bfloat16 to the baselines
 
 `simulated` and `ovenbird` watch three embedders under the paper's clustering. `default` (simulated
-songs) and `animals` (gate.toml) watch the clusterer of `cluster`, and train nothing. The real sets
+songs) and `animals` (gate.toml) watch the clusterer of `cluster`, and train nothing. `small` is the
+quick part of small_studies.py. The real sets
 need BIOEMBED_TEST_DATA. The gate only watches: nothing is chosen by these scores.
 """
 
@@ -22,7 +23,10 @@ from typing import Any
 import click
 
 import bioembed
+from bioembed._util.files import read_versioned_json, write_json, write_text
+from bioembed.errors import describe_error
 from bioembed.report.comparison import as_junit, as_markdown, verdict
+from small_studies import sorted_as_a_user, studies, summary
 from stored_suites import store
 
 BASELINES = Path(__file__).with_name("baselines")
@@ -85,12 +89,36 @@ GATES: dict[str, Callable[[int, str], Run]] = {
     "default": lambda seed, _: by_default(seed),
     "animals": lambda seed, _: bioembed.bench_suite(ANIMALS, seed=seed),
 }
-REAL = ("ovenbird", "animals")
+SMALL = "small"
+NAMES = (*GATES, SMALL)
+REAL = ("ovenbird", "animals", SMALL)
+MOST_CLIPS_OF_A_SMALL_STUDY = 40
+# Another processor's rounding may tip one or two of some fifteen studies.
+SMALL_TOLERANCE = 0.15
+
+
+def small_scores() -> dict[str, float]:
+    every = studies(Path(os.environ["BIOEMBED_TEST_DATA"], "data"), repeats=1, seed=0)
+    quick = [study for study in every if len(study.clips) <= MOST_CLIPS_OF_A_SMALL_STUDY]
+    return summary(map(sorted_as_a_user, quick))
+
+
+def check_small(out: Path) -> bool:
+    baseline = read_versioned_json(BASELINES / f"{SMALL}.json", "a baseline of the gate", 1)
+    scores = [(name, baseline[name], score) for name, score in small_scores().items()]
+    passed = all(now >= then - SMALL_TOLERANCE for _, then, now in scores)
+    rows = "".join(f"| {name} | {then:.2f} | {now:.2f} |\n" for name, then, now in scores)
+    title = f"Small studies {'pass' if passed else 'FAIL'}: each score may fall {SMALL_TOLERANCE}."
+    write_text(
+        out / f"{SMALL}.md", text := f"{title}\n\n| | baseline | now |\n|---|---|---|\n{rows}"
+    )
+    click.echo(text)
+    return passed
 
 
 def chosen(only: Sequence[str]) -> Sequence[str]:
     if os.environ.get("BIOEMBED_TEST_DATA"):
-        return only or list(GATES)
+        return only or NAMES
     if set(only) & set(REAL):
         raise click.UsageError("The real recordings need BIOEMBED_TEST_DATA.")
     click.echo("BIOEMBED_TEST_DATA is not set, so no real recordings are gated.")
@@ -98,6 +126,9 @@ def chosen(only: Sequence[str]) -> Sequence[str]:
 
 
 def write_baseline(name: str, seeds: int) -> None:
+    if name == SMALL:
+        write_json(BASELINES / f"{SMALL}.json", {"format": 1, **small_scores()})
+        return
     runs = [GATES[name](seed, "float32") for seed in BASELINE_SEEDS[:seeds]]
     path = bioembed.accept_baseline(BASELINES / f"{name}.json", runs)
     if isinstance(runs[0], bioembed.SuiteResults):
@@ -106,8 +137,10 @@ def write_baseline(name: str, seeds: int) -> None:
 
 
 def check(name: str, out: Path, precision: str = "float32") -> bool:
-    comparison = bioembed.compare(BASELINES / f"{name}.json", GATES[name](0, precision))
     out.mkdir(parents=True, exist_ok=True)
+    if name == SMALL:
+        return check_small(out)
+    comparison = bioembed.compare(BASELINES / f"{name}.json", GATES[name](0, precision))
     (out / f"{name}.md").write_text(as_markdown(comparison), "utf-8")
     (out / f"{name}.xml").write_text(as_junit(comparison), "utf-8")
     click.echo(as_markdown(comparison))
@@ -135,7 +168,7 @@ def rerun(name: str, count: int) -> bool:
 
 
 @click.command(help=__doc__)
-@click.option("--only", type=click.Choice(list(GATES)), multiple=True)
+@click.option("--only", type=click.Choice(NAMES), multiple=True)
 @click.option("--accept", is_flag=True)
 @click.option("--seeds", type=click.IntRange(3, len(BASELINE_SEEDS)), default=len(BASELINE_SEEDS))
 @click.option("--reruns", type=click.IntRange(2, len(RERUN_SEEDS)))
@@ -153,11 +186,17 @@ def main(
         raise click.UsageError("--bfloat16 goes with neither --accept nor --reruns.")
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     passed = True
-    for name in chosen(only):
-        if accept:
-            write_baseline(name, seeds)
-        else:
-            passed &= rerun(name, reruns) if reruns else check(name, out, precision or "float32")
+    try:
+        for name in chosen(only):
+            if accept:
+                write_baseline(name, seeds)
+            elif reruns and name != SMALL:
+                passed &= rerun(name, reruns)
+            else:
+                passed &= check(name, out, precision or "float32")
+    except Exception as error:
+        click.echo(f"Error: {describe_error(error)}", err=True)
+        raise SystemExit(getattr(error, "exit_status", 1)) from error
     raise SystemExit(not passed)
 
 

@@ -32,19 +32,6 @@ def squared_distance_to_centre(unit: Array, clusters: Labels) -> Array:
     return np.concatenate([np.einsum("ij,ij->i", gap, gap) for gap in gaps])
 
 
-def margins(unit: Array, clusters: Labels) -> Array:
-    """1 at a clip's own centre, and 0 where another centre or the origin is as near."""
-    means = np.pad(centres(unit, clusters), ((0, 1), (0, 0)))
-    squares = np.square(means).sum(axis=1)
-    rivals = []
-    for block in blocks(len(unit), len(means)):
-        squared = 1 + squares - 2 * unit[block] @ means.T
-        squared[np.arange(len(squared)), clusters[block]] = 1
-        rivals.append(squared.min(axis=1).clip(1e-9))
-    margin = 1 - squared_distance_to_centre(unit, clusters) / np.concatenate(rivals)
-    return np.where(clusters == NOISE, 0, margin.clip(0, 1)).astype(np.float32)
-
-
 def typical_first(unit: Array, clusters: Labels) -> list[Labels]:
     """For each cluster, its clips in the order of their nearness to its centre."""
     order = np.lexsort((squared_distance_to_centre(unit, clusters), clusters))

@@ -17,8 +17,7 @@ from bioembed.clustering.partition import (
     FEWEST_CLIPS,
     components,
     extended,
-    null_silhouette,
-    partition,
+    partitions,
     whitened,
 )
 from bioembed.clustering.protocol import Grouping, Hints
@@ -84,8 +83,7 @@ def _sortings(unit: Array, draws: int, seed: int) -> tuple[Labels, Array]:
         return np.tile(place, (1 + draws, 1)), unit_rows(rows)[place]
     rng = np.random.RandomState(seed)
     drawn = [_draw(len(rows), rng) for _ in range(draws)]
-    null = float(np.mean([null_silhouette(rows, len(each), rng) for each in drawn[::4]]))
-    sortings = np.array([partition(rows, each, null) for each in drawn])
+    sortings = np.array([*partitions(rows, drawn, rng)])
     return np.vstack([consensus(sortings), sortings])[:, place], whitened(rows, rows)[place]
 
 

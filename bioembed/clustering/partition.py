@@ -1,11 +1,13 @@
-"""One sorting of some vectors into types, with every scale taken from those vectors."""
+"""Sort draws of some vectors into types, with every scale taken from those vectors."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from bioembed._util.arrays import Array, unit_rows
 from bioembed.clustering.centres import centres
 from bioembed.clustering.labels import NOISE, Labels, members_of
-from bioembed.clustering.silhouette import best_cut
+from bioembed.clustering.silhouette import Cut, best_cut
 from bioembed.vectors.axes import principal_axes
 from bioembed.vectors.neighbours import most_alike
 from bioembed.vectors.whitening import MOST_ROWS, even_sample, whitening_matrix
@@ -14,14 +16,17 @@ FEWEST_CLIPS = 6
 DIMENSIONS = 48
 # A clip with so many companions counts half. Without this, every few near copies would be a type.
 COMPANIONS = 3.0
+_CLIPS_FOR_A_COMPANION = 15  # in a tiny set, the types themselves have no more
 # As in `whitening_matrix`. An embedder that whitens has already kept the odd clips apart.
 CAUTION = 1.0
 # There are several types if their silhouette exceeds that of one Gaussian cloud by this much.
-LEAST_GAP = 0.1
+LEAST_GAP = 0.08
+_CLEAR_GAP = 0.2  # after which the other draws are spared the test
 # A cluster of the usual spread is divided again if its parts have this silhouette. A wider one
 # needs less, and a tighter one more: so much for each doubling, from half the usual upwards.
 LEAST_SILHOUETTE = 0.5
 FOR_A_DOUBLING = 0.2
+_ALIKE = 0.4
 
 
 def components(unit: Array) -> Array:
@@ -38,22 +43,19 @@ def whitened(rows: Array, fitted_on: Array) -> Array:
     return unit_rows((rows - mean) @ whitening_matrix(centred, CAUTION))
 
 
-def silhouette_of(rows: Array) -> float:
-    """With no whitening, which would find clumps in any few rows."""
-    return best_cut(unit_rows(rows - rows.mean(axis=0))).silhouette
-
-
-def null_silhouette(rows: Array, size: int, rng: np.random.RandomState) -> float:
-    """What one type would score: so many rows from a Gaussian that varies as these rows do."""
-    return silhouette_of(rng.normal(0, rows.std(axis=0), (size, rows.shape[1])).astype(np.float32))
-
-
-def partition(rows: Array, drawn: Labels, null: float) -> Labels:
-    """Each row's type, from 0, as the `drawn` rows alone show them."""
-    if silhouette_of(rows[drawn]) - null <= LEAST_GAP:
-        return np.zeros(len(rows), dtype=np.intp)
-    unit = whitened(rows, rows[drawn])
-    return extended(unit, drawn, _types(unit[drawn]))
+def partitions(rows: Array, draws: list[Labels], rng: np.random.RandomState) -> Iterator[Labels]:
+    """For each draw, every row's type, from 0, as the drawn rows alone show them."""
+    # What one type would score: as many rows from a Gaussian that varies as these do.
+    clouds = (rng.normal(0, rows.std(axis=0), rows[drawn].shape) for drawn in draws[::4])
+    null, gap = np.mean([_silhouette(cloud.astype(np.float32)) for cloud in clouds]), 0.0
+    for drawn in draws:
+        if gap < _CLEAR_GAP:
+            gap = _silhouette(rows[drawn]) - float(null)
+        if gap > LEAST_GAP:
+            unit = whitened(rows, rows[drawn])
+            yield extended(unit, drawn, _types(unit[drawn]))
+        else:
+            yield _one_type(unit_rows(rows - rows.mean(axis=0)))
 
 
 def extended(unit: Array, drawn: Labels, found: Labels) -> Labels:
@@ -63,9 +65,25 @@ def extended(unit: Array, drawn: Labels, found: Labels) -> Labels:
     return clusters
 
 
+def _silhouette(rows: Array) -> float:
+    """With no whitening, which would find clumps in any few rows."""
+    return _first_cut(unit_rows(rows - rows.mean(axis=0))).silhouette
+
+
+def _one_type(unit: Array) -> Labels:
+    """All are in cluster 0, but for a clip that has no like where the others have."""
+    best = most_alike(unit, even_sample(unit, MOST_ROWS), 2)[1][:, 1]
+    odd = (best < np.median(best) / 3) & (np.median(best) > _ALIKE)
+    return np.where(odd, np.cumsum(odd), 0)
+
+
+def _first_cut(unit: Array) -> Cut:
+    return best_cut(unit, min(COMPANIONS, len(unit) / _CLIPS_FOR_A_COMPANION))
+
+
 def _types(unit: Array) -> Labels:
     """The best cut sees the large differences alone, so each cluster is tried again on its own."""
-    first = best_cut(unit, COMPANIONS)
+    first = _first_cut(unit)
     clusters, count = np.empty(len(unit), dtype=np.intp), 0
     waiting = members_of(first.clusters)
     while waiting:

@@ -20,7 +20,7 @@ class Cut(NamedTuple):
     spread: float
 
 
-def best_cut(unit: Array, companions: float = 0.0) -> Cut:
+def best_cut(unit: Array, companions: float) -> Cut:
     """Of cuts from two clusters to half as many as there are rows.
 
     A clip with no more than so many `companions` in its cluster counts half or less.

@@ -39,7 +39,7 @@ def test_rare_types_outlast_a_set_that_is_too_large_to_compare_whole():
 
 @settings(max_examples=5)
 @given(st.integers(0, 1000))
-def test_the_order_of_clips_their_copies_and_the_seed_decide_nothing(seed):
+def test_order_copies_and_the_seed_decide_nothing_among_clear_types(seed):
     unit, _ = blobs([14, 9, 7], seed)
     order = np.random.default_rng(seed).permutation([*range(30), 3, 3, 3, 3, 3, 20])
     assert nmi(sort(unit)[order], sort(unit[order], seed=seed)) == pytest.approx(1)
@@ -69,6 +69,36 @@ def test_no_cut_joins_individuals_that_are_sorted_apart():
     unit, _ = blobs([40])
     owners = np.arange(40) % 2
     assert nmi(owners, sort(unit, 1e30, apart=owners)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("clips", [12, 60, 400])
+@pytest.mark.parametrize("offset", [0, 20], ids=["centred", "offset"])
+def test_one_cloud_is_one_type_however_it_is_stretched(clips, offset):
+    rows = np.random.default_rng(clips).normal(size=(clips, 64)) / np.arange(1, 65) ** 0.5
+    assert sort((rows + offset).astype(np.float32)).max() == 0
+
+
+def test_twelve_types_that_hardly_differ_are_still_twelve():
+    unit, types = blobs([10] * 12, offset=300)
+    assert (unit @ unit.T).min() > 0.9999
+    assert nmi(types, sort(unit)) == pytest.approx(1)
+
+
+def test_near_copies_are_no_types():
+    unit, types = blobs([20] * 5)
+    copies = np.repeat(unit, 2, axis=0) + np.random.default_rng(1).normal(0, 1e-3, (200, 64))
+    assert nmi(np.repeat(types, 2), sort(copies.astype(np.float32))) == pytest.approx(1)
+
+
+def test_the_range_of_the_count_is_narrow_only_where_the_types_are_clear():
+    clear, vague = (
+        DefaultClusterer().sort(blobs([12] * 12, spread=spread)[0], 0, Hints())
+        for spread in (0.6, 1.6)
+    )
+    assert clear.count_range == (12, 12)
+    low, high = vague.count_range
+    assert low <= vague.clusters.max() + 1 <= high > low
+    assert vague.stability.mean() < 0.9 < clear.stability.mean()
 
 
 def test_true_types_are_more_stable_than_pieces_of_a_cloud():

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import bioembed
 import gate
@@ -58,7 +59,7 @@ def simulated():
     return gate.simulated()
 
 
-@pytest.mark.parametrize("name", gate.GATES)
+@pytest.mark.parametrize("name", gate.NAMES)
 def test_the_gate_passes(name, request, tmp_path):
     if name in gate.REAL:
         request.getfixturevalue("shared")
@@ -97,6 +98,23 @@ def test_the_gate_catches_a_fault_in_the_default_clusterer(simulated, monkeypatc
     monkeypatch.setattr(DefaultClusterer, "sort", lumping)
     comparison = bioembed.compare(gate.BASELINES / "default.json", gate.by_default(0))
     assert {change.metric for change in comparison.changes if change.regressed} == {"nmi", "ami"}
+
+
+def test_small_studies_catch_a_clusterer_that_never_says_one_type(
+    shared, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("bioembed.clustering.partition.LEAST_GAP", -1)
+    monkeypatch.setattr("bioembed.clustering.default.DRAWS", (1, 1))
+    assert not gate.check(gate.SMALL, tmp_path)
+
+
+@pytest.mark.parametrize("name", gate.REAL)
+def test_missing_recordings_end_the_gate_with_a_message(name, monkeypatch, tmp_path):
+    monkeypatch.setenv("BIOEMBED_TEST_DATA", str(tmp_path / "nowhere"))
+    monkeypatch.setattr(gate, "ovenbirds", gate.ovenbirds.__wrapped__)
+    done = CliRunner().invoke(gate.main, ["--only", name], catch_exceptions=False)
+    assert done.exit_code
+    assert "nowhere" in done.output
 
 
 def test_the_workflows_pass_actionlint():
