@@ -13,7 +13,7 @@ from bioembed.errors import InputError
 from bioembed.project.schema import DELETED
 from bioembed.project.store import Store
 from bioembed.project.written_tables import WrittenTable
-from bioembed.tables.annotation_writer import _box as exported_box
+from bioembed.tables.annotation_writer import exported_box
 from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Clip
 from bioembed.tables.manifest_frame import interval_of

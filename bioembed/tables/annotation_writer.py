@@ -25,7 +25,9 @@ def write_annotations(
     files = [Path(os.path.abspath(audio.path), audio.member or "") for audio in audios]
     times = np.array([[*map(seconds_text, interval_of(a))] for a in audios], object).reshape(-1, 2)
     drawn = zip(values_of(table["low_hz"]), values_of(table["high_hz"]), strict=True)
-    boxes = [_box(audio, *edges, species) for audio, edges in zip(audios, drawn, strict=True)]
+    boxes = [
+        exported_box(audio, *edges, species) for audio, edges in zip(audios, drawn, strict=True)
+    ]
     columns = {
         "View": ["Spectrogram 1"] * len(audios),
         "Channel": [audio.channel or 1 for audio in audios],
@@ -62,7 +64,7 @@ def write_annotations(
         )
 
 
-def _box(
+def exported_box(
     audio: Audio, low: float | None, high: float | None, species: Species
 ) -> tuple[float, float]:
     """What is heard, else what was drawn, else the species' band, as the file plays.

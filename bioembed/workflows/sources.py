@@ -17,6 +17,7 @@ from bioembed.tables.clips import Clip, Skipped
 from bioembed.tables.dataset_spec import DatasetSpec
 from bioembed.tables.readers.annotations import Entries, Reading
 from bioembed.tables.readers.detect import read_frame, read_path
+from bioembed.tables.readers.exports import output_of
 from bioembed.tables.readers.folder import is_audio
 from bioembed.tables.readers.formats import Format
 from bioembed.tables.readers.frame import NAME
@@ -88,6 +89,11 @@ def read_source(source: Source, reading: Reading, options: Mapping[str, str]) ->
 
 
 def _read_path(path: Path, reading: Reading) -> tuple[str, Entries]:
+    if project_folder(path) or output_of(path):
+        # Imported late, since it brings in the reports, and itself reads tables as data.
+        from bioembed.workflows.open_project import bring_up_to_date
+
+        bring_up_to_date(path)
     if reading.format != "auto" or not is_project(path):
         return read_path(path, reading)
     if reading.columns:
