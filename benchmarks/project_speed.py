@@ -31,12 +31,13 @@ def build(folder: Path, clips: int, types: int, dimensions: int) -> Path:
     """A small real project lends its settings to the large one."""
     rng, audio = np.random.default_rng(0), folder / "noise.wav"
     soundfile.write(audio, rng.normal(0, 0.1, 160_000), 16_000)
-    boxes = [bioembed.Clip(path=audio, onset_s=n, offset_s=n + 1, label="a") for n in range(8)]
+    boxes = [bioembed.Clip(path=audio, onset_s=n, offset_s=n + 1) for n in range(8)]
     data, options = bioembed.load_data(boxes, species="generic"), {"dimensions": dimensions}
-    bioembed.cluster(data, "random", options=options, keep_labels=True, out=folder, report=False)
+    bioembed.cluster(
+        data, "random", options=options, keep_background=True, out=folder, report=False
+    )
     with bioembed.open_project(folder) as small:
-        about = small.about.copy()
-    about["kept_labels"] = False
+        about = small.about
     first = data.items[0]
     items = [
         replace(
