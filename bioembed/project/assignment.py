@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from bioembed._util.text import counted
-from bioembed.catalogue.assigning import UNKNOWN_NAME, Assignment, CatalogueClips, NewClips
+from bioembed.catalogue.assigning import Assignment, CatalogueClips, NewClips
+from bioembed.catalogue.names import UNKNOWN_NAME
 from bioembed.project.embedder import ProjectEmbedder
 from bioembed.project.log import edited_places, record
 from bioembed.project.new_clips import stored

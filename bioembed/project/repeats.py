@@ -132,7 +132,8 @@ def _correlations(one: Audio, other: Audio) -> tuple[float, float]:
         part = replace(audio, start=round(onset * own), stop=round(offset * own), band_hz=None)
         waveforms.append(resample(decode(part), own, rate))
     size = min(map(len, waveforms))
-    kept = rfftfreq(size) < 0.35  # resamplers and encoders dull what lies above
+    # Without a recorder's constant offset, and the top, which resamplers and encoders dull.
+    kept = (rfftfreq(size) > 2 / size) & (rfftfreq(size) < 0.35)
     spectra = [rfft(each[:size] * hann(size)) * kept for each in waveforms]
     near = np.minimum(np.arange(size), size - np.arange(size)) <= _MOST_DELAY_S * rate
 

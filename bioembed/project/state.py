@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bioembed.catalogue.assigning import UNKNOWN_NAME, unused_names
+from bioembed.catalogue.names import UNKNOWN_NAME, unused_names
 from bioembed.clustering.labels import Labels
 from bioembed.errors import InputError, unknown_name
 from bioembed.project.schema import DELETED, REJECTED, UNSORTED

@@ -16,6 +16,7 @@ import pytest
 
 import bioembed
 from bioembed._util import files
+from bioembed.project.exports import exports_of
 from project_support import make_project, sizes_of, state_of, write_season
 from support import read_csv, spec_of, spectrum
 
@@ -149,7 +150,8 @@ def test_a_rerun_replaces_nobodys_work_and_never_reads_its_own_output(cli):
     assert contents(folder) == before
     watcher = bioembed.open_project(folder)
     cli("project", "undo", folder)
-    (folder / "report.html").write_text("<title>bioembed cluster</title>")
+    with exports_of(folder).writing() as scratch:
+        (scratch / "report.html").write_text("an earlier report")
     cli(*plain[:3], "study/audio/red/../songs.csv", "--column", "individual=", "--out", folder)
     assert not (folder / "report.html").exists()
     assert watcher.clips()[0].clip.individual is None
@@ -239,3 +241,33 @@ def test_a_damaged_or_newer_file_is_named(cli):
     assert "Upgrade bioembed" in cli("project", "show", folder, status=2).stderr
     (folder / "project.sqlite").write_bytes(b"not a database" * 100)
     assert "is damaged" in cli("embed", "--data", folder, "--out", "e.npz", status=2).stderr
+
+
+def test_a_closed_project_is_not_called_damaged(folder):
+    project = bioembed.open_project(folder)
+    project.close()
+    project.close()
+    with pytest.raises(bioembed.BioembedError, match="closed database.*Open the project anew"):
+        project.types()
+
+
+def test_relocate_counts_only_the_recordings_that_are_there(cli, folder):
+    Path("study/audio/red/dawn.wav").unlink()
+    said = cli("project", "relocate", folder, "--audio", "study", status=1).stdout
+    assert "1 of the 2 recordings" in said
+    assert "1 recording cannot be found" in said
+
+
+@pytest.mark.parametrize("name", ["methods.txt", "types.csv", "report.html", "clusters.json"])
+def test_a_file_of_the_users_stops_cluster(cli, name):
+    Path("thesis").mkdir()
+    Path("thesis", name).write_text("mine")
+    said = cli("cluster", "--data", write_season("audio"), "--out", "thesis", status=2).stderr
+    assert name in said
+    assert contents("thesis") == {Path("thesis", name): b"mine"}
+
+
+def test_a_file_of_the_users_stops_similar(cli, folder):
+    Path("near.csv").write_text("mine")
+    cli("similar", folder, "0", "--out", "near.csv", status=2)
+    assert Path("near.csv").read_text() == "mine"

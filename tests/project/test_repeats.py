@@ -42,6 +42,14 @@ def test_a_converted_recording_adds_nothing(folder, name, rate, original_stays, 
     assert bioembed.assign(folder, songs(name, shift), add=True).added == 0
 
 
+def test_nor_does_one_from_a_recorder_with_a_constant_offset():
+    write_season("audio")
+    soundfile.write("offset.wav", soundfile.read("audio/red/dawn.wav")[0] + 0.4, RATE)
+    labelled = [replace(c, label=str(n % 3)) for n, c in enumerate(songs("offset.wav"))]
+    bioembed.cluster(labelled, "mel-stats", keep_labels=True, out="p", report=False)
+    assert bioembed.assign("p", songs(converted("offset.wav", "x.flac")), add=True).added == 0
+
+
 def test_nor_does_a_box_that_moved_or_one_that_a_person_took_out(folder):
     with bioembed.open_project(folder) as project:
         ids = project.ids_in(RED.absolute())
