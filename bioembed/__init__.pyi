@@ -43,6 +43,7 @@ from .regression.compare import Comparison as Comparison
 from .regression.compare import compare as compare
 from .regression.history import append_history as append_history
 from .repertoire.accumulation import Repertoire as Repertoire
+from .repertoire.agreement import ObserverAgreement as ObserverAgreement
 from .repertoire.clusters import Clusters as Clusters
 from .report.history_figure import plot_history as plot_history
 from .report.measure_files import MeasuredFigure as MeasuredFigure

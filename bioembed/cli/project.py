@@ -60,11 +60,11 @@ def log(project: bioembed.Project) -> None:
     from bioembed.report.terminal import print_table
 
     lines = [
-        [str(edit.number), edit.time, edit.summary + " (undone)" * edit.undone]
+        [str(edit.number), edit.time, edit.reviewer or "", edit.summary + " (undone)" * edit.undone]
         for edit in project.history()
     ]
     if lines:
-        print_table("Edits", ["", "time", "edit"], lines)
+        print_table("Edits", ["", "time", "reviewer", "edit"], lines)
     else:
         _say("There are no edits yet.")
 

@@ -1,5 +1,6 @@
 """A project's review queue, and what an answer does. Answers are kept with the project."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 
 from bioembed._util.text import counted
@@ -23,7 +24,7 @@ _FORMAT = 1
 _MOST_KEPT = 2000
 
 
-def queue_of(store: Store) -> Queue:
+def queue_of(store: Store, among: Iterable[str] | None) -> Queue:
     with store.reading() as state:
         unit = store.vectors()
         clips = ReviewedClips(
@@ -33,17 +34,17 @@ def queue_of(store: Store) -> Queue:
             names=state.names(),
             clusters=state.clusters(),
             confirmed=state.confirmed,
-            heard=state.numbers >= UNSORTED,
+            heard=(state.numbers >= UNSORTED) & store.flags_of(among),
             singers=store.individuals if store.about["per_individual"] else None,
             revision=store.revision,
         )
         return Queue(clips, read_answers(store))
 
 
-def answer(store: Store, question: Question, choice: Choice) -> Edit:
+def answer(store: Store, question: Question, choice: Choice, merges: bool) -> Edit:
     verdict = verdict_of(question, choice)
     with store.editing(question.revision) as state:
-        earlier, summary = read_answers(store), _apply(store, state, question, choice)
+        earlier, summary = read_answers(store), _apply(store, state, question, choice, merges)
         judged = store.places_of(question.ids if verdict in ("keep", "new") else ())
         edit = record(store, "answer", summary, state, judged)
         assert edit is not None
@@ -63,11 +64,13 @@ def read_answers(store: Store) -> list[Answer]:
     return [each for each in answers if (*each.edit, "answer") in standing]
 
 
-def _apply(store: Store, state: State, question: Question, choice: Choice) -> str:
+def _apply(store: Store, state: State, question: Question, choice: Choice, merges: bool) -> str:
     """Change `state`, and return the line for the history."""
     places, whole = store.places_of(question.ids), question.kind == "pair"
     clips = counted(len(places), "clip")
-    subject = f"type {question.type}" if whole else f"{clips} of {question.type or 'no type'}"
+    subject = (
+        f"type {question.type}" if whole and merges else f"{clips} of {question.type or 'no type'}"
+    )
     if choice == "skip":
         return f"Skipped {subject}"
     if choice == "mixed":
@@ -88,7 +91,7 @@ def _apply(store: Store, state: State, question: Question, choice: Choice) -> st
     name = question.options[choice].type
     if name == question.type:
         return f"Kept {clips} in {name}"
-    if whole:  # a name that a person gave outlasts a cluster's number
+    if whole and merges:  # a name that a person gave outlasts a cluster's number
         kept, gone = sorted((name, str(question.type)), key=str.isdecimal)
         state.merge([state.number_of(kept), state.number_of(gone)])
         return f"Merged {gone} into {kept}"

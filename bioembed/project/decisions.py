@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed.project.answers import read_answers
-from bioembed.project.log import standing_changes
+from bioembed.project.log import BY_MACHINE, standing_changes
 from bioembed.project.schema import DELETED, UNSORTED
 from bioembed.project.state import Change
 from bioembed.project.store import Store
-
-_BY_MACHINE = ("cut", "recluster", "assign")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +33,7 @@ def decisions(store: Store) -> Decisions:
         given[places] = False
         # A type's number is used again once it has gone.
         types -= {int(number) for number, both in change.types.items() if None in both}
-        if kind in _BY_MACHINE:
+        if kind in BY_MACHINE:
             placed[places] = False
         elif kind == "resize":
             placed[places[after != DELETED]] = placed[places[after == DELETED]].any()
@@ -55,6 +53,11 @@ def _shaped(kind: str, change: Change) -> set[int]:
     """The types that it changed, that took in all of another, or that it split."""
     before, after = change.clips["type"].T
     gone = [int(number) for number, (_, new) in change.types.items() if new is None]
-    changed = {int(number) for number in change.types} - set(gone)
+    # A stability lapses with any clip that comes or goes, which is no decision on the type.
+    changed = {
+        int(number)
+        for number, (old, new) in change.types.items()
+        if new is not None and (old is None or {**old, "stability": new["stability"]} != new)
+    }
     split = before if kind == "split" else before[:0]
     return {*changed, *np.unique(after[np.isin(before, gone)]).tolist(), *np.unique(split).tolist()}

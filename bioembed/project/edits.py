@@ -8,7 +8,7 @@ from bioembed._util.text import counted
 from bioembed.errors import InputError
 from bioembed.project.log import Edit, record
 from bioembed.project.schema import DELETED, REJECTED, UNSORTED
-from bioembed.project.state import NOISE_NAME, State, checked_name, likeness_key
+from bioembed.project.state import NO_TYPE_NAMES, State, checked_name, likeness_key
 from bioembed.project.store import Store
 
 log = logging.getLogger("bioembed")
@@ -66,10 +66,12 @@ def split(store: Store, type: str, parts: Sequence[Iterable[str]]) -> Edit | Non
         return record(store, "split", f"Split {', '.join(names)} from {type}", state)
 
 
-def move(store: Store, ids: Iterable[str], to: str, confirm: bool) -> Edit | None:
+def move(store: Store, ids: Iterable[str], to: str, confirm: bool | None) -> Edit | None:
     with store.editing() as state:
         places = store.places_of(ids)
-        state.numbers[places], state.confirmed[places] = number_for(state, to), confirm
+        state.numbers[places] = number_for(state, to)
+        if confirm is not None:
+            state.confirmed[places] = confirm
         return record(store, "move", f"Moved {counted(len(places), 'clip')} to {to}", state)
 
 
@@ -99,7 +101,7 @@ def number_for(state: State, name: str) -> int:
     """The number of the type of that name, which is made if there is none."""
     if (number := state.find(str(name))) is not None:
         return number
-    if str(name).strip().casefold() in (NOISE_NAME, str(UNSORTED)):
+    if " ".join(str(name).split()).casefold() in NO_TYPE_NAMES:
         return UNSORTED
     if (number := state.find(name := checked_name(name))) is None:
         number = state.add_type(name)

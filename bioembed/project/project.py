@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from bioembed._util.arrays import Array
+from bioembed.audio.excerpt import Audio
 from bioembed.catalogue.assigning import Assignment, CatalogueClips, NewClips
 from bioembed.catalogue.search import LeaveOut
 from bioembed.clustering.labels import NOISE, Labels
@@ -24,15 +25,17 @@ from bioembed.project import (
     assignment,
     edits,
     exports,
+    facts,
     importing,
     new_clips,
     reading,
     regrouping,
     relocation,
 )
+from bioembed.project.blind_checks import BlindChecks
 from bioembed.project.creation import NewProject
 from bioembed.project.embedder import Overrides, ProjectEmbedder
-from bioembed.project.log import Edit, history, step
+from bioembed.project.log import Edit, history, reviewer_name, step
 from bioembed.project.migration import migrate
 from bioembed.project.reading import ListedRecording, Order, ProjectClip, ProjectType
 from bioembed.project.schema import DELETED, UNSORTED
@@ -55,6 +58,8 @@ class Project:
     An edit is on disk when it returns, and it returns None if it would change nothing. The exported
     files follow at `export()` and at `close()`. Threads may share a project, several programs may
     have it open at once, and every call sees the latest edit by anyone.
+
+    blind: the blind checks, by which a second person's agreement with the types is measured.
     """
 
     def __init__(
@@ -68,6 +73,7 @@ class Project:
         self.folder, self._exporter = folder, exporter
         self._store = store = Store(folder)
         self._embedder = ProjectEmbedder(store, overrides, resources)
+        self.blind = BlindChecks(store)
         try:
             if from_tables is not None:
                 migrate(store, self._embedder, from_tables)
@@ -93,6 +99,15 @@ class Project:
         """The embedder, the species and the settings of `cluster`."""
         with self._store.reading():
             return self._store.about
+
+    @property
+    def reviewer(self) -> str:
+        """Whose name goes into the edits that are made through this object. It can be set."""
+        return reviewer_name(self._store.reviewer)
+
+    @reviewer.setter
+    def reviewer(self, name: str) -> None:
+        self._store.reviewer = reviewer_name(name)
 
     @property
     def species(self) -> Species:
@@ -146,6 +161,17 @@ class Project:
         with self._store.reading():
             return reading.clips(self._store, self._store.places_of(ids))
 
+    def audio_of(self, id: str) -> Audio:
+        """Where a clip's samples are, even if it has been deleted."""
+        with self._store.reading():
+            place = self._store.places.get(id)
+            places = self._store.places_of([id]) if place is None else np.array([place])
+            return self._store.items(places)[0].audio
+
+    def facts(self) -> pd.DataFrame:
+        """For each of `ids()`, the cells of its row, its file's name and its duration, as text."""
+        return facts.facts(self._store)
+
     def vectors(self, ids: Iterable[str] | None = None) -> Array:
         """A read-only row of unit length for each clip, in the order of `clips(ids)`."""
         with self._store.reading():
@@ -170,10 +196,10 @@ class Project:
 
     def recordings(self) -> list[Path]:
         """The files that hold the clips. For a member of an archive, its name follows the path."""
-        return list(dict.fromkeys(Path(each.path) for each in self.recording_list()))
+        return list(dict.fromkeys(Path(each.path) for each in self.recording_list() if each.clips))
 
     def recording_list(self) -> list[ListedRecording]:
-        """The same files, each with a short name and its number of clips."""
+        """The same files and those whose clips are all deleted, each with a short name."""
         with self._store.reading():
             return reading.recording_list(self._store)
 
@@ -225,8 +251,11 @@ class Project:
         """`into` is one of them, another type or a new name. By default it is the first."""
         return edits.merge(self._store, types, into)
 
-    def move(self, ids: Iterable[str], to: str, *, confirm: bool = True) -> Edit | None:
-        """`to` is a type, a new name, or `"noise"` for a vocalization of no type."""
+    def move(self, ids: Iterable[str], to: str, *, confirm: bool | None = True) -> Edit | None:
+        """`to` is a type, a new name, or `"noise"` for a vocalization of no type.
+
+        confirm: None leaves each clip as confirmed as it was.
+        """
         return edits.move(self._store, ids, to, confirm)
 
     def reject(self, ids: Iterable[str]) -> Edit | None:
@@ -241,12 +270,15 @@ class Project:
         """Take clips out of the project and its exports. Their recordings are not touched."""
         return edits.delete(self._store, ids)
 
-    def preview_split(self, type: str, parts: int | None = None) -> list[list[str]]:
+    def preview_split(
+        self, type: str, parts: int | None = None, *, among: Iterable[str] | None = None
+    ) -> list[list[str]]:
         """The ids of each part, largest part first and each with its most typical clips first.
 
         Without `parts` the clusterer chooses their number, and cuts in two if it sees only one.
+        `among` limits it to some clips, here and in questions and searches.
         """
-        return regrouping.preview_split(self._store, type, parts)
+        return regrouping.preview_split(self._store, type, parts, among)
 
     def split(self, type: str, parts: int | Sequence[Iterable[str]] | None = None) -> Edit | None:
         """`parts` is their number, or their ids as `preview_split` gives them.
@@ -276,6 +308,12 @@ class Project:
         """How many types `cut(merge)` would leave."""
         with self._store.reading():
             return len(regrouping.state_after_cut(self._store, merge).types)
+
+    def moved_by_cut(self, merge: float) -> list[str]:
+        """The clips to which `cut(merge)` would give another type."""
+        with self._store.reading() as state:
+            after = regrouping.state_after_cut(self._store, merge)
+            return self._store.ids_at(np.flatnonzero(after.numbers != state.numbers))
 
     def cut(self, merge: float) -> Edit | None:
         """Make the machine's own guesses coarser (above 1) or finer (below 1) than at first."""
@@ -310,15 +348,15 @@ class Project:
 
     # Questions
 
-    def queue(self) -> Queue:
+    def queue(self, among: Iterable[str] | None = None) -> Queue:
         """All that could be asked now."""
-        return answers.queue_of(self._store)
+        return answers.queue_of(self._store, among)
 
-    def next_question(self) -> Question | None:
+    def next_question(self, among: Iterable[str] | None = None) -> Question | None:
         """The one whose answer is expected to improve the types most, or None if none is left."""
-        return self.queue().best()
+        return self.queue(among).best()
 
-    def answer(self, question: Question, choice: Choice) -> Edit:
+    def answer(self, question: Question, choice: Choice, *, merges: bool = True) -> Edit:
         """`choice` is a place in `question.options`, or a word:
 
         `new`: none of them, but a type of its own. `mixed`: the clips are not all one type.
@@ -326,8 +364,10 @@ class Project:
 
         Every answer is an edit that can be undone. It raises `StaleError` if the project has
         changed since the question was asked.
+
+        merges: if false, only `question.ids` are moved, as befits a question `among` some clips.
         """
-        return answers.answer(self._store, question, choice)
+        return answers.answer(self._store, question, choice, merges)
 
     # Other sounds
 
@@ -336,7 +376,12 @@ class Project:
         return self._embedder.embed_all(clips, "Choose another sound.")[1]
 
     def similar(
-        self, query: Query, top: int = 20, *, leave_out: Collection[LeaveOut] = ()
+        self,
+        query: Query,
+        top: int = 20,
+        *,
+        leave_out: Collection[LeaveOut] = (),
+        among: Iterable[str] | None = None,
     ) -> list[Match]:
         """The nearest clips that are not rejected, best first.
 
@@ -345,13 +390,13 @@ class Project:
         leave_out: any of `recording`, `individual` and `type`, to skip the query's own. A recording
             includes other files with the same `event`, or the same value in a column `recording`.
         """
-        return self.search(query, top, leave_out)[1]
+        return search(self._store, self._embedder, query, top, leave_out, among)[1]
 
     def search(
         self, query: Query, top: int, leave_out: Collection[LeaveOut]
     ) -> tuple[Item | None, list[Match]]:
         """The query's own sound, if it has one, and what `similar` returns."""
-        return search(self._store, self._embedder, query, top, leave_out)
+        return search(self._store, self._embedder, query, top, leave_out, None)
 
     def catalogue(self) -> CatalogueClips:
         """For `assign`: the clips, vectors and types that new clips are compared with."""

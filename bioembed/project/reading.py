@@ -54,7 +54,7 @@ class ProjectClip:
 
 
 class ListedRecording(NamedTuple):
-    """A recording, the id of one of its clips, and how many it has."""
+    """A recording, the id of its first clip, which may be deleted, and how many it has now."""
 
     name: str
     path: str
@@ -164,10 +164,10 @@ def in_recording(store: Store, recording: Path) -> Labels:
 
 
 def recording_list(store: Store) -> list[ListedRecording]:
-    """Those that have clips, in the input's order. Names begin below the folder that all share."""
-    places, recordings = store.places_of(None), store.recordings()
-    numbers = np.array(store.recording_numbers)[places]
-    used, first, counts = np.unique(numbers, return_index=True, return_counts=True)
+    """In the input's order. Names begin below the folder that all share."""
+    numbers, recordings = np.array(store.recording_numbers), store.recordings()
+    used, first = np.unique(numbers, return_index=True)
+    counts = np.bincount(numbers[store.places_of(None)], minlength=len(recordings))[used]
     files = (recordings[number] for number in used.tolist())
     paths = [f"{each.path}{os.sep}{each.member}" if each.member else each.path for each in files]
     try:
@@ -175,4 +175,4 @@ def recording_list(store: Store) -> list[ListedRecording]:
     except ValueError:  # there are none, or they are on several drives
         shared = 0
     names = (path[shared:] for path in paths)
-    return list(map(ListedRecording, names, paths, store.ids_at(places[first]), counts.tolist()))
+    return list(map(ListedRecording, names, paths, store.ids_at(first), counts.tolist()))

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -35,9 +36,12 @@ def check_merge(merge: float | None) -> None:
         raise InputError(f"merge is {merge}. Give 0 or more; 1 is the default.")
 
 
-def preview_split(store: Store, type: str, parts: int | None) -> list[list[str]]:
+def preview_split(
+    store: Store, type: str, parts: int | None, among: Iterable[str] | None
+) -> list[list[str]]:
     with store.reading() as state:
         places = state.members(state.number_of(type))
+        places = places[store.flags_of(among)[places]]
         if not 2 <= (2 if parts is None else parts) <= len(places):
             raise InputError(
                 f"Type {type} has {counted(len(places), 'clip')}. It can be split in two parts "

@@ -1,7 +1,7 @@
 """A search of a project, whose query may be a sound, one of its clips or one of its types."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,14 +28,19 @@ class Match:
 
 
 def search(
-    store: Store, embedder: ProjectEmbedder, query: Query, top: int, leave_out: Collection[LeaveOut]
+    store: Store,
+    embedder: ProjectEmbedder,
+    query: Query,
+    top: int,
+    leave_out: Collection[LeaveOut],
+    among: Iterable[str] | None,
 ) -> tuple[Item | None, list[Match]]:
     """The query's sound, if it has one, and the matches."""
     item, text = None, str(query)
     if clip := query if isinstance(query, Clip) else audio_query(os.fspath(query)):
         (item,), unit = embedder.embed_all([replace(clip, origin="")], "Choose another interval.")
     with store.reading() as state:
-        allowed = state.numbers >= UNSORTED
+        allowed = (state.numbers >= UNSORTED) & store.flags_of(among)
         if item is not None:
             places = _beside(store, item)
         elif text in store.places:

@@ -20,8 +20,9 @@ from bioembed.tables.schema import OWN
 
 NOISE_NAME = "noise"
 REJECTED_NAME = "rejected"
+NO_TYPE_NAMES = (NOISE_NAME, "no type", str(UNSORTED))
 # Tables use these words for clips that have no type.
-RESERVED = frozenset({NOISE_NAME, REJECTED_NAME, UNKNOWN_NAME, "-1"})
+RESERVED = frozenset({*NO_TYPE_NAMES, REJECTED_NAME, UNKNOWN_NAME})
 _LONGEST_NAME = 200
 
 # By a clip's place, and then by a field of `Clip` or by `own:` and a heading.
@@ -112,6 +113,15 @@ class State:
     def drop_empty_types(self) -> None:
         sizes = self.sizes()
         self.types = {number: each for number, each in self.types.items() if sizes[number]}
+
+    def drop_outdated_stability(self, before: "State") -> None:
+        """A type's stability is that of its clips, so it lapses when any of them come or go."""
+        old = before.copy(len(self.numbers)).numbers
+        moved = old != self.numbers
+        for number in np.union1d(old[moved], self.numbers[moved]).tolist():
+            now, then = self.types.get(number), before.types.get(number)
+            if now and then and now.stability == then.stability:
+                self.types[number] = replace(now, stability=None)
 
     def clusters(self) -> Labels:
         """Each clip's type counted from 0 without gaps, in the order of `sorted(types)`, or -1."""

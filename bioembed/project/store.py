@@ -60,6 +60,7 @@ class Store:
         self.lock = threading.RLock()
         self.database = schema.connect(folder)
         self.is_open, self.has_written = True, False
+        self.reviewer: str | None = None  # None stands for the login name
         self._expected: int | None = None
         self._cache: dict[str, tuple[object, Any]] = {}
         self.forget()
@@ -200,6 +201,12 @@ class Store:
         return self.cached(
             "individuals", (self.edition, len(self.ids), self.state.cells), corrected
         )
+
+    def flags_of(self, ids: Iterable[str] | None) -> NDArray[np.bool_]:
+        """Whether each clip is one of `ids`, which are by default all that are not deleted."""
+        flags = np.zeros(len(self.ids), dtype=np.bool_)
+        flags[self.places_of(ids)] = True
+        return flags
 
     def ids_at(self, places: Labels) -> list[str]:
         return [self.ids[place] for place in places.tolist()]

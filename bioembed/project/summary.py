@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ import pandas as pd
 from bioembed._util.arrays import Array
 from bioembed.clustering.centres import typical_first
 from bioembed.clustering.confidence import TypeCentres
-from bioembed.project.log import history
+from bioembed.project.blind_checks import BlindChecks
+from bioembed.project.log import history, provenance
 from bioembed.project.schema import DELETED, REJECTED
 from bioembed.project.state import State
 from bioembed.project.store import Store
@@ -27,8 +29,11 @@ def present_clusters(store: Store) -> tuple[Clusters, State, int]:
         places, revision = store.places_of(None), store.revision
         ids, table, unit = store.ids_at(places), store.table(places), store.vectors_of(None)
         edits = Counter(edit.kind for edit in history(store) if not edit.undone)
-        about: About = {**store.about, "edits": dict(edits)}
-    return summary(state, ids, table, unit, about), state, revision
+        reviewers, assigned = (each[places] for each in provenance(store))
+        about: About = {**store.about, "edits": dict(edits), "assigned": int(assigned.sum())}
+        agreements = BlindChecks(store).agreements()
+    found = summary(state, ids, table, unit, about)
+    return replace(found, reviewers=tuple(reviewers), agreements=agreements), state, revision
 
 
 def summary(
@@ -48,6 +53,7 @@ def summary(
         confidence=TypeCentres(unit, clusters, owners).confidence(np.arange(len(clips))),
         confirmed=state.confirmed[present],
         rejected=rejected,
+        reviewers=(None,) * len(ids),
         names=tuple(each.name for each in types),
         typical=tuple(tuple(each[:_TYPICAL].tolist()) for each in typical_first(unit, clusters)),
         stability=tuple(each.stability for each in types),

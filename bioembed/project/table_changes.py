@@ -18,7 +18,7 @@ from bioembed.tables.schema import OWN, TEXT_FIELDS, key
 
 _YES = ("confirmed", "yes", "y", "x", "true", "1", "1.0", "ok")
 _NO = ("", "no", "n", "false", "0", "0.0", "na", "nan", REJECTED_NAME)
-_NOT_THE_USERS = {"confidence", "checked", "clipid", "exportid"}
+_NOT_THE_USERS = {"confidence", "checked", "clipid", "exportid", "reviewer"}
 BOX_KEYS = ("lowfreqhz", "highfreqhz")
 
 NamedRow = tuple[Clip, str]

@@ -12,6 +12,7 @@ from bioembed._util.arrays import Array
 from bioembed.core.species import LabelScope, Species
 from bioembed.embedding.model import ModelRecord
 from bioembed.repertoire.accumulation import Repertoire
+from bioembed.repertoire.agreement import ObserverAgreement
 from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.dataset_spec import DatasetSpec
@@ -24,6 +25,7 @@ class About(ModelRecord):
     citation: of the embedder.
     segmentation: the settings of `segment`, if it found the clips.
     edits: how many of each kind stand.
+    assigned: how many of the clips `assign` added.
     """
 
     bioembed: str
@@ -47,6 +49,7 @@ class About(ModelRecord):
     report: bool
     skipped: list[dict[str, str]]
     edits: NotRequired[dict[str, int]]
+    assigned: NotRequired[int]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -60,6 +63,7 @@ class Clusters:
     vectors: a row of unit length for each clip.
     confirmed, rejected: whether a person has checked each clip, and found it no vocalization.
     stability, notes: for each cluster. A stability is None where the clusterer gave none.
+    reviewers: who last decided on each clip, if anyone did. agreements: of the blind checks.
     """
 
     table: pd.DataFrame = field(repr=False)
@@ -70,6 +74,8 @@ class Clusters:
     confidence: NDArray[np.float32] = field(repr=False)
     confirmed: NDArray[np.bool_] = field(repr=False)
     rejected: NDArray[np.bool_] = field(repr=False)
+    reviewers: tuple[str | None, ...] = field(repr=False)
+    agreements: tuple[ObserverAgreement, ...] = field(default=(), repr=False)
     names: tuple[str, ...]
     typical: tuple[tuple[int, ...], ...] = field(repr=False)
     stability: tuple[float | None, ...] = field(repr=False)
@@ -104,13 +110,13 @@ class Clusters:
     def to_frame(self) -> pd.DataFrame:
         """The rows of `clusters.csv`, but a clip with no type has a missing `cluster`."""
         frame = typed(self.manifest(noise=None))
-        return frame.astype({"cluster": "str"})
+        return frame.astype({"cluster": "str", "reviewer": "str"})
 
     def manifest(self, noise: object, **more: object) -> pd.DataFrame:
         """The clips with their types, and with `noise` where they have none."""
         names = np.array([*self.names, noise], dtype=object)[self.clusters]
         first = {"cluster": names, "confidence": self.confidence.astype(float).round(3)}
-        last = {**more, "checked": self.checked, "clip_id": self.ids}
+        last = {"reviewer": self.reviewers, **more, "checked": self.checked, "clip_id": self.ids}
         return manifest_frame(self.table, first, last, label=self.label_heading)
 
 

@@ -70,8 +70,24 @@ RAVEN = _work(
     "Raven Pro 1.4 User's Manual",
     organization="Cornell Lab of Ornithology",
 )
+COHEN = _work(
+    *("cohen1960coefficient", "article", "Cohen, J.", 1960),
+    "A coefficient of agreement for nominal scales",
+    journal="Educational and Psychological Measurement",
+    volume="20",
+    pages="37--46",
+)
+WILSON = _work(
+    *("wilson1927probable", "article", "Wilson, E. B.", 1927),
+    "Probable inference, the law of succession, and statistical inference",
+    journal="Journal of the American Statistical Association",
+    volume="22",
+    pages="209--212",
+)
 
-_KNOWN = {work.text: work for work in (UMAP, HDBSCAN, TSNE, GOOD, INEXT, MANTEL, RAVEN)}
+_KNOWN = {
+    work.text: work for work in (UMAP, HDBSCAN, TSNE, GOOD, INEXT, MANTEL, RAVEN, COHEN, WILSON)
+}
 _AUTHORS_YEAR_TITLE = re.compile(r"(?P<author>[^()]+) \((?P<year>\d{4})\)[.,] (?P<title>.+?)\.?")
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_"},

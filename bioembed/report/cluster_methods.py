@@ -9,6 +9,7 @@ from bioembed._util.files import write_text
 from bioembed._util.text import counted, terminal_text
 from bioembed.repertoire.clusters import About, Clusters
 from bioembed.report import citations
+from bioembed.report.agreement_methods import agreement_methods
 from bioembed.report.methods import Methods, data_sentence, distinct_citations, settings_text
 from bioembed.report.paths import without_full_paths
 
@@ -38,6 +39,8 @@ _EDITS = {
     "recluster": "new clustering",
     "add": "addition",
     "resize": "change of bounds",
+    "answer": "answered question",
+    "settle": "settled disagreement",
 }
 
 
@@ -49,7 +52,9 @@ def cluster_methods(found: Clusters, *more: Methods) -> Methods:
         (_segmentation(about.get("segmentation")), []),
         (_embedding(found), [about["citation"]]),
         _sorting(found),
+        (_assigned(found), []),
         (_edits(found), []),
+        agreement_methods(found),
         _repertoires(found),
         *more,
     ]
@@ -113,8 +118,9 @@ def _sorting(found: Clusters) -> Methods:
     about = found.about
     if about["kept_labels"]:
         return "The types are the labels that came with the data; nothing was clustered.", []
+    first = "first " * bool(about.get("assigned"))
     whose = "each individual" if about["per_individual"] else "all individuals together"
-    start = f"With no labels, the clips{f' of {whose}' * (len(found.repertoires) > 1)} were"
+    start = f"With no labels, the {first}clips{f' of {whose}' * (len(found.repertoires) > 1)} were"
     clusterer = dict(about.get("clusterer") or {"name": "default", "merge": about["merge"]})
     name, method = clusterer.pop("name", "unnamed"), clusterer.pop("method", "")
     if name == "default" and not method:
@@ -144,9 +150,19 @@ def _first_method(found: Clusters) -> str:
     )
 
 
+def _assigned(found: Clusters) -> str:
+    if not (count := found.about.get("assigned")):
+        return ""
+    return (
+        f"Of all clips, {count:,} came later and took no part in that. bioembed's assign gave each "
+        "the type that it was most like, or else left it unknown or in a candidate for a new type."
+    )
+
+
 def _edits(found: Clusters) -> str:
     """`about["edits"]` counts the edits that stand, by kind."""
-    edits = {kind: n for kind, n in sorted(found.about.get("edits", {}).items()) if kind != "note"}
+    made = sorted(found.about.get("edits", {}).items())
+    edits = {kind: count for kind, count in made if kind not in ("note", "assign")}
     if not edits:
         return "" if found.about["kept_labels"] else "No clip was corrected by hand."
     kinds = listed(

@@ -14,6 +14,7 @@ from bioembed._util.output import Output
 from bioembed._util.progress import progress
 from bioembed._util.text import terminal_text
 from bioembed._util.version import __version__
+from bioembed.repertoire.agreement import agreement_tables
 from bioembed.repertoire.analyses import Analyses
 from bioembed.repertoire.songs import type_names
 from bioembed.report.cluster_methods import METHODS_FILES, cluster_methods, write_methods
@@ -80,6 +81,7 @@ def write_measurements(
 ) -> Measurements:
     tables = [
         *analyses.tables(),
+        *agreement_tables(analyses.found.agreements),
         ("plates.csv", "The clips on the plates", _on_plates(analyses, plates)),
     ]
     drawings = list(_drawings(analyses, plates))

@@ -35,6 +35,7 @@ def open_project(
     options: Settings | None = None,
     device: str = "auto",
     jobs: int | None = None,
+    reviewer: str | None = None,
 ) -> Project:
     """Open the folder that `cluster` wrote. Use it in a `with` block, or `close()` it.
 
@@ -44,8 +45,9 @@ def open_project(
     audio: where the recordings are, if they have not moved along with the project.
     embedder: needed only to embed clips in a project whose embedder is not installed.
     options: replace those that the project recorded, as when a weights file has moved.
+    reviewer: whose name goes into each edit. By default it is the login name.
     """
-    project = open_as_it_is(folder, audio, embedder, options, device, jobs)
+    project = open_as_it_is(folder, audio, embedder, options, device, jobs, reviewer)
     project.catch_up()
     return project
 
@@ -57,6 +59,7 @@ def open_as_it_is(
     options: Settings | None = None,
     device: str = "auto",
     jobs: int | None = None,
+    reviewer: str | None = None,
 ) -> Project:
     """For a short use, after which `close()` brings the exports up to date."""
     path, new = _folder_of(folder), None
@@ -66,6 +69,8 @@ def open_as_it_is(
         new = project_from_tables(path, root, overrides, resources)
     project = Project(path, EXPORTER, overrides, resources, new)
     try:
+        if reviewer is not None:
+            project.reviewer = reviewer
         if audio is not None:
             project.relocate(audio)
     except BaseException:

@@ -80,7 +80,8 @@ def test_boxes_are_added_resized_and_deleted(project):
     with pytest.raises(bioembed.InputError, match="past the end"):
         project.add_box(recording, 5, 50)
     project.delete([resized])
-    assert state_of(project) == before
+    assert state_of(project)[1] == before[1]
+    assert [each.stability for each in project.types()] == [0.9, None, 0.7]
     project.undo()
     assert project.vectors().shape[0] == len(project.clusters().clips) == 25
 

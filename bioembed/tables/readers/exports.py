@@ -20,7 +20,7 @@ CLUSTERS_RECORD, SEGMENTS_RECORD = "clusters.json", "segments.json"
 _ANNOTATIONS = ("raven", "audacity")
 # The columns of an exported Raven table that are no field of a clip.
 _RELEASED_RAVEN = {"lowfreqhz", "highfreqhz", "confidence"}
-_OWN_COLUMNS = {"clipid", "checked", "exportid"}
+_OWN_COLUMNS = {"clipid", "checked", "exportid", "reviewer"}
 _CLIP_ID = re.compile(r"c[0-9a-f]{14}(-\d+)?")
 _NO_TYPE = ("noise", "-1", "rejected", "unknown")
 
