@@ -27,7 +27,10 @@ def prepare(folder):
     for number in range(CLIPS):
         write_song(folder / f"songs/{number}.wav", 1500 + 10 * number, number, seconds=0.05)
     site = install_plugin(folder / "site", "slow", SOURCE, "[bioembed.embedders]\nslow = slow:SPEC")
-    return {**os.environ, "PYTHONPATH": str(site)}
+    return {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(site), os.getenv("PYTHONPATH")])),
+    }
 
 
 def batches():

@@ -28,12 +28,13 @@ def test_a_shipped_profile_survives_json_and_names_an_embedder(name):
     assert species.embedder in bioembed.list_embedders()
 
 
-@pytest.mark.parametrize(
-    ("species", "embedder"), [("great-tit", "lagcov"), ("zebra-finch", "spectrogram")]
-)
-def test_embed_defaults_to_the_species_embedder(cli, species, embedder):
-    cli("embed", "--data", write_song(Path("a.wav")), "--species", species, "--out", "e.npz")
-    assert bioembed.load_embeddings("e.npz").about["embedder"] == embedder
+def test_embed_defaults_to_blend_unless_a_species_file_names_another(cli):
+    Path("mine.toml").write_text('embedder = "spectrogram"')
+    for species, embedder in (("great-tit", "blend"), ("mine.toml", "spectrogram")):
+        cli("embed", "--data", write_song(Path("a.wav")), "--species", species, "--out", "e.npz")
+        made = bioembed.load_embeddings("e.npz")
+        assert made.about["embedder"] == embedder
+        assert made.vectors.any()
 
 
 def test_a_file_changes_a_shipped_profile_or_starts_afresh():

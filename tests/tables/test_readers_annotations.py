@@ -154,7 +154,7 @@ def test_bengalese_finch_embeddings_are_identical_in_all_three_formats(shared, m
     for number, data in enumerate((source / "manifest.csv", "raven", "audacity")):
         monkeypatch.setenv("BIOEMBED_CACHE", f"cache{number}")  # each is computed afresh
         dataset = bioembed.load_data(data, audio=source, species="bengalese-finch")
-        made = bioembed.embed(dataset)
+        made = bioembed.embed(dataset, "lagcov")
         rows = zip(dataset.clips, made.vectors, strict=True)
         outcomes.append({c.id: (c.individual, c.label, row.tobytes()) for c, row in rows})
     assert len({vector for *_, vector in outcomes[0].values()}) == 1425

@@ -59,7 +59,7 @@ def test_a_time_expanded_file_embeds_as_the_direct_one(case):
     case("guano-time-expanded")
     data = bioembed.load_data("clips", species="bat.toml")
     assert [item.audio.duration_s for item in data.items] == [0.1, 0.1]
-    np.testing.assert_allclose(*bioembed.embed(data).vectors, atol=1e-6)
+    np.testing.assert_allclose(*bioembed.embed(data, "lagcov").vectors, atol=1e-6)
 
 
 A_AND_B = [(0.1, 0.6, "A"), (0.8, 1.4, "B")]

@@ -59,12 +59,12 @@ def assert_whole(path):
 
 @pytest.mark.parametrize(("how", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
 def test_a_stopped_embed_loses_one_batch_and_keeps_the_earlier_file(start, how, status):
-    Path("e.npz").write_bytes(b"earlier")
+    bioembed.Embeddings(vectors=np.ones((1, 2), "f4"), ids=("earlier",)).save("e.npz")
     process = start("e.npz")
     wait_until(lambda: len(batches()) >= 4, process)
     process.send_signal(getattr(signal, how))
     assert ("Interrupted" in finish(process, status)) == (how == "SIGINT")
-    assert Path("e.npz").read_bytes() == b"earlier"
+    assert bioembed.load_embeddings("e.npz").ids == ("earlier",)
     finish(start("e.npz"))
     assert_whole("e.npz")
     assert sum(clips for _, clips in batches()) <= CLIPS + 32
@@ -122,8 +122,8 @@ def test_every_kind_of_damaged_entry_is_made_again(choir, empty_cache):
 
 COMMANDS = {
     "bench": ["bench", "--embedders", "lagcov", "--out", "o"],
-    "embed": ["embed", "--out", "o/e.npz"],
-    "cluster": ["cluster", "--out", "o"],
+    "embed": ["embed", "--embedder", "lagcov", "--out", "o/e.npz"],
+    "cluster": ["cluster", "--embedder", "lagcov", "--out", "o"],
     "segment": ["segment", "--out", "o"],
     "train": ["train", "drl", "--out", "o/model"],
 }
@@ -151,7 +151,7 @@ def test_too_little_room_for_the_vectors_is_known_from_the_first_batch(
     monkeypatch.setattr(waveforms, "decode", lambda audio: decoded.append(1) or decode(audio))
     usage = shutil.disk_usage(".")._replace(free=500_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
-    said = cli("embed", "--data", choir, "--out", "e.npz", "--jobs", 1, status=2).stderr
+    said = cli(*COMMANDS["embed"], "--data", choir, "--jobs", 1, status=2).stderr
     assert "0.5 MB free" in said
     assert len(decoded) <= 64
 
