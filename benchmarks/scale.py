@@ -37,8 +37,8 @@ COMMANDS = {
 }
 
 
-def measure(command: list[str], manifest: Path, place: Path, cache: Path) -> tuple[float, float]:
-    """Seconds, and the peak of resident memory in gigabytes."""
+def measure(command: list[str], manifest: Path, place: Path, cache: Path) -> tuple[float, ...]:
+    """Seconds, CPU seconds, and the peak of resident memory in gigabytes."""
     data = [
         "--data",
         str(manifest),
@@ -57,7 +57,7 @@ def measure(command: list[str], manifest: Path, place: Path, cache: Path) -> tup
     if status:
         raise click.ClickException(f"bioembed {command[0]} failed.")
     peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - started, peak / 1e9
+    return time.perf_counter() - started, used.ru_utime + used.ru_stime, peak / 1e9
 
 
 def row(title: str, labels: Column, found: Column, birds: Column | None = None) -> None:
@@ -91,14 +91,15 @@ def main(folder: Path, clips: int, birds: int, only: tuple[str, ...]) -> None:
     place = folder / f"{clips}-of-{birds}-output"
     place.mkdir(exist_ok=True)
     names = [name for name in COMMANDS if name in only or not only]
-    click.echo("| command | clips | seconds | peak GB | report MB |\n|---|---:|---:|---:|---:|")
+    click.echo("| command | clips | seconds | CPU | peak GB | report MB |\n|---|" + "---:|" * 5)
     with tempfile.TemporaryDirectory(dir=folder.absolute()) as caches:
         for name in names:
             cache = Path(caches, "embed" if name.startswith("cluster") else name)
-            seconds, gigabytes = measure(COMMANDS[name], manifest, place, cache)
+            seconds, cpu, gigabytes = measure(COMMANDS[name], manifest, place, cache)
             report = place / COMMANDS[name][-1] / "report.html"
             size = f"{report.stat().st_size / 1e6:.1f}" if report.exists() else ""
-            click.echo(f"| {name} | {clips:,} | {seconds:.0f} | {gigabytes:.2f} | {size} |")
+            costs = f"{seconds:.0f} | {cpu:.0f} | {gigabytes:.2f}"
+            click.echo(f"| {name} | {clips:,} | {costs} | {size} |")
     if clusterings := [name for name in names if name.startswith("cluster")]:
         click.echo(f"\n{HEADER}")
     for name in clusterings:
