@@ -247,7 +247,7 @@ def test_a_closed_project_is_not_called_damaged(folder):
     project = bioembed.open_project(folder)
     project.close()
     project.close()
-    with pytest.raises(bioembed.BioembedError, match="closed database.*Open the project anew"):
+    with pytest.raises(bioembed.BioembedError, match=r"closed database.*Open the project anew"):
         project.types()
 
 
