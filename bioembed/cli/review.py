@@ -8,8 +8,6 @@ from pathlib import Path
 
 import click
 
-import bioembed
-
 log = logging.getLogger("bioembed")
 
 
@@ -23,13 +21,28 @@ log = logging.getLogger("bioembed")
     help="The port to listen on, at 127.0.0.1 only.  [default: any free one]",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address, as for an SSH tunnel.")
-def review(project: Path, port: int, no_browser: bool) -> None:
+@click.option(
+    "--reviewer", metavar="NAME", help="Whose name goes into each edit.  [default: the login name]"
+)
+@click.option(
+    "--blind",
+    type=click.IntRange(2),
+    metavar="N",
+    help="Begin with a blind check: name N clips by the catalogue, not seeing their types.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="Draws the blind sample."
+)
+def review(
+    project: Path, port: int, no_browser: bool, reviewer: str | None, blind: int | None, seed: int
+) -> None:
     """Check and correct a project's types by eye and ear, in a browser.
 
     PROJECT is the folder that `cluster` wrote. Each edit is saved at once. Ctrl-C stops the
     server, and brings clusters.csv and the other exports up to date.
     """
     from bioembed.review.server import serve
+    from bioembed.workflows.open_project import opened
 
     def announce(address: str) -> None:
         click.echo(address)
@@ -37,15 +50,16 @@ def review(project: Path, port: int, no_browser: bool) -> None:
         if not no_browser:  # a browser in the terminal would hold up the server
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-    with bioembed.open_project(project) as opened:
-        first = opened.revision
+    with opened(project) as own:
+        if reviewer is not None:
+            own.reviewer = reviewer
+        own.catch_up()
+        if blind is not None:
+            own.blind.start(own.reviewer, blind, seed)
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            serve(opened, port, announce)
+            serve(own, port, announce)
         finally:
             signal.signal(signal.SIGTERM, before)
-        if opened.revision != first:
+        if not own.exported:
             log.info("Every edit is saved. Bringing the exported files up to date.")
-            # A download exports without the report, which `close` would then not write.
-            if opened.exported and opened.about["report"]:
-                opened.export()

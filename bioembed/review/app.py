@@ -18,7 +18,18 @@ from starlette.types import ASGIApp
 from bioembed.audio.files import UnusableAudio
 from bioembed.errors import BioembedError, InputError, describe_error
 from bioembed.project.store import StaleError
-from bioembed.review import asking, atlas, editing, media, recordings, results, search, walls
+from bioembed.review import (
+    asking,
+    atlas,
+    blind,
+    editing,
+    media,
+    overview,
+    recordings,
+    results,
+    search,
+    walls,
+)
 from bioembed.review.guard import Guard
 from bioembed.review.session import ReviewSession
 
@@ -28,21 +39,23 @@ Handler = Callable[..., Any]  # takes the session and the page's arguments; give
 
 _HERE = Path(__file__).parent
 _GET: dict[str, Handler] = {
-    "revision": walls.revision,
-    "overview": walls.overview,
+    "revision": overview.revision,
     "picture/{id}": media.clip_picture,
     "sound/{id}": media.clip_sound,
-    "recording-picture/{number:int}": media.recording_picture,
-    "recording-sound/{number:int}": media.recording_sound,
+    "recording-picture/{id}": media.recording_picture,
+    "recording-sound/{id}": media.recording_sound,
     "figure/{number:int}": results.figure,
     "download/{name}": results.download,
 }
 _POST: dict[str, Handler] = {
+    "overview": overview.overview,
     "wall": walls.wall,
     "clips": walls.clips,
+    "home": walls.home,
     "edit": editing.edit,
     "split-preview": editing.split_preview,
     "cut-preview": editing.cut_preview,
+    "hidden-in-cut": editing.hidden_in_cut,
     "nearest-types": editing.nearest_types,
     "question": asking.question,
     "map": atlas.points,
@@ -50,10 +63,21 @@ _POST: dict[str, Handler] = {
     "columns": atlas.column_names,
     "column": atlas.column,
     "similar": search.similar,
+    "similar-to-upload": search.similar_to_upload,
     "recordings": recordings.listing,
     "recording": recordings.recording,
     "measure": results.measured,
     "export": results.export,
+    "agreement": blind.agreement,
+    "blind-start": blind.start,
+    "blind-sample": blind.sample,
+    "blind-name": blind.name,
+    "blind-end": blind.end,
+}
+# All others are refused during a blind check, so a new route cannot give a type away.
+_BLIND: set[Handler] = {
+    *(overview.revision, overview.overview, media.clip_picture, media.clip_sound),
+    *(blind.sample, blind.name, blind.end),
 }
 
 
@@ -66,7 +90,7 @@ def make_app(session: ReviewSession, token: str) -> ASGIApp:
             Route(f"/api/{path}", _endpoint(session, each, _json), methods=["POST"])
             for path, each in _POST.items()
         ),
-        Route("/api/upload", _endpoint(session, search.similar_to_file, _file), methods=["POST"]),
+        Route("/api/upload", _endpoint(session, search.upload, _file), methods=["POST"]),
         Mount("/page", StaticFiles(directory=_HERE / "page")),
         Mount("/shared", StaticFiles(directory=_HERE.parent / "report" / "page")),
     ]
@@ -80,6 +104,8 @@ def _endpoint(
     arguments_of: Callable[[Request], Awaitable[dict[str, Any]]],
 ) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
+        if session.check is not None and handler not in _BLIND:
+            return _as_json({"error": "A blind check is going on. Finish it first."}, 423)
         try:
             found = await run_in_threadpool(handler, session, **await arguments_of(request))
         except Exception as error:

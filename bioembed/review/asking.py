@@ -1,19 +1,21 @@
-"""The page's side of the queue of questions."""
+"""The page's side of the queue of questions. Under a filter, it asks only of the clips shown."""
 
-from bioembed.questions.queue import Choice, Question
-from bioembed.review.session import ReviewSession
-from bioembed.review.walls import Json, clips
+from bioembed.project.store import StaleError
+from bioembed.questions.queue import Choice
+from bioembed.review.columns import Filter, shown_ids
+from bioembed.review.session import Json, ReviewSession
+from bioembed.review.walls import clips
 
 
-def question(session: ReviewSession) -> Json:
-    project, asked = session.project, _current(session)
+def question(session: ReviewSession, only: Filter | None = None) -> Json:
+    project, asked = session.project, session.asked.get(str(only))
+    if asked is None or asked.revision != project.revision:
+        asked = session.asked[str(only)] = project.next_question(shown_ids(session, only))
     if asked is None:
         return {"question": None}
     with project.unchanging():
-        sizes = {each.name: each.clips for each in project.types()}
         options = [
-            {"type": each.type, "size": sizes.get(each.type, 0), **clips(session, list(each.shown))}
-            for each in asked.options
+            {"type": each.type, **clips(session, list(each.shown))} for each in asked.options
         ]
         return {
             "answered": sum(e.kind == "answer" and not e.undone for e in project.history()),
@@ -28,10 +30,8 @@ def question(session: ReviewSession) -> Json:
         }
 
 
-def answer(session: ReviewSession, choice: Choice) -> Json:
-    """The edit's revision says which question is meant, since each revision has one."""
-    return {"summary": session.project.answer(session.latest("question"), choice).summary}
-
-
-def _current(session: ReviewSession) -> Question | None:
-    return session.cached("question", session.project.revision, session.project.next_question)
+def answer(session: ReviewSession, choice: Choice, only: Filter | None = None) -> Json:
+    """The edit's revision says which question is meant, since each has one for each filter."""
+    if (asked := session.asked.get(str(only))) is None:
+        raise StaleError("No such question has been asked.")
+    return {"summary": session.project.answer(asked, choice, merges=only is None).summary}

@@ -1,22 +1,31 @@
-"""A fact about every clip at once, for colouring and filtering."""
+"""A fact about every clip at once, for colouring the map and for showing only some clips."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypedDict
 
 import numpy as np
+import pandas as pd
 
 from bioembed.clustering.labels import NOISE, Labels
-from bioembed.project.project import Project
-from bioembed.project.reading import ProjectClip
+from bioembed.errors import unknown_name
+from bioembed.project.facts import HEADINGS
 from bioembed.repertoire.groups import in_order
+from bioembed.review.session import ReviewSession
+from bioembed.tables.cells import inferred
 from bioembed.tables.clips import Clip
 
-_AT_ONCE = 2000
 _MOST_NUMBERS_AS_NAMES = 20
 _LEAST_SERIAL_NUMBER = 10_000
-_NAMES = ("individual", "site", "given label", "event", "recording")
+_NAMES = (*HEADINGS.values(), "recording", "file")
 _RANGES = 7
+
+
+class Filter(TypedDict):
+    """The page's "Show only"."""
+
+    column: str
+    value: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,46 +39,52 @@ class Column:
 
 def facts_of(clip: Clip) -> dict[str, str]:
     """The cells of the clip's row that are filled in."""
-    own = {"individual": clip.individual, "site": clip.site, "given label": clip.label}
-    facts = {**own, "split": clip.split, "event": clip.event, **clip.extra}
+    facts = {heading: getattr(clip, name) for name, heading in HEADINGS.items()} | {**clip.extra}
     return {name: value for name, value in facts.items() if value}
 
 
-def columns_of(project: Project, ids: list[str]) -> dict[str, Column]:
-    cells: dict[str, dict[int, str]] = {}
-    for row, each in enumerate(_in_pages(project, ids)):
-        file = each.clip.member or each.clip.path.name
-        extras = {"file": file, "duration (s)": f"{each.audio.duration_s:.4g}"}
-        for name, value in {**facts_of(each.clip), **extras}.items():
-            cells.setdefault(name, {})[row] = value
-    return {name: _column(name, filled, len(ids)) for name, filled in cells.items()}
+def column_named(session: ReviewSession, name: str) -> Column:
+    def make() -> Column:
+        if name not in (facts := session.project.facts()):
+            raise unknown_name("column", name, list(facts))
+        return column_of(name, facts[name])
+
+    with session.project.unchanging():
+        return session.cached(f"column {name}", session.project.revision, make)
 
 
-def _in_pages(project: Project, ids: list[str]) -> Iterator[ProjectClip]:
-    """Edits can be made between the pages."""
-    for start in range(0, len(ids), _AT_ONCE):
-        yield from project.clips(ids[start : start + _AT_ONCE])
+def shown_flags(session: ReviewSession, only: Filter) -> Labels:
+    """For each of the project's clips, whether the filter lets it through."""
+    column = column_named(session, only["column"])
+    return np.isin(column.codes, [n for n, e in enumerate(column.values) if e == only["value"]])
 
 
-def _column(name: str, filled: dict[int, str], count: int) -> Column:
-    values = sorted(set(filled.values()), key=in_order)
-    codes = np.full(count, NOISE, dtype=np.intp)
-    if name not in _NAMES and _are_measurements(values):
-        numbers = np.array([float(value) for value in filled.values()])
-        edges = np.unique(np.quantile(numbers, np.linspace(0, 1, _RANGES + 1), method="nearest"))
-        codes[list(filled)] = np.searchsorted(edges[1:-1], numbers)
-        return Column([f"{low:.5g} to {high:.5g}" for low, high in pairwise(edges)], codes, True)
+def shown_ids(session: ReviewSession, only: Filter | None) -> set[str] | None:
+    """None stands for all."""
+    if only is None:
+        return None
+    with session.project.unchanging():
+        ids = session.ids()
+        return {ids[place] for place in np.flatnonzero(shown_flags(session, only)).tolist()}
+
+
+def column_of(name: str, cells: pd.Series) -> Column:
+    """Only the distinct cells are parsed."""
+    codes, distinct = pd.factorize(cells)
+    texts = pd.Series(distinct, dtype=object)
+    if name not in _NAMES and _are_measurements(parsed := inferred(texts)):
+        numbers = np.append(parsed.to_numpy(float, na_value=np.nan), np.nan)[codes]
+        shares = np.linspace(0, 1, _RANGES + 1)
+        edges = np.unique(np.nanquantile(numbers, shares, method="nearest"))
+        bins = np.where(np.isnan(numbers), NOISE, np.searchsorted(edges[1:-1], numbers))
+        return Column([f"{low:.5g} to {high:.5g}" for low, high in pairwise(edges)], bins, True)
+    values = sorted(texts, key=in_order)
     place = {value: code for code, value in enumerate(values)}
-    codes[list(filled)] = [place[value] for value in filled.values()]
-    return Column(values, codes)
+    return Column(values, np.array([*map(place.__getitem__, texts), NOISE])[codes])
 
 
-def _are_measurements(values: list[str]) -> bool:
+def _are_measurements(values: pd.Series) -> bool:
     """A few numbers are categories, and long whole ones are rings or dates."""
-    try:
-        numbers = np.unique([float(value) for value in values])
-    except ValueError:
+    if not pd.api.types.is_numeric_dtype(values) or values.nunique() <= _MOST_NUMBERS_AS_NAMES:
         return False
-    if len(numbers) <= _MOST_NUMBERS_AS_NAMES or not np.isfinite(numbers).all():
-        return False
-    return bool(numbers.min() < _LEAST_SERIAL_NUMBER or (numbers % 1).any())
+    return bool(values.min() < _LEAST_SERIAL_NUMBER or (values % 1).any())

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from bioembed.errors import unknown_name
-from bioembed.review import asking, recordings
-from bioembed.review.session import ReviewSession
-from bioembed.review.walls import Json, overview
+from bioembed.review import asking, blind, recordings
+from bioembed.review.columns import Filter, shown_ids
+from bioembed.review.overview import overview
+from bioembed.review.session import Json, ReviewSession
 
 _NEAREST = 3
-_MOST_VOTERS = 500
 # Methods of the project, which take the page's arguments as they come.
 _METHODS = (
     *("move", "merge", "split", "rename", "set_note", "reject", "confirm", "delete", "cut"),
@@ -23,10 +23,17 @@ _OTHERS: dict[str, Callable[..., Json]] = {
     "add_box": recordings.add_box,
     "resize": recordings.resize,
     "answer": asking.answer,
+    "settle": blind.settle,
 }
 
 
-def edit(session: ReviewSession, revision: int, kind: str, arguments: dict[str, Any]) -> Json:
+def edit(
+    session: ReviewSession,
+    revision: int,
+    kind: str,
+    arguments: dict[str, Any],
+    only: Filter | None = None,
+) -> Json:
     project = session.project
     if kind not in (*_METHODS, *_OTHERS):
         raise unknown_name("edit", kind, (*_METHODS, *_OTHERS))
@@ -36,26 +43,30 @@ def edit(session: ReviewSession, revision: int, kind: str, arguments: dict[str, 
         else:
             made = getattr(project, kind)(**arguments)
             done = {"summary": made and made.summary}
-        return {**done, "warnings": warnings, "overview": overview(session)}
+        return {**done, "warnings": warnings, "overview": overview(session, only)}
 
 
-def nearest_types(
-    session: ReviewSession, ids: list[str] | None = None, type: str | None = None
-) -> Json:
+def nearest_types(session: ReviewSession, ids: list[str]) -> Json:
     """The likeliest places to move clips to, or to merge a type into."""
-    project = session.project
-    with project.unchanging():
-        ids = ids or project.ids(type)
-        rivals = Counter(project.runners_up(ids[:: len(ids) // _MOST_VOTERS + 1]))
+    rivals = Counter(session.project.runners_up(ids))
     return {"names": [name for name, _ in rivals.most_common(_NEAREST) if name is not None]}
 
 
-def split_preview(session: ReviewSession, type: str, parts: int | None) -> Json:
-    return {"parts": session.project.preview_split(type, parts)}
+def split_preview(
+    session: ReviewSession, type: str, parts: int | None, only: Filter | None
+) -> Json:
+    return {"parts": session.project.preview_split(type, parts, among=shown_ids(session, only))}
 
 
 def cut_preview(session: ReviewSession, merge: float) -> Json:
     return {"types": session.project.preview_cut(merge)}
+
+
+def hidden_in_cut(session: ReviewSession, merge: float, only: Filter) -> Json:
+    """A cut is one of the whole project, so the page first says what it would do unseen."""
+    return {
+        "clips": len(set(session.project.moved_by_cut(merge)) - (shown_ids(session, only) or set()))
+    }
 
 
 @contextmanager

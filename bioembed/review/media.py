@@ -35,19 +35,21 @@ def clip_sound(session: ReviewSession, id: str, speed: float) -> Response:
 
 
 def recording_picture(
-    session: ReviewSession, number: int, start: float, seconds: float, columns: float, rows: float
+    session: ReviewSession, id: str, start: float, seconds: float, columns: float, rows: float
 ) -> Response:
-    return _picture(session, _part(session.recordings[number], start, seconds), columns, rows)
+    return _picture(session, _part(session.recordings[id], start, seconds), columns, rows)
 
 
 def recording_sound(
-    session: ReviewSession, number: int, start: float, seconds: float, speed: float
+    session: ReviewSession, id: str, start: float, seconds: float, speed: float
 ) -> Response:
-    return _sound(_part(session.recordings[number], start, seconds), speed)
+    return _sound(_part(session.recordings[id], start, seconds), speed)
 
 
 def _audio(session: ReviewSession, id: str) -> Audio:
-    return session.project.clips([id])[0].audio
+    if session.check is not None and id not in session.aliases:
+        raise InputError("That clip is no part of the blind check.")
+    return session.project.audio_of(session.aliases.get(id, id))
 
 
 def _part(audio: Audio, start_s: float, seconds: float) -> Audio:
@@ -65,7 +67,7 @@ def _samples(audio: Audio) -> Array:
 
 def _picture(session: ReviewSession, audio: Audio, columns: float, rows: float) -> Response:
     width, height = (int(np.clip(side, 1, _MOST_PIXELS)) for side in (columns, rows))
-    species, stream = session.project.species, io.BytesIO()
+    species, stream = session.species, io.BytesIO()
     image = picture_of(_samples(audio), audio.sample_rate, species, (width, height), FAINT)
     image.save(stream, "PNG", compress_level=1)
     return Response(stream.getvalue(), media_type="image/png", headers=_LASTING)

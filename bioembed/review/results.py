@@ -11,8 +11,7 @@ from starlette.responses import FileResponse, Response
 from bioembed.errors import InputError
 from bioembed.project.exports import TABLE
 from bioembed.report.measure_files import MeasuredTable, Measurements
-from bioembed.review.session import ReviewSession
-from bioembed.review.walls import Json
+from bioembed.review.session import Json, ReviewSession
 from bioembed.workflows.measure import measure
 
 _ROWS_SHOWN = 100
@@ -42,13 +41,7 @@ def figure(session: ReviewSession, number: int, revision: float) -> Response:
 
 def export(session: ReviewSession) -> Json:
     """The page asks for this before a download, so that it can show what went wrong."""
-    project = session.project
-
-    def write() -> None:
-        if not project.exported:
-            project.export(report=False)
-
-    session.cached("exports", project.revision, write)
+    session.cached("exports", session.project.revision, session.project.export_tables)
     return {}
 
 

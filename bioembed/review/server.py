@@ -19,23 +19,28 @@ _HOST = "127.0.0.1"
 def serve(project: Project, port: int, announce: Callable[[str], object]) -> None:
     """Port 0 is any free one. `announce` gets the address once it can be opened."""
     token = secrets.token_urlsafe(24)
-    with _listening(port) as listener, closing(ReviewSession(project)) as session:
-        config = uvicorn.Config(
-            make_app(session, token),
-            log_config=None,
-            log_level="critical",
-            access_log=False,
-            lifespan="off",
-            ws="none",
-            proxy_headers=False,
-            timeout_graceful_shutdown=5,
-        )
+    with listening(port) as listener, closing(ReviewSession(project)) as session:
+        server = server_of(session, token)
         with suppress(KeyboardInterrupt):
             announce(f"http://{_HOST}:{listener.getsockname()[1]}/?token={token}")
-            uvicorn.Server(config).run([listener])
+            server.run([listener])
 
 
-def _listening(port: int) -> socket.socket:
+def server_of(session: ReviewSession, token: str) -> uvicorn.Server:
+    config = uvicorn.Config(
+        make_app(session, token),
+        log_config=None,
+        log_level="critical",
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        timeout_graceful_shutdown=5,
+    )
+    return uvicorn.Server(config)
+
+
+def listening(port: int) -> socket.socket:
     try:
         listener = socket.create_server((_HOST, port))
     except OSError as error:

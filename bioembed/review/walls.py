@@ -1,82 +1,49 @@
-"""The list of types, and the clips of a wall."""
+"""The clips of a wall."""
 
 import os
-from dataclasses import asdict
-from typing import Any
+from collections import Counter
 
-import numpy as np
-
-from bioembed.project.log import Edit
 from bioembed.project.reading import Order
-from bioembed.project.schema import REJECTED, UNSORTED
-from bioembed.report import style
-from bioembed.report.media import playback_speed
-from bioembed.report.pictures import ROWS
-from bioembed.review.columns import facts_of
-from bioembed.review.media import FAINT
-from bioembed.review.search import MOST_UPLOAD_BYTES
-from bioembed.review.session import ReviewSession
-
-Json = dict[str, Any]
+from bioembed.project.state import NOISE_NAME, REJECTED_NAME
+from bioembed.review.columns import Filter, facts_of, shown_ids
+from bioembed.review.session import Json, ReviewSession
 
 _FIRST_PAGE = 48
-
-
-def revision(session: ReviewSession) -> Json:
-    return {"revision": session.project.revision}
-
-
-def overview(session: ReviewSession) -> Json:
-    project = session.project
-    with project.unchanging():
-        codes, history, species = project.type_codes(), project.history(), project.species
-        return {
-            "revision": project.revision,
-            "name": project.folder.resolve().name,
-            "simulated": project.about["simulated"],
-            "types": [asdict(each) for each in project.types()],
-            "noise": int(np.sum(codes == UNSORTED)),
-            "rejected": int(np.sum(codes == REJECTED)),
-            "added": len(project.added_later()),
-            "undo": next((edit.summary for edit in reversed(history) if not edit.undone), None),
-            "redo": next((edit.summary for edit in history if edit.undone), None),
-            "merge": _last_cut(history, project.about["merge"]),
-            "quickCuts": session.cached("hierarchy", None, lambda: project.has_hierarchy),
-            "band": [species.fmin_hz, species.fmax_hz],
-            "pixelsPerSecond": session.pixels_per_second,
-            "rows": ROWS,
-            "faint": FAINT,
-            "speed": playback_speed(species),
-            "colours": style.COLOURS,
-            "mostUploadBytes": MOST_UPLOAD_BYTES,
-        }
-
-
-def _last_cut(history: list[Edit], first: float) -> float:
-    """Where the slider stands. A cut's line in the history ends with its height."""
-    cuts = [edit for edit in history if edit.kind == "cut" and not edit.undone]
-    return float(cuts[-1].summary.rpartition(" ")[2]) if cuts else first
 
 
 def wall(
     session: ReviewSession,
     order: Order,
+    only: Filter | None = None,
     type: str | None = None,
     added: bool = False,
     ids: list[str] | None = None,
 ) -> Json:
-    """Every id in order, so that a selection can reach past what has been scrolled to."""
+    """Every id in order, so that a selection can reach past what has been scrolled to.
+
+    A rejected clip is on no wall but that of `rejected`, so that no move takes it back unawares.
+    """
     project = session.project
     with project.unchanging():
-        if ids is not None:
-            ids = project.present(ids)
-        elif added:
-            ids = project.added_later(order)
-        elif type in ("noise", "rejected", *(each.name for each in project.types())):
+        if ids is not None or added:
+            rejected = set(project.ids(REJECTED_NAME))
+            listed = project.added_later(order) if ids is None else project.present(ids)
+            ids = [id for id in listed if id not in rejected]
+        elif type in (NOISE_NAME, REJECTED_NAME, *(each.name for each in project.types())):
             ids = project.ids(type, order=order)
         else:  # another tab has just renamed it, and this one is about to learn so
             ids = []
+        if (among := shown_ids(session, only)) is not None:
+            ids = [id for id in ids if id in among]
         return {"ids": ids, **clips(session, ids[:_FIRST_PAGE])}
+
+
+def home(session: ReviewSession, ids: list[str]) -> Json:
+    """The type that most of these clips now have, by which the page follows a rename or a merge."""
+    project = session.project
+    with project.unchanging():
+        types = Counter(each.type for each in project.clips(project.present(ids)))
+    return {"type": types.most_common(1)[0][0] if types else None}
 
 
 def clips(session: ReviewSession, ids: list[str]) -> Json:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import bioembed
-from bioembed.review.columns import columns_of
+from bioembed.review.columns import column_of
 from project_support import ByTurn, make_project, write_season
 from support import rows_of, write_manifest
 
@@ -15,7 +15,7 @@ def test_measurements_become_ranges_while_dates_and_rings_stay_names():
     data = bioembed.load_data(write_manifest(Path("m.csv"), rows), species="generic")
     bioembed.cluster(data, "lagcov", clustering=ByTurn(), out="project", report=False)
     with bioembed.open_project("project") as project:
-        columns = columns_of(project, project.ids())
+        columns = {name: column_of(name, cells) for name, cells in project.facts().items()}
     assert (len(columns["metres"].values), columns["metres"].ranges) == (7, True)
     assert columns["metres"].codes.tolist() == sorted(columns["metres"].codes)
     assert columns["date"].values[0] == "20240401"

@@ -3,7 +3,6 @@
 import io
 import shutil
 import zipfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,84 +10,26 @@ import pytest
 import soundfile
 
 import bioembed
-from browser_support import HOSTILE, chromium
-from project_support import make_project, sizes_of
-from review_support import served
+from browser_support import HOSTILE
+from project_support import sizes_of
 from support import read_csv
 
-PLACE = """async (id) => {
-    const main = document.querySelector("script[type=module]").src;
-    return (await import(new URL("map/map.js", main))).placeOf(id);
-}"""
+ONLY_RED = "column=individual&value=red"
+SHOW_ONLY_RED = "Shift+L", ("ind",), "Enter", ("red",), "Enter"
+OUT_OF_REACH = """() => [...document.querySelectorAll("button, select, input")].filter((each) => {
+    const { left, right, top, bottom, width } = each.getBoundingClientRect();
+    if (!width || each.closest(".list, #legend, .sheet")) return right > innerWidth;
+    return !each.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2))
+        || right > innerWidth || bottom > innerHeight;
+}).map((each) => each.outerHTML)"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
+def types_of(project, bird):
+    return [(c.type, c.confirmed, c.rejected) for c in project.clips() if c.clip.individual == bird]
 
 
-class Tab:
-    """A page, and the project as it is on disk."""
-
-    def __init__(self, page, project):
-        self.page, self.project = page, project
-
-    def expect(self, selector):
-        from playwright.sync_api import expect
-
-        return expect(self.page.locator(selector))
-
-    def wall(self):
-        self.page.wait_for_selector(f"#wall[data-revision='{self.project.revision}'] .tile")
-        return self.page.eval_on_selector_all("#wall .tile", "all => all.map(t => t.dataset.id)")
-
-    def rectangle(self, selector):
-        """Found and measured in one step, since the page may draw it anew in between."""
-        measure = "selector => document.querySelector(selector)?.getBoundingClientRect().toJSON()"
-        return self.page.wait_for_function(measure, arg=selector).json_value()
-
-    def click(self, id, *modifiers):
-        self.page.click(f"#wall [data-id='{id}']", modifiers=modifiers)
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-
-    def fill(self, key, text):
-        self.press(key)
-        self.page.fill("dialog input", text)
-
-    def drag(self, start, *path):
-        self.page.mouse.move(*start)
-        self.page.mouse.down()
-        for point in path:
-            self.page.mouse.move(*point, steps=2)
-        self.page.mouse.up()
-
-    def saved(self, summary):
-        self.expect("#toast").to_contain_text(summary)
-        self.expect("#saved").to_have_text("✓ Saved")
-
-
-@contextmanager
-def opened(browser, server, folder, allowed=()):
-    """It may log no error but the `allowed`, show no alert, and ask no other server."""
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=180_000)
-    problems, own = [], (f"http://127.0.0.1:{server.port}/", "blob:", "data:")
-    look = {"viewport": {"width": 1366, "height": 720}, "reduced_motion": "reduce"}
-    with browser.new_context(**look) as context, bioembed.open_project(folder) as disk:
-        page = context.new_page()
-        page.set_default_timeout(180_000)
-        page.on("console", lambda said: said.type == "error" and problems.append(said.text))
-        page.on("pageerror", lambda error: problems.append(error.stack))
-        page.on("dialog", lambda dialog: problems.append(dialog.message) or dialog.dismiss())
-        page.on("request", lambda asked: asked.url.startswith(own) or problems.append(asked.url))
-        page.goto(server.address)
-        yield Tab(page, disk)
-    assert [each for each in problems if not any(word in each for word in allowed)] == []
+def box_of(id):
+    return f".box[data-id='{id}']"
 
 
 class ByLabel:
@@ -105,203 +46,286 @@ class ByLabel:
         return bioembed.Grouping(np.array([kinds.index(label) for label in self.labels]))
 
 
-@pytest.fixture(scope="module")
-def finch(shared, tmp_path_factory):
-    """Three recordings of a Bengalese finch, and their server."""
+def test_real_syllables_are_seen_heard_and_edited(shared, open_tab):
     clips = bioembed.load_data(shared / "data/bengalese-finch/manifest.csv").clips
     files = sorted({clip.path for clip in clips if clip.individual == "bl26lb16"})[:3]
     clips = [clip for clip in clips if clip.path in files]
-    folder = tmp_path_factory.mktemp("finch") / "project"
     data = bioembed.load_data(clips, species="bengalese-finch")
-    bioembed.cluster(data, "lagcov", clustering=ByLabel(clips), out=folder, report=False)
-    with served(folder) as server:
-        yield server, folder
+    bioembed.cluster(data, "lagcov", clustering=ByLabel(clips), out="finch", report=False)
+    project = bioembed.open_project("finch")
+    tab, doubtful, before = open_tab(project), project.ids("0", order="doubt"), sizes_of(project)
+    page, ids = tab.page, tab.ids()
+    assert ids == doubtful[: len(ids)]
+    page.locator("#wall-state").evaluate("end => end.scrollIntoView()")
+    page.wait_for_selector("#wall .tile >> nth=48")
+    widths = page.eval_on_selector_all("#wall img", "all => all.map(each => each.style.width)")
+    seconds = [each.audio.duration_s for each in project.clips(doubtful[: len(widths)])]
+    scales = np.array([float(width[:-2]) for width in widths]) / seconds
+    assert np.ptp(scales) < 0.01 * scales.mean() < np.ptp(scales * seconds) / np.mean(seconds)
+
+    tab.press("<", "<", "<").click(f"[data-id='{ids[0]}']")
+    page.wait_for_function("() => document.getElementById('sound').duration")
+    played = page.evaluate("() => document.getElementById('sound').duration")
+    assert played == pytest.approx(10 * seconds[0], rel=0.02)
+    tab.click(f"[data-id='{ids[2]}']", "Shift").press("m", (HOSTILE,), "Enter", "x")
+    assert (set(project.ids(HOSTILE)), project.ids("rejected")) == (set(ids[:3]), [ids[3]])
+    assert HOSTILE in tab.text("#type-list")
+    assert page.locator("b, img[src=x]").count() == 0
+    one, two = (tab.rectangle(f"[data-id='{id}']") for id in ids[4:6])
+    tab.drag((one["x"] + 30, one["y"] + 30), (two["x"] + 30, two["y"] + 50))
+    tab.press("c", "n", ("down sweep",), "Enter", "/", ("1",), "Enter", "g", ("down",), "Enter")
+    assert {c.id for c in project.clips(project.ids("down sweep")) if c.confirmed} == {*ids[4:6]}
+    assert sizes_of(project)["down sweep"] == before["0"] + before["1"] - 4
+    tab.begin("s", "2")
+    tab.expect(".preview .row").to_have_count(2)
+    tab.press("Enter")
+    assert sizes_of(project)["down sweep_1"] == pytest.approx(before["1"], rel=0.3)
+    tab.press(*"z" * 7, "Shift+Z", "z")
+    assert sizes_of(project) == before
+
+    (clip,) = project.clips(ids[:1])
+    sound, rate = soundfile.read(clip.clip.path, start=clip.audio.start, stop=clip.audio.stop)
+    soundfile.write("heard.wav", sound, rate, "FLOAT")
+    page.set_input_files("#file", "heard.wav")
+    assert (tab.settled().text("#wall-title"), tab.ids()[0]) == ("Similar to heard.wav", clip.id)
+    # The filter comes before the best are taken, so even the least alike are found.
+    far = project.similar(clip.id, 1000)[-1].clip
+    assert far.id not in [match.clip.id for match in project.similar(clip.id, 200)]
+    tab.press("ArrowRight", "f", "Shift+L", ("given",), "Enter", (far.clip.label,), "Enter")
+    assert far.id in tab.ids()
+    project.release()
 
 
-def test_a_wall_scrolls_plays_and_is_linked_with_the_map(browser, finch):
-    with opened(browser, *finch) as tab:
-        page, project = tab.page, tab.project
-        doubtful = project.ids("0", order="doubt")
-        first = tab.wall()
-        assert first == doubtful[: len(first)] != doubtful
-        page.locator("#wall-state").scroll_into_view_if_needed()
-        page.wait_for_selector(f"#wall .tile >> nth={len(first)}")
-        widths = page.eval_on_selector_all(
-            "#wall img", "all => all.map(each => each.getBoundingClientRect().width)"
-        )
-        seconds = [each.audio.duration_s for each in project.clips(doubtful[: len(widths)])]
-        scales = np.array(widths) / seconds
-        assert np.ptp(scales) < 0.01 * scales.mean() < np.ptp(widths) / np.mean(seconds)
-        tab.expect("#wall .plot >> nth=0").to_contain_text("kHz")
+def test_under_a_filter_no_edit_reaches_a_hidden_clip_unannounced(project, open_tab):
+    tab, blue = open_tab(project), types_of(project, "blue")
+    tab.press("a", *SHOW_ONLY_RED, "c", "Shift+C", "g", "1", "Enter")
+    assert sizes_of(project) == {"0": 4, "1": 12, "2": 8}
+    assert (tab.text("#wall-count"), tab.text("#filter-hidden")) == (
+        "8 of 12 clips",
+        "12 clips hidden",
+    )
+    tab.begin("s", "3")
+    tab.expect("#split-sizes").to_contain_text("3 parts, of 4, ")
+    assert "keeps its 4 hidden clips" in tab.text("dialog")
+    tab.press("Enter")
+    assert len(project.types()) == 5
+    tab.press("z", "z", "z", "q")
+    for key in "1x1":
+        assert {c.clip.individual for c in project.clips(tab.ids("#question .tile"))} <= {"red"}
+        tab.press(key)
+    assert [edit.kind for edit in project.history()][:2] == ["answer"] * 2
+    assert types_of(project, "blue") == blue
 
-        tab.press("<", "<", "<")
-        tab.click(first[1])
-        page.wait_for_function("() => parseFloat(document.querySelector('.cursor')?.style.left)")
-        played = page.evaluate("() => document.getElementById('sound').duration")
-        assert played == pytest.approx(10 * seconds[1], rel=0.02)
-        tab.expect(f"#map[data-lit='{len(doubtful)}'][data-rings='2']").to_be_visible()
-
-        other = project.ids("2", order="typicality")[0]
-        page.mouse.click(*page.evaluate(PLACE, other))
-        tab.expect("#wall-title").to_have_text("Type 2")
-        tab.expect("#wall [aria-selected=true]").to_have_count(1)
-        x, y = page.evaluate(PLACE, other)
-        tab.drag((x - 12, y - 12), (x + 12, y - 12), (x + 12, y + 12), (x - 12, y + 12))
-        tab.expect("#wall-title").to_have_text("Lassoed on the map")
-        assert other in tab.wall()
-
-        page.click("#type-list button >> nth=0")
-        page.select_option("#map-colour", "file")
-        page.click("#legend button >> nth=1")
-        in_file = set(project.ids_in(sorted(project.recordings())[1])) & set(doubtful)
-        tab.expect("#wall-count").to_have_text(f"{len(in_file)} clips")
-        assert set(tab.wall()) <= in_file
+    tab.press("z", "z", "z", "t")
+    tab.page.fill("#cut", "-1.5")
+    tab.expect("dialog").to_contain_text("It will also move 6 hidden clips")
+    tab.press("Escape")
+    assert (types_of(project, "blue"), tab.page.input_value("#cut")) == (blue, "0")
 
 
-def test_every_edit_of_real_syllables_reaches_the_disk(browser, finch):
-    with opened(browser, *finch) as tab:
-        page, project = tab.page, tab.project
-        ids, before = tab.wall(), sizes_of(project)
-        tab.click(ids[0])
-        tab.click(ids[2], "Shift")
-        tab.fill("m", HOSTILE)
-        tab.press("Enter")
-        tab.saved("Moved 3 clips")
-        assert set(project.ids(HOSTILE)) == set(ids[:3])
-        tab.expect("#type-list").to_contain_text(HOSTILE)
-        tab.expect(f"[aria-selected=true][data-id='{ids[3]}']").to_be_visible()
-        tab.press("x")
-        tab.saved("Rejected 1 clip")
-        assert project.ids("rejected") == [ids[3]]
+def test_keys_are_neither_dropped_nor_taken_for_what_they_were_not(project, open_tab):
+    for old, new in (("1", "14"), ("2", "4")):
+        project.rename(old, new)
+    tab = open_tab(project, "type=0", allowed=["400"])
+    ids = tab.ids()
+    tab.press("ArrowRight", "x", "x", "x", "m", "4", "Enter", "m", ("no type",), "Enter")
+    assert set(project.ids("rejected")) == set(ids[:3])
+    assert (ids[3] in project.ids("4"), project.ids("noise")) == (True, ids[4:5])
+    assert sizes_of(project) == {"0": 3, "14": 8, "4": 9}
+    assert tab.text("[aria-current=true].type-row").split() == ["0", "3", "–", "–"]  # noqa: RUF001
+    assert "0.80" in tab.text(".type-row[title='14']")
 
-        one, two = (tab.rectangle(f"[data-id='{id}']") for id in tab.wall()[:2])
-        tab.drag((one["x"] + 30, one["y"] + 30), (two["x"] + 30, two["y"] + 50))
-        tab.press("c")
-        tab.saved("Confirmed 2 clips")
-        assert {c.id for c in project.clips(project.ids("0")) if c.confirmed} == set(ids[4:6])
+    revision = project.revision
+    tab.page.focus("#wall-order")
+    tab.press("x", "c", "t", "Enter")
+    tab.click("#type-search").press(("x4",))
+    assert (tab.page.input_value("#type-search"), project.revision) == ("x4", revision)
+    assert tab.press("Escape", "/", "4", "Enter").text("#wall-title") == "Type 4"
+    tab.press("/", ("14",), "Enter", "g", "4", "Enter")
+    assert sizes_of(project) == {"0": 3, "4": 17}
 
-        tab.fill("n", "down sweep")
-        tab.press("Enter")
-        tab.expect("#wall-title").to_have_text("down sweep")
-        tab.press("j")
-        tab.fill("g", "down")
-        tab.press("Enter")
-        tab.saved("Merged 1 into down sweep")
-        assert sizes_of(project)["down sweep"] == before["0"] + before["1"] - 4
-        tab.press("s", "2")
-        tab.expect(".preview .row").to_have_count(2)
-        tab.press("Enter")
-        tab.saved("Split")
-        assert sizes_of(project)["down sweep_1"] == pytest.approx(before["1"], rel=0.3)
-        assert page.locator("b, img[src=x]").count() == 0
-
-        tab.press(*"z" * 6)
-        tab.saved("Undone: Moved 3 clips")
-        assert sizes_of(project) == before
-        tab.press("Shift+Z")
-        tab.saved("Redone: Moved 3 clips")
-        tab.press("z")
-        tab.saved("Undone")
+    # An answer counts only for a question that has been seen.
+    tab.press("q", "x")
+    assert (len(project.ids("rejected")), "not taken" in tab.text("#toast")) == (3, True)
 
 
-def test_boxes_are_added_resized_and_deleted_and_a_file_finds_its_like(browser, finch):
-    with opened(browser, *finch) as tab:
-        page, project = tab.page, tab.project
-        tab.click(id := tab.wall()[0])
-        (clip,) = project.clips([id])
-        tab.press("o")
-        box = tab.rectangle(f".box[data-id='{id}'][aria-current=true]")
-        x, y, width = box["x"], box["y"] + 80, box["width"]
-        tab.drag((x + width - 1, y), (x + width / 2, y))
-        tab.saved("Resized")
-        (shorter,) = (c for c in project.clips() if c.onset_s == clip.onset_s)
-        assert shorter.audio.duration_s == pytest.approx(clip.audio.duration_s / 2, rel=0.15)
-        assert shorter.type == clip.type
-        assert np.allclose(project.embed([shorter.clip]), project.vectors([shorter.id]), atol=1e-4)
-        tab.press("Delete")
-        tab.saved("Deleted")
-        tab.expect(f".box[data-id='{shorter.id}']").to_have_count(0)
-        tab.drag((x, y), (x + width, y))
-        tab.saved("Added")
-        (added,) = project.clips(project.ids("noise"))
-        times = pytest.approx((clip.onset_s, clip.offset_s), abs=0.003)
-        assert (added.onset_s, added.offset_s) == times
-        tab.press("z", "z", "z")
-        tab.saved("Undone: Resized")
-
-        sound, rate = soundfile.read(clip.clip.path, start=clip.audio.start, stop=clip.audio.stop)
-        soundfile.write("heard.wav", sound, rate, "FLOAT")
-        page.set_input_files("#file", "heard.wav")
-        tab.expect("#wall-title").to_have_text("Similar to heard.wav")
-        assert tab.wall()[0] == id
-        tab.click(id)
-        tab.press("f")
-        tab.expect("#wall-title").to_contain_text(clip.clip.path.name)
-        assert tab.wall()[:5] == [match.clip.id for match in project.similar(id, 5)]
+def test_the_slider_keeps_names_and_merges_and_hands_the_keyboard_back(project, open_tab):
+    tab = open_tab(project)
+    tab.press("n", ("trill",), "Enter", "j", "g", "2", "Enter", *",,,,,,")
+    assert sizes_of(project) == {"trill": 8, "2": 16}
+    tab.press(*"z" * len(project.history()))
+    slider = tab.rectangle("#cut")
+    tab.page.mouse.click(slider["left"] + 3, slider["top"] + slider["height"] / 2)
+    tab.settled().press("ArrowRight")
+    assert (len(project.types()), len(project.history()) > 0, len(tab.selected())) == (6, True, 1)
+    tab.click("[data-command=settings]").click("#contrast").press("ArrowRight", "x")
+    assert len(project.ids("rejected")) == 1
 
 
-def test_the_slider_the_questions_and_the_results(browser):
-    folder = make_project()
-    with served(folder) as server, opened(browser, server, folder) as tab:
-        page, project = tab.page, tab.project
-        tab.wall()
-        tab.press("?")
-        tab.expect("dialog").to_contain_text("Coarser")
-        tab.press("Escape")
-        page.fill("#cut", "-1.5")
-        tab.saved("Cut")
-        assert len(project.types()) == 6
+def test_the_place_outlasts_edits_undos_and_reloads(project, open_tab):
+    tab = open_tab(project, "sort=checked")
+    tab.press("j", "n", ("buzz",), "Enter", "z")
+    assert tab.text("#wall-title") == "Type 1"
+    assert tab.press("k", "Shift+C", "j").text("#wall-title") == "Type 1"
+    assert tab.press("ArrowRight", "f", "j").text("#wall-title") == "Type 2"
+    assert tab.press("k", "g", "0", "Enter").text("#wall-title") == "Type 0"
+    assert tab.press("j").text("#wall-title") == "Type 2"
 
-        asked = project.next_question()
-        page.click("[data-command=view-questions]")
-        page.wait_for_selector(f"#question[data-revision='{project.revision}']")
-        tab.expect("#question .option").to_have_count(3)
-        tab.press("1")
-        tab.saved(f"Merged {asked.type} into {asked.options[0].type}")
-        assert len(project.types()) == 5
-
-        tab.press("e")
-        page.locator("#results img").first.evaluate("picture => picture.decode()")
-        tab.expect("#results table >> nth=0").to_contain_text("blue")
-        files = []
-        for key in "1234":
-            with page.expect_download() as download:
-                tab.press(key)
-            files.append(Path(download.value.path()))
-        assert [row["cluster"] for row in read_csv(files[0])] == [c.type for c in project.clips()]
-        names = [zipfile.ZipFile(io.BytesIO(each.read_bytes())).namelist() for each in files[1:]]
-        assert "raven/blue/dawn.selections.txt" in names[0]
-        assert "audacity/red/dawn.txt" in names[1]
-        assert "measures/repertoire.csv" in names[2]
+    tab.press(*SHOW_ONLY_RED, "b", "ArrowRight", "Shift+ArrowRight")
+    seen = tab.ids(), tab.selected(), tab.text("#strip"), tab.text("#wall-title")
+    assert (len(seen[0]), len(seen[1]), ONLY_RED in tab.page.url) == (4, 2, True)
+    assert (tab.reload().ids(), tab.selected(), tab.text("#strip"), tab.text("#wall-title")) == seen
+    tab.press("o", "+")
+    boxes = tab.ids(".box"), tab.text("#box-facts")
+    assert (tab.reload().ids(".box"), tab.text("#box-facts")) == boxes
+    tab.page.go_back()
+    tab.expect("#wall [aria-selected=true]").to_have_count(2)
 
 
-def test_missing_audio_another_editor_and_a_stopped_server_lose_nothing(browser):
-    folder = make_project()
+def test_the_lasso_takes_only_what_is_in_view_and_not_rejected(project, open_tab):
+    project.reject(rejected := project.ids("0")[:1])
+    tab = open_tab(project, "type=1")
+    page, target = tab.page, project.ids("0")[1]
+    page.mouse.click(*tab.point(target))
+    assert (tab.settled().text("#wall-title"), len(tab.selected())) == ("Type 0", 1)
+    page.mouse.move(*tab.point(target))
+    page.mouse.wheel(0, -500)
+    page.wait_for_function("() => new Promise(requestAnimationFrame)")
+    area, points = tab.rectangle("#map"), {id: tab.point(id) for id in project.ids()}
+    left, top, right, bottom = (area[side] for side in ("left", "top", "right", "bottom"))
+    seen = {id for id, (x, y) in points.items() if left <= x <= right and top <= y <= bottom}
+    assert set(rejected) < seen < set(points)
+    far = 9000
+    tab.drag(
+        (left + 1, top + 1), (-far, -far), (far, -far), (far, far), (-far, far), (-far, 1 - far)
+    )
+    assert set(tab.settled().ids()) == seen - set(rejected)
+    rejected += tab.ids()[:1]
+    tab.press("Escape", "ArrowRight", "x", "a", "m", ("new",), "Enter")
+    assert (set(project.ids("rejected")), set(project.ids("new"))) == (
+        {*rejected},
+        seen - {*rejected},
+    )
+
+    page.select_option("#map-colour", "metres")
+    tab.expect("#legend button").to_contain_text([" to "] * 7)
+
+
+def test_boxes_are_drawn_and_nudged_and_their_recording_keeps_its_bird(project, open_tab):
+    project.rename("0", "a name far wider than its box 15")
+    first, *others = project.ids_in(recording := project.recordings()[1])
+    tab = open_tab(project, f"view=recordings&recording={first}&box={first}&start=0&seconds=6")
+    label, box = tab.rectangle(f"{box_of(first)} .label"), tab.rectangle(box_of(first))
+    assert label["width"] > box["width"]
+    assert tab.rectangle(f"{box_of(others[0])} .label")["top"] >= label["bottom"] - 1
+    x, y, revision = box["left"] + 20, box["bottom"] - 40, project.revision
+    tab.drag((x, y), (x + 7, y))
+    tab.drag((box["right"] - 1, y), (box["right"] - 6, y))
+    tab.settled()
+    assert project.revision == revision
+
+    tab.click(box_of(first)).press(";", ";", ";")
+    (nudged,) = project.clips(project.ids_in(recording)[:1])
+    assert nudged.offset_s == pytest.approx(0.5 * 0.9**3, abs=0.001)
+    edge = tab.rectangle(box_of(nudged.id))["right"] - 1
+    with tab.server.held():
+        tab.drag((edge, y), (edge - 15, y))
+        tab.drag((edge - 15, y), (edge - 30, y))
+    (dragged,) = project.clips(tab.settled().ids(".box[aria-current=true]"))
+    assert dragged.offset_s == pytest.approx((edge - 30 - box["left"]) / box["width"] / 2, abs=0.01)
+
+    tab.press(*["Delete"] * 12, "k").reload()
+    assert project.ids_in(recording) == []
+    assert tab.press("j").text("#recording-title") == str(Path("red/dawn.wav"))
+    tab.drag((x, y), (x + 80, y))
+    (drawn,) = project.clips(tab.settled().ids(".box"))
+    assert (drawn.clip.individual, drawn.clip.site) == ("red", "wood")
+    cells = {name: drawn.clip.extra.get(name) for name in ("bout", "date", "latitude")}
+    assert cells == {"bout": "red", "date": "2024-05-02", "latitude": "51.77"}
+
+
+def test_a_blind_check_its_result_and_its_disagreements(project, open_tab):
+    tab = open_tab(project, "view=agreement")
+    tab.begin("b", ("Ben",), "Tab", "6", "Enter")
+    tab.expect("#blind-catalogue .row").to_have_count(3)
+    check = project.blind.unfinished("Ben")
+    tab.settled().press("t", "z")
+    assert tab.page.is_visible("#view-blind")
+    assert not any(word in tab.page.content() for word in (*check.ids, "dawn.wav"))
+    wrong = str((int(check.first[0]) + 1) % 3)
+    tab.press(*["ArrowDown"] * (int(wrong) + 1), "Enter", "x").reload()
+    tab.press(*(key for name in check.first[2:] for key in ("m", name, "Enter")))
+    tab.begin("f", "Enter")
+    tab.expect("#view-agreement").to_contain_text("Agreed on 4 of 6 clips")
+    (result,) = project.blind.agreements()
+    assert f"kappa: {result.kappa:.2f} (95% interval" in tab.settled().text("#view-agreement")
+    assert tab.text("#dispute .subject").startswith("The clip")
+    tab.press("2").press("1")
+    assert [clip.type for clip in project.clips(check.ids[:2])] == [wrong, check.first[1]]
+    assert "None is left" in tab.text("#view-agreement")
+
+    project.rename("0", "theirs")
+    tab.expect("#toast").to_contain_text("changed elsewhere")
+    tab.settled().begin("z")
+    tab.expect("dialog").to_contain_text(f"Undo an edit by {project.reviewer}?")
+    tab.press("Escape")
+    assert [edit.reviewer for edit in project.history()] == ["Ana", "Ana", project.reviewer]
+
+
+def test_the_results_and_the_downloads(project, open_tab):
+    check = project.blind.start("Ben", 6)
+    for place, name in enumerate(check.first):
+        project.blind.name("Ben", place, name)
+    project.blind.finish("Ben")
+    project.export(report=True)
+    tab = open_tab(project).press("ArrowRight", "x", "e")
+    tab.page.locator("#results img").first.evaluate("picture => picture.decode()")
+    assert "kappa was 1.00" in tab.text("#results")
+    files = []
+    for key in "1234":
+        with tab.page.expect_download() as download:
+            tab.begin(key)
+        files.append(Path(download.value.path()))
+    assert [row["reviewer"] for row in read_csv(files[0]) if row["checked"]] == ["Ana"]
+    assert (project.folder / "report.html").exists()
+    archives = [zipfile.ZipFile(io.BytesIO(each.read_bytes())) for each in files[1:]]
+    assert "raven/blue/dawn.selections.txt" in archives[0].namelist()
+    assert "audacity/red/dawn.txt" in archives[1].namelist()
+    assert b"1,Ben,0,3,6,6,1" in archives[2].read("measures/agreement.csv")
+
+
+def test_a_narrow_window_hides_no_control(project, open_tab):
+    tab = open_tab(project, ONLY_RED)
+    try:
+        for width in (800, 600):
+            tab.page.set_viewport_size({"width": width, "height": 720})
+            for key in "tqrw":
+                assert tab.press(key).page.evaluate(OUT_OF_REACH) == []
+    finally:
+        tab.page.set_viewport_size({"width": 1280, "height": 720})
+
+
+def test_missing_audio_another_editor_and_a_stopped_server_lose_nothing(project, open_tab):
     shutil.rmtree("study/audio/red")
-    allowed = "409", "ERR_CONNECTION", "ERR_EMPTY_RESPONSE"
-    with served(folder) as server, opened(browser, server, folder, allowed) as tab:
-        ids, project = tab.wall(), tab.project
-        tab.expect("#wall .absent").to_have_text(["Audio not found"] * 4)
-        lost = next(c.id for c in project.clips(ids) if c.clip.individual == "red")
-        tab.click(lost)
-        tab.expect("#toast").to_contain_text("relocate")
-        tab.press("x")
-        tab.saved("Rejected")
+    tab = open_tab(project, allowed=("409", "ERR_CONNECTION", "ERR_EMPTY_RESPONSE"))
+    tab.expect("#wall .absent").to_have_text(["Audio not found"] * 4)
+    assert "relocate" in tab.click("#wall .absent >> nth=0").text("#toast")
+    tab.press("x").begin("Shift+N", ("a long thought",))
+    project.rename("1", "theirs")
+    tab.begin("Enter")
+    tab.expect("dialog").to_contain_text("Not saved. The project was changed elsewhere")
+    tab.press("Enter")
+    assert project.types()[0].note == "a long thought"
 
-        tab.fill("n", "mine")
-        project.rename("1", "theirs")
-        tab.expect("#type-list").to_contain_text("theirs")
-        tab.press("Enter")
-        tab.expect("#toast").to_contain_text("Not saved. The project was changed elsewhere")
-        tab.expect("#saved").to_have_text("Last edit not made")
+    drop = {"items": [], "files": [str(Path("study/audio").absolute())], "dragOperationsMask": 1}
+    devtools = tab.page.context.new_cdp_session(tab.page)
+    for kind in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 500, "y": 400, "data": drop})
+    tab.expect("#toast").to_contain_text("audio is a folder")
+    assert tab.page.is_hidden("#banner")
 
-        tab.click(tab.wall()[0], "Control")
-        server.process.kill()
-        tab.expect("#banner").to_contain_text("run bioembed review again")
-        tab.press("a", "x")
-        tab.expect("#toast").to_contain_text("Not saved. The server")
-        tab.expect("#wall .tile").to_have_count(7)
-        assert (sizes_of(project), project.ids("rejected")) == (
-            {"0": 7, "theirs": 8, "2": 8},
-            [lost],
-        )
+    tab.server.stop()
+    tab.expect("#banner").to_contain_text("run bioembed review again")
+    tab.press("a", "x")
+    assert ("Not saved. The server" in tab.text("#toast"), len(tab.ids())) == (True, 7)
+    assert (sizes_of(project), len(project.ids("rejected"))) == ({"0": 7, "theirs": 8, "2": 8}, 1)

@@ -11,14 +11,15 @@ from PIL import Image
 
 import bioembed
 from bioembed.report.media import playback_speed
-from project_support import make_project, sizes_of
-from review_support import served
+from bioembed.review.app import _POST
+from project_support import sizes_of
+from review_support import served, served_by_command
 from support import read_csv, write_song
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with served(make_project(tmp_path_factory.mktemp("study"))) as running:
+@pytest.fixture
+def server(folder):
+    with served(folder) as running:
         yield running
 
 
@@ -34,8 +35,8 @@ def test_nothing_is_answered_without_the_token(server):
 
 
 def test_host_and_origin_are_checked_and_a_tunnel_may_change_the_port(server):
-    assert server.ask("overview", Host="localhost:9000", Origin="http://localhost:9000")[0] == 200
-    assert server.ask("overview", Host="localhost.example.org")[0] == 403
+    assert server.ask("revision", Host="localhost:9000", Origin="http://localhost:9000")[0] == 200
+    assert server.ask("revision", Host="localhost.example.org")[0] == 403
     revision = server.ask("revision")[1]["revision"]
     edit = {"revision": revision, "kind": "rename", "arguments": {"type": "0", "name": "x"}}
     for origin in ("http://example.org", "http://127.0.0.1:1", "null"):
@@ -70,7 +71,7 @@ def test_an_upload_that_is_too_large_or_no_audio_is_refused_by_name(server):
 
 
 def test_a_picture_and_a_slowed_sound_hold_the_clips_pitches(server):
-    id, (low, high) = first_clip(server), server.ask("overview")[1]["band"]
+    id, (low, high) = first_clip(server), server.ask("overview", {})[1]["band"]
     _, content = server.ask(f"picture/{id}?seconds=0.5&columns=180&rows=96")
     darkness = 255 - np.array(Image.open(io.BytesIO(content)), dtype=float)
     assert darkness.shape == (96, 180)
@@ -88,20 +89,40 @@ def test_every_band_is_played_where_it_can_be_heard(top_hz, speed):
     assert playback_speed(species) == speed
 
 
-def test_stopping_the_server_brings_the_exports_up_to_date():
-    folder = make_project()
-    with served(folder) as server:
+def test_a_blind_reviewer_is_told_no_type_until_the_check_has_ended(project):
+    check = project.blind.start("Ben", 6)
+    with served(project.folder, "Ben") as server:
+        (_, sample), (_, overview) = server.ask("blind-sample", {}), server.ask("overview", {})
+        assert (overview["types"], "undo" in overview) == ([], False)
+        assert {key for clip in sample["clips"] for key in clip} == {"id", "seconds"}
+        assert not any(id in str(sample) for id in project.ids())
+        assert server.ask(f"sound/{sample['clips'][0]['id']}?speed=1")[0] == 200
+        assert server.ask(f"sound/{check.ids[0]}?speed=1")[0] == 400
+        telling = {name for name in _POST if not name.startswith("blind-")} - {"overview"}
+        assert {server.ask(name, {})[0] for name in (*telling, "blind-start", "upload")} == {423}
+        assert server.ask("download/clusters.csv")[0] == 423
+        assert server.ask("blind-end", {"finished": True})[0] == 400
+    with served(project.folder, "Ana") as server:
+        assert len(server.ask("overview", {})[1]["types"]) == 3
+
+
+def test_the_command_signs_each_edit_and_exports_them_when_it_is_stopped(folder):
+    with served_by_command(folder, "--reviewer", "Ben", "--blind", "4") as server:
+        assert len(server.ask("blind-sample", {})[1]["clips"]) == 4
+        assert server.ask("blind-end", {"finished": False})[0] == 200
         merge = {"kind": "merge", "arguments": {"types": ["1", "2"], "into": "high"}}
-        assert server.ask("edit", {**merge, **server.ask("revision")[1]})[0] == 200
+        revision = server.ask("revision")[1]["revision"]
+        assert server.ask("edit", {**merge, "revision": revision})[0] == 200
         server.process.terminate()
         assert server.process.wait(120) == 0
-    assert {row["cluster"] for row in read_csv(folder / "clusters.csv")} == {"0", "high"}
+    rows = {(row["cluster"], row["reviewer"]) for row in read_csv(folder / "clusters.csv")}
+    assert rows == {("0", ""), ("high", ""), ("high", "Ben")}
     with bioembed.open_project(folder) as project:
         assert sizes_of(project) == {"0": 8, "high": 16}
 
 
-def test_a_busy_port_and_a_wrong_folder_are_explained(cli):
+def test_a_busy_port_and_a_wrong_folder_are_explained(cli, folder):
     assert "is not a project" in cli("review", ".", status=2).output
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        assert "--port" in cli("review", make_project(), "--port", port, status=2).output
+        assert "--port" in cli("review", folder, "--port", port, status=2).output

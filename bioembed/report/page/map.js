@@ -26,6 +26,7 @@ export class PointMap {
   #overlay = { rings: [], label: null };
   #drag = null;
   #frame = null;
+  #size = [0, 0];
   #stamps = new Map();
 
   /**
@@ -49,7 +50,10 @@ export class PointMap {
       event.preventDefault();
       this.zoom(2 ** (-event.deltaY / 300), this.#placeOf(event));
     }, { passive: false });
-    new ResizeObserver(() => this.#repaint()).observe(canvas);
+    new ResizeObserver(() => {
+      this.#size = [canvas.clientWidth, canvas.clientHeight];
+      this.#repaint();
+    }).observe(canvas);
   }
 
   /** Nothing is shown until the layers are filled. */
@@ -118,6 +122,10 @@ export class PointMap {
     return [this.#canvas.clientWidth / 2, this.#canvas.clientHeight / 2];
   }
 
+  #isInView([x, y]) {
+    return x >= 0 && y >= 0 && x <= this.#size[0] && y <= this.#size[1];
+  }
+
   #placeOf(event) {
     const box = this.#canvas.getBoundingClientRect();
     return [event.clientX - box.left, event.clientY - box.top];
@@ -151,7 +159,9 @@ export class PointMap {
       const index = this.nearest([x0, y0]);
       if (index !== null) onClick(index);
     } else if (onLasso) {
-      onLasso([...new Set(this.#layers.flatMap(({ points }) => points.filter((index) => isInside(place(index), outline))))]);
+      // The pointer may leave the canvas, and zooming leaves unseen points out there.
+      const isCaught = (index) => this.#isInView(place(index)) && isInside(place(index), outline);
+      onLasso([...new Set(this.#layers.flatMap(({ points }) => points.filter(isCaught)))]);
     } else {
       const { clientWidth, clientHeight } = this.#canvas;
       const factor = Math.min(clientWidth / Math.abs(x1 - x0), clientHeight / Math.abs(y1 - y0));

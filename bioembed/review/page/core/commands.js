@@ -1,16 +1,21 @@
 // Every action is a command with a key. Buttons name one in `data-command`, and `?` lists them all.
 import { element } from "./dom.js";
+import { enqueue, isBusy } from "./queue.js";
 import { on, state } from "./state.js";
+import { toast } from "./toast.js";
 
 export const commands = [];
 const NAMES = {
   " ": "Space", Escape: "Esc", Delete: "Del", PageUp: "PgUp", PageDown: "PgDn", "-": "−",
   ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓",
 };
+let byPointer = false;
 
 /**
  * keys: as `KeyboardEvent.key` has them, so `"Z"` is Shift and z. `Ctrl+` also stands for Cmd.
- * view: the only view in which it works. when: whether it can run now. help: a longer label.
+ * views: the only ones in which it works. when: whether it can run now. help: a longer label.
+ * answers: it answers a question, which must have been on the screen when the key was pressed.
+ * run: gets `key`, `shiftKey` and `timeStamp`. The next job waits for what it returns.
  */
 export function command(definition) {
   commands.push({ when: () => true, ...definition });
@@ -23,17 +28,37 @@ export function keyCap(key) {
   return element("kbd", {}, `${control ? "Ctrl " : ""}${shift}${name}`);
 }
 
-const named = (id) => commands.find((each) => each.id === id);
+const worksHere = ({ views }) => !views || views.includes(state.view);
+
+function perform(found, event) {
+  if (!state.project || !found || !worksHere(found) || !found.when()) return undefined;
+  if (found.answers && event.timeStamp < state.askedAt) {
+    return toast("That came before this question was on the screen, so it was not taken as its answer.", "warning");
+  }
+  return found.run(event);
+}
+
+/** A view's own command comes before one that works everywhere. */
+function commandFor(key) {
+  const matching = commands.filter((each) => each.keys.includes(key) && worksHere(each));
+  return matching.find((each) => each.views) ?? matching[0];
+}
+
+/** A button that does what a key does. */
+export function keyButton(text, key, className = "") {
+  const onclick = (event) => enqueue(() => perform(commandFor(key), { key, timeStamp: event.timeStamp }), event);
+  return element("button", { className, onclick }, text, keyCap(key));
+}
 
 export function updateButtons() {
   if (!state.project) return;
   for (const button of document.querySelectorAll("[data-command]")) {
-    const { label, help, keys, when, run } = named(button.dataset.command);
-    button.disabled = !when();
+    const found = commands.find((each) => each.id === button.dataset.command);
+    button.disabled = !worksHere(found) || !found.when();
     if (button.firstChild) continue;
-    button.append(label, keyCap(keys[0]));
-    if (help) button.title = help;
-    if (!button.popoverTargetElement) button.onclick = (event) => run(event);
+    button.append(found.label, keyCap(found.keys[0]));
+    if (found.help) button.title = found.help;
+    if (!button.popoverTargetElement) button.onclick = (event) => enqueue(() => perform(found, event), event);
   }
 }
 
@@ -45,27 +70,34 @@ function keyOf(event) {
 }
 
 function belongsTo(control, key) {
-  if (control.matches("input:not([type=range]), textarea")) return true;
-  if (control.matches("select, input")) return /^(Arrow|Page|Home|End|Enter| )/.test(key);
+  if (control.matches("input[type=range]")) return /^(Arrow|Page|Home|End|Enter|Escape)/.test(key);
+  if (control.matches("input, textarea, select")) return true;
   return control.matches("button, a, summary") && [" ", "Enter"].includes(key);
 }
 
 addEventListener("keydown", (event) => {
-  if (!state.project || document.querySelector("dialog[open], #settings:popover-open:focus-within")) return;
-  const key = keyOf(event);
-  if (belongsTo(event.target, key)) {
-    if (["Escape", "Enter"].includes(key) && event.target.matches("input")) event.target.blur();
+  const [key, { target }] = [keyOf(event), event];
+  byPointer = false;
+  if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
+  if (belongsTo(target, key)) {
+    if (["Escape", "Enter"].includes(key) && target.matches("input, select")) {
+      if (key === "Enter") event.preventDefault();
+      target.blur();
+    }
     return;
   }
   if (event.altKey && /^(Arrow|[a-z]$)/i.test(key)) return; // the browser's own
-  const matching = commands.filter((each) => each.keys.includes(key));
-  const found = matching.find((each) => each.view === state.view) ?? matching.find((each) => !each.view);
-  if (!found?.when() || (event.repeat && !found.repeats)) return;
+  // What a key means is settled at its turn, when another view or a dialog may be open.
+  const mayCount = key.length === 1 || key === "Enter" || commands.some((each) => each.keys.includes(key));
+  if (!(isBusy() ? mayCount : commandFor(key))) return;
   if (key !== "Escape") event.preventDefault();
-  found.run(event);
+  if (event.repeat && (isBusy() || !commandFor(key).repeats)) return;
+  enqueue(() => perform(commandFor(key), event), event);
 });
 
-// After a click on a control, Space and the arrows go on working on the clips.
+// A control that was used with the pointer hands the keyboard back to the clips.
+addEventListener("pointerdown", () => { byPointer = true; });
 addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
-addEventListener("change", ({ target }) => target.matches("main select:hover") && target.blur());
-on("project view source selection focus wallIds recording box", updateButtons);
+addEventListener("change", ({ target }) => byPointer && target.matches("select, [type=range]") && target.blur());
+addEventListener("pointerup", () => setTimeout(() => document.querySelector("[type=range]:focus")?.blur()));
+on("selection focus box", updateButtons);

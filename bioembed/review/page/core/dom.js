@@ -29,7 +29,15 @@ export const clamp = (value, least, most) => Math.max(least, Math.min(value, mos
 export const duration = (seconds) => (
   seconds < 1 ? `${Number((seconds * 1000).toPrecision(3))} ms` : `${Number(seconds.toFixed(2))} s`
 );
+export const sampleOf = (items, most) => items.filter((_, index) => index % Math.ceil(items.length / most) === 0);
+export const card = (title, ...content) => element("section", { className: "card" }, element("h2", {}, title), ...content);
 export const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+export function table(header, lines) {
+  const cells = (tag, texts) => element("tr", {}, texts.map((text) => element(tag, {}, text)));
+  const whole = element("table", {}, element("thead", {}, cells("th", header)), element("tbody", {}, lines.map((line) => cells("td", line))));
+  return element("div", { className: "scroll" }, whole);
+}
 
 /** Say what is empty, loading or wrong. With no text, the message is hidden. */
 export function showState(place, text = "", kind = "") {

@@ -1,75 +1,70 @@
-// Edits go to the server one at a time, and the page changes only once they are on disk.
+// Edits, undo, and following other editors. The page changes only once an edit is on disk.
 import { Failure, get, isConnected, post } from "./api.js";
 import { command } from "./commands.js";
+import { askYes } from "./dialogs.js";
 import { byId } from "./dom.js";
-import { on, set, state } from "./state.js";
+import { dropCommands, enqueue, isBusy } from "./queue.js";
+import { on, only, set, state } from "./state.js";
 import { toast } from "./toast.js";
+import { go, refresh } from "./views.js";
 
 const POLL_MS = 1500;
-let line = Promise.resolve();
-let waiting = 0;
 
 function showStatus(text, kind) {
   Object.assign(byId("saved"), { textContent: text, className: kind });
 }
 
-export async function refresh() {
-  const project = await get("overview");
-  if (!state.project || project.revision > state.project.revision) set({ project });
-}
-
-async function send(kind, content, revision, before) {
+/** A request that writes to the project. */
+export async function save(path, content) {
+  showStatus("Saving…", "busy");
   try {
-    const done = await post("edit", { revision: revision ?? state.project.revision, kind, arguments: content });
-    const prefix = { undo: "Undone: ", redo: "Redone: " }[kind] ?? "";
-    const summary = done.summary ? `${prefix}${done.summary}.` : "Nothing changed.";
-    toast([summary, ...done.warnings].join(" "), done.warnings.length ? "warning" : "");
-    before?.(done);
-    set({ project: done.overview });
+    const done = await post(path, content);
+    showStatus("✓ Saved", "good");
     return done;
   } catch (failure) {
-    if (!(failure instanceof Failure)) throw failure;
-    toast(`Not saved. ${failure.message}`, "problem");
-    if (failure.status) await refresh().catch(() => {});
-    return null;
+    showStatus("Last edit not made", "problem");
+    if (failure.status) await refresh();
+    throw new Failure(`Not saved. ${failure.message}`, failure.status);
   }
 }
 
-/**
- * Resolves to the server's answer, or to null if the edit was not made.
- * revision: the one that the user was looking at, if that may not be the latest.
- * before: runs once the edit is saved, before the page is redrawn.
- */
-export async function edit(kind, content = {}, { revision, before } = {}) {
-  waiting += 1;
-  showStatus("Saving…", "busy");
-  const turn = line.then(() => send(kind, content, revision, before));
-  line = turn.catch(() => {});
-  const done = await turn.finally(() => { waiting -= 1; });
-  if (!done) showStatus("Last edit not made", "problem");
-  else if (!waiting) showStatus("✓ Saved", "good");
-  return done;
+/** Make an edit and show it. `placeAfter` gets the server's answer, and says where to go. */
+export async function edit(kind, content = {}, placeAfter = () => ({})) {
+  const done = await save("edit", { revision: state.project.revision, kind, arguments: content, only: only() });
+  const prefix = { undo: "Undone: ", redo: "Redone: " }[kind] ?? "";
+  const summary = done.summary ? `${prefix}${done.summary}.` : "Nothing changed.";
+  toast([summary, ...done.warnings].join(" "), done.warnings.length ? "warning" : "");
+  await go({ project: done.overview, edited: kind, ...placeAfter(done) }).finally(() => set({ edited: null }));
 }
 
-/** Another tab, or the command line, may be editing too. */
+/** Another tab, another reviewer or the command line may be editing too. */
 async function poll() {
-  if (waiting || !state.project || document.hidden) return;
+  if (isBusy() || !state.project || document.hidden) return;
   const wasLost = !isConnected();
-  const { revision } = await get("revision");
-  if (wasLost) set({ project: state.project }); // whatever failed to load tries again
-  if (waiting || revision <= state.project.revision) return;
-  await refresh();
-  toast("The project was changed elsewhere. This page now shows that.");
+  const { revision, blind } = await get("revision");
+  const hasChanged = () => !blind && revision > state.project.revision;
+  if (isBusy() || !(wasLost || hasChanged() || blind !== state.project.blind)) return;
+  enqueue(async () => {
+    const tells = hasChanged();
+    await refresh();
+    if (tells) toast(`The project was changed elsewhere. This page now shows that.${dropCommands()}`);
+  });
 }
 
 setInterval(poll, POLL_MS);
 document.addEventListener("visibilitychange", poll);
-addEventListener("beforeunload", (event) => waiting && event.preventDefault());
 showStatus("✓ Saved", "good");
 
+/** There is one history, so the edit in turn may be someone else's. */
+async function step(kind, verb) {
+  const { reviewer, summary } = state.project[kind];
+  const isOwn = reviewer === null || reviewer === state.project.reviewer;
+  if (isOwn || await askYes(`${verb} an edit by ${reviewer}?`, `${summary}.`, verb)) await edit(kind);
+}
+
 for (const [id, label, keys] of [["undo", "Undo", ["z", "Ctrl+z"]], ["redo", "Redo", ["Z", "Ctrl+Z", "Ctrl+y"]]]) {
-  command({ id, label, keys, when: () => state.project[id] || waiting, run: () => edit(id) });
+  command({ id, label, keys, when: () => state.project[id], run: () => step(id, label) });
   on("project", () => {
-    document.querySelector(`[data-command=${id}]`).title = state.project[id] ?? `Nothing to ${id}`;
+    document.querySelector(`[data-command=${id}]`).title = state.project[id]?.summary ?? `Nothing to ${id}`;
   });
 }

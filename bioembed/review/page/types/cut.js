@@ -1,14 +1,16 @@
-// The slider that makes the unconfirmed clusters coarser or finer.
+// The slider that makes the untouched clusters coarser or finer.
 import { post } from "../core/api.js";
 import { command } from "../core/commands.js";
-import { byId, counted, turns } from "../core/dom.js";
+import { askYes } from "../core/dialogs.js";
+import { byId, clamp, counted, turns } from "../core/dom.js";
 import { edit } from "../core/edits.js";
-import { on, state } from "../core/state.js";
+import { enqueue } from "../core/queue.js";
+import { filterText, only, state } from "../core/state.js";
 
 const [slider, text, newest] = [byId("cut"), byId("cut-text"), turns()];
-const merge = () => Number((2 ** slider.valueAsNumber).toFixed(2));
+const mergeAt = (place) => Number((2 ** clamp(place, Number(slider.min), Number(slider.max))).toFixed(2));
 
-function showSaved() {
+export function showCut() {
   newest();
   slider.value = Math.log2(state.project.merge);
   text.textContent = "";
@@ -17,25 +19,34 @@ function showSaved() {
 async function preview() {
   if (!state.project.quickCuts) return;
   const isNewest = newest();
-  const { types } = await post("cut-preview", { merge: merge() });
+  const { types } = await post("cut-preview", { merge: mergeAt(slider.valueAsNumber) });
   if (isNewest()) text.textContent = `→ ${counted(types, "type")}`;
 }
 
-async function cut() {
-  newest();
-  text.textContent = "sorting…";
-  await edit("cut", { merge: merge() });
-  showSaved();
+async function mayCut(merge) {
+  const { clips } = only() ? await post("hidden-in-cut", { merge, only: only() }) : {};
+  const warning = `The slider sorts the whole project, and not only ${filterText()}. It will also move ${counted(clips ?? 0, "hidden clip")}.`;
+  return !clips || askYes("Move hidden clips too?", warning, "Move them too");
 }
 
-function nudge(steps) {
-  slider.stepUp(steps);
-  return cut();
+async function cut(merge) {
+  newest();
+  text.textContent = "sorting…";
+  try {
+    if (await mayCut(merge)) await edit("cut", { merge });
+  } finally {
+    showCut();
+  }
 }
 
 slider.oninput = preview;
-slider.onchange = cut;
-slider.onpointerup = () => slider.blur();
-on("project", showSaved);
-command({ group: "Types", view: "types", label: "Finer unconfirmed clusters", keys: [","], run: () => nudge(-2) });
-command({ group: "Types", view: "types", label: "Coarser unconfirmed clusters", keys: ["."], run: () => nudge(2) });
+slider.onchange = (event) => {
+  const merge = mergeAt(slider.valueAsNumber);
+  slider.blur();
+  enqueue(() => cut(merge), event);
+};
+
+const common = { group: "Types", views: ["types"] };
+const nudge = (steps) => cut(mergeAt(slider.valueAsNumber + steps * slider.step));
+command({ ...common, label: "Finer untouched clusters", keys: [","], run: () => nudge(-2) });
+command({ ...common, label: "Coarser untouched clusters", keys: ["."], run: () => nudge(2) });

@@ -1,68 +1,102 @@
-// The list of types, with how much of each has been checked.
+// The list of types, and the user's place in it.
 import { glyph } from "../../shared/marks.js";
+import { post } from "../core/api.js";
 import { command } from "../core/commands.js";
+import { matches } from "../core/dialogs.js";
 import { arrange, byId, byName, element, number } from "../core/dom.js";
-import { markOfType } from "../core/marks.js";
-import { on, state, typeNamed } from "../core/state.js";
-import { openWall } from "../wall/wall.js";
+import { keepMark, markOfType } from "../core/marks.js";
+import { enqueue, focusField, queued } from "../core/queue.js";
+import { NO_TYPES, only, set, state, typeNamed } from "../core/state.js";
+import { go } from "../core/views.js";
+import { openWall, witnessesOf } from "../wall/wall.js";
 
-const ORDERS = {
-  size: (a, b) => b.clips - a.clips,
+const ORDERS = new Map(Object.entries({
+  size: (a, b) => b.shown - a.shown,
   name: () => 0,
   checked: (a, b) => a.confirmed / a.clips - b.confirmed / b.clips,
   stability: (a, b) => (a.stability ?? 2) - (b.stability ?? 2),
-};
-let listed = [];
+}));
+const [search, sorter] = ["type-search", "type-order"].map(byId);
+/** Names as they were first sorted, with those that have gone since. So no edit shuffles the list. */
+let sequence = [];
+let [sortedFor, known, rows] = [null, new Map(), []];
 
-const isOpen = (source) => !state.source?.ids && source.type === state.source?.type;
+function extendSequence() {
+  const key = JSON.stringify([state.sort, only(), state.project.merge]);
+  const sorted = state.project.types.toSorted((a, b) => ORDERS.get(state.sort)(a, b) || byName(a.name, b.name)).map(({ name }) => name);
+  if (key !== sortedFor) [sequence, sortedFor] = [sorted, key];
+  const present = new Set(sequence);
+  // New types come next, since they are mostly parts of the open one.
+  sequence.splice(sequence.indexOf(state.type) + 1 || sequence.length, 0, ...sorted.filter((name) => !present.has(name)));
+  known = new Map(state.project.types.map((type) => [type.name, type]));
+}
+
+const isListed = (name) => NO_TYPES.has(name) || known.get(name)?.shown > 0 || (known.has(name) && name === state.type);
+
+function neighbour(steps) {
+  const all = [...sequence, ...NO_TYPES.keys()];
+  const place = all.indexOf(state.from ?? state.type);
+  return (steps > 0 ? all.slice(place + 1) : all.slice(0, Math.max(place, 0)).reverse()).find((name) => isListed(name) && name !== state.type);
+}
+
+/** The open type may have been renamed, merged or emptied, here or elsewhere, or by an undo. */
+async function followType() {
+  const { type, from } = state;
+  if (state.edited === "undo" && from !== null && typeNamed(from) && !known.get(from)?.shown) set({ type: from, from: null });
+  if (NO_TYPES.has(state.type) || typeNamed(state.type)) return true;
+  const ids = witnessesOf(type);
+  const home = ids.length ? (await post("home", { ids })).type : null;
+  if (home === null) return false;
+  const isRenamed = !known.has(home);
+  if (isRenamed) {
+    keepMark(type, home);
+    sequence = sequence.filter((name) => name !== home).map((name) => (name === type ? home : name));
+  }
+  set({ type: home, from: isRenamed ? from : from ?? type });
+  return true;
+}
 
 function checkedText({ clips, confirmed }) {
   if (confirmed === clips) return element("span", { className: "checked" }, "✓ all");
   return element("span", {}, confirmed ? `${Math.max(Math.floor((100 * confirmed) / clips), 1)}%` : "–");
 }
 
-function row(source, text, clips, ...rest) {
+function row(place, text, clips, ...rest) {
   const made = element(
     "button",
-    { className: "type-row", title: text, onclick: () => openWall({ ...source }) },
-    glyph(markOfType(source.type)),
+    { className: "type-row", title: text, onclick: queued(() => openWall(place)) },
+    glyph(markOfType(place.type)),
     element("span", { className: "name" }, text),
     element("span", {}, number(clips)),
     rest,
   );
-  return Object.assign(made, { source });
+  return Object.assign(made, { place });
 }
 
 function typeRow(type) {
   const stability = element("span", {}, type.stability?.toFixed(2) ?? "–");
-  const made = row({ type: type.name }, type.name, type.clips, stability, checkedText(type));
+  const made = row({ type: type.name }, type.name, type.shown, stability, checkedText(type));
   return Object.assign(made, { shows: JSON.stringify(type) });
 }
 
-function markOpen() {
-  for (const each of listed) each.setAttribute("aria-current", isOpen(each.source));
-  listed.find((each) => isOpen(each.source))?.scrollIntoView({ block: "nearest" });
-}
+const found = (typed) => matches(sequence.filter(isListed).map((text) => ({ text })), typed).map(({ text }) => known.get(text));
 
-function showList() {
+function draw() {
   const { types, noise, rejected, added } = state.project;
-  const sought = byId("type-search").value.trim().toLowerCase();
-  const order = ORDERS[byId("type-order").value];
-  const unchanged = new Map(listed.map((each) => [each.shows, each]));
-  const rows = types
-    .filter(({ name }) => name.toLowerCase().includes(sought))
-    .sort((a, b) => order(a, b) || byName(a.name, b.name))
-    .map((type) => unchanged.get(JSON.stringify(type)) ?? typeRow(type));
+  const unchanged = new Map(rows.map((each) => [each.shows, each]));
+  rows = found(search.value).map((type) => unchanged.get(JSON.stringify(type)) ?? typeRow(type));
   const others = [
     row({ type: "noise" }, "No type", noise),
     row({ type: "rejected" }, "Rejected", rejected),
-    ...(added ? [row({ added: true }, "Added later", added)] : []),
+    ...(added ? [row({ set: "added" }, "Added later", added)] : []),
   ];
-  const none = types.length ? "No type has such a name." : "There are no types yet. Select clips and move them to a new one.";
+  const none = types.length ? "No type that is shown has such a name." : "There are no types yet. Select clips and move them to a new one.";
   arrange(byId("type-list"), rows.length ? rows : [element("p", { className: "state" }, none)]);
   byId("other-list").replaceChildren(...others);
-  listed = [...rows, ...others];
-  markOpen();
+  for (const each of [...rows, ...others]) {
+    each.setAttribute("aria-current", state.set ? each.place.set === state.set : each.place.type === state.type);
+  }
+  byId("type-list").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 }
 
 function showProgress() {
@@ -72,32 +106,33 @@ function showProgress() {
   byId("progress-text").textContent = `${number(count)} type${count === 1 ? "" : "s"} · ${number(value)} of ${number(max)} clips checked`;
 }
 
-/** The open type may have been merged, renamed or emptied, here or elsewhere. */
-function keepAWallOpen() {
-  const { source, view } = state;
-  const exists = source?.type === undefined || ["noise", "rejected"].includes(source.type) || typeNamed(source.type);
-  if (source && exists) return;
-  state.source = { ...listed[0].source };
-  if (view === "types") openWall(state.source);
-}
-
-export function openNext(steps) {
-  const next = listed[listed.findIndex((each) => isOpen(each.source)) + steps];
-  if (next) openWall({ ...next.source });
-}
-
-on("project", () => {
-  showList();
+export async function showList() {
+  if (!ORDERS.has(state.sort)) set({ sort: "size" });
+  const isOpen = await followType();
+  extendSequence();
+  if (!isOpen) set({ type: neighbour(1), from: null });
+  sorter.value = state.sort;
+  draw();
   showProgress();
-  keepAWallOpen();
-});
-on("source", markOpen);
-byId("type-search").oninput = showList;
-byId("type-search").onkeydown = ({ key }) => key === "Enter" && openWall({ ...listed[0].source });
-byId("type-order").onchange = showList;
+}
 
-const common = { group: "Types", view: "types" };
+function openNext(steps) {
+  const type = neighbour(steps);
+  return type !== undefined && openWall({ type });
+}
+
+search.oninput = draw;
+search.onkeydown = ({ key }) => {
+  if (!["Enter", "Escape"].includes(key)) return;
+  const [best] = key === "Enter" && search.value.trim() ? found(search.value) : [];
+  search.value = "";
+  enqueue(() => (best ? openWall({ type: best.name }) : draw()));
+};
+sorter.onchange = queued(() => go({ sort: sorter.value }));
+
+const common = { group: "Types", views: ["types"] };
+const nextOrder = () => go({ sort: sorter.options[(sorter.selectedIndex + 1) % sorter.length].value });
 command({ ...common, label: "Next type", keys: ["j", "PageDown"], repeats: true, run: () => openNext(1) });
 command({ ...common, label: "Previous type", keys: ["k", "PageUp"], repeats: true, run: () => openNext(-1) });
-command({ ...common, label: "Find a type by name", keys: ["/"], run: () => byId("type-search").select() });
-command({ ...common, label: "Choose the order of the list", keys: ["B"], run: () => byId("type-order").focus() });
+command({ ...common, label: "Find a type by name", keys: ["/"], run: () => focusField(search) });
+command({ ...common, label: "Sort the list by the next order", keys: ["B"], run: nextOrder });

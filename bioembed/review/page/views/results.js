@@ -1,9 +1,10 @@
 // The tables and figures of `measure`, and the downloads.
 import { address, Failure, post } from "../core/api.js";
 import { command, updateButtons } from "../core/commands.js";
-import { byId, counted, element, showState, turns } from "../core/dom.js";
-import { on, state } from "../core/state.js";
+import { byId, card, counted, element, showState, table, turns } from "../core/dom.js";
+import { state } from "../core/state.js";
 import { toast } from "../core/toast.js";
+import { view } from "../core/views.js";
 
 const [results, newest] = [byId("results"), turns()];
 let [askedFor, shown] = [null, null];
@@ -11,14 +12,12 @@ let [askedFor, shown] = [null, null];
 const link = (file, text = file) => element("a", { href: address(`download/${file}`), download: file }, text);
 
 function tableOf({ title, file, rows, lines: [header, ...lines] }, index) {
-  const cells = (tag, texts) => element("tr", {}, texts.map((text) => element(tag, {}, text)));
-  const table = element("table", {}, element("thead", {}, cells("th", header)), element("tbody", {}, lines.map((line) => cells("td", line))));
   const more = rows > lines.length && element("p", { className: "hint" }, `The first ${lines.length} rows. The file holds them all.`);
   return element(
     "details",
     { open: index === 0 },
     element("summary", {}, title, element("span", { className: "muted" }, counted(rows, "row")), link(file)),
-    rows ? element("div", { className: "scroll" }, table) : element("p", { className: "hint" }, "Empty. The notes above say why."),
+    rows ? table(header, lines) : element("p", { className: "hint" }, "Empty. The notes above say why."),
     more,
   );
 }
@@ -29,11 +28,9 @@ function figureOf({ title, file }, index) {
   return element("figure", {}, picture, element("figcaption", {}, title, " ", link(file, "SVG")));
 }
 
-const card = (title, ...content) => element("section", { className: "card" }, element("h2", {}, title), ...content);
-
 async function measure() {
   const { revision } = state.project;
-  if (state.view !== "results" || revision === askedFor) return;
+  if (revision === askedFor) return;
   const [isNewest, message] = [newest(), element("p")];
   [askedFor, shown] = [revision, null];
   showState(message, "Measuring repertoires, sharing, sequences and sounds. A large project takes minutes, and you can work meanwhile.", "busy");
@@ -63,9 +60,9 @@ async function download(file) {
   byId("toast").hidden = true;
 }
 
-on("view project", measure);
+view("results", () => { measure(); }); // it may take minutes, so no key waits for it
 
-const common = { group: "Results", view: "results" };
+const common = { group: "Results", views: ["results"] };
 command({ ...common, id: "download-csv", label: "CSV", help: "Download clusters.csv", keys: ["1"], run: () => download("clusters.csv") });
 command({ ...common, id: "download-raven", label: "Raven tables", help: "Download Raven tables", keys: ["2"], run: () => download("raven.zip") });
 command({ ...common, id: "download-audacity", label: "Audacity labels", help: "Download Audacity labels", keys: ["3"], run: () => download("audacity.zip") });

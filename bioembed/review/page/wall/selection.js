@@ -2,6 +2,7 @@
 import { command } from "../core/commands.js";
 import { byId, clamp, drag, element } from "../core/dom.js";
 import { isPlaying, stop } from "../core/player.js";
+import { enqueue } from "../core/queue.js";
 import { set, state } from "../core/state.js";
 import { playTile } from "./tile.js";
 import { showMore, tiles } from "./wall.js";
@@ -15,7 +16,7 @@ function range(from, to) {
   return state.wallIds.slice(Math.min(...ends), Math.max(...ends) + 1);
 }
 
-export function choose(id, { shiftKey, ctrlKey, metaKey } = {}) {
+function choose(id, { shiftKey, ctrlKey, metaKey } = {}) {
   const adding = ctrlKey || metaKey;
   const selection = new Set(adding ? state.selection : []);
   if (!state.selection.has(anchor)) anchor = state.focus ?? id;
@@ -28,9 +29,13 @@ export function choose(id, { shiftKey, ctrlKey, metaKey } = {}) {
 
 function click(event) {
   const tile = event.target.closest(".tile");
-  if (!tile) return set({ selection: new Set(), focus: null });
+  // The wall may have changed while the click waited its turn.
+  if (!tile?.isConnected) {
+    set({ selection: new Set(), focus: null });
+    return;
+  }
   choose(tile.clip.id, event);
-  return event.shiftKey || event.ctrlKey || event.metaKey || playTile(tile);
+  if (!(event.shiftKey || event.ctrlKey || event.metaKey)) playTile(tile);
 }
 
 /** In the scroller's content, so that the lasso stays put while it scrolls. */
@@ -54,8 +59,8 @@ scroller.onpointerdown = (down) => {
       tile.offsetLeft < left + width && tile.offsetLeft + tile.offsetWidth > left
       && tile.offsetTop < top + height && tile.offsetTop + tile.offsetHeight > top
     )).map(([id]) => id);
-    set({ selection: new Set([...before, ...caught]), focus: caught.at(-1) ?? null });
-  }, (up) => (band.isConnected ? band.remove() : up && click(down)));
+    enqueue(() => set({ selection: new Set([...before, ...caught.filter((id) => tiles.has(id))]), focus: caught.findLast((id) => tiles.has(id)) ?? null }));
+  }, (up) => (band.isConnected ? band.remove() : up && enqueue(() => click(down))));
 };
 
 /** The tile in the next row up or down whose middle is nearest. */
@@ -78,9 +83,14 @@ async function step(event) {
   if (next) choose(next.clip.id, { shiftKey: event.shiftKey });
 }
 
-const common = { group: "Clips", view: "types" };
+function playOrStop() {
+  if (isPlaying()) stop();
+  else playTile(tiles.get(state.focus));
+}
+
+const common = { group: "Clips", views: ["types"] };
 const arrows = ["ArrowLeft", "ArrowUp", "ArrowDown", "ArrowRight"];
 command({ ...common, label: "Go to a clip; with Shift, select a range", keys: arrows, shown: arrows, repeats: true, run: step });
-command({ ...common, label: "Play or stop", keys: [" "], when: () => tiles.has(state.focus), run: () => (isPlaying() ? stop() : playTile(tiles.get(state.focus))) });
+command({ ...common, label: "Play or stop", keys: [" "], when: () => tiles.has(state.focus), run: playOrStop });
 command({ ...common, label: "Select all", keys: ["a", "Ctrl+a"], run: () => set({ selection: new Set(state.wallIds) }) });
 command({ ...common, label: "Select none", keys: ["Escape"], run: () => set({ selection: new Set(), focus: null }) });

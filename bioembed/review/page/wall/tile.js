@@ -41,12 +41,16 @@ export function factsOf(clip) {
   return [place, duration(clip.seconds), ...facts].join(" · ");
 }
 
-/** showType: name the clip's type. note: a figure to show in place of its confidence. */
-export function describe(tile, clip, { showType = false, note } = {}) {
+/** showType: name the clip's type. note: a figure to show in place of its confidence. bare: no caption. */
+export function describe(tile, clip, { showType = false, note, bare = false } = {}) {
+  tile.clip = clip;
+  if (bare) {
+    if (clip.file) tile.title = factsOf(clip);
+    return;
+  }
   const checked = clip.confirmed && !clip.rejected;
   const figure = note ?? (checked || clip.type === null ? "" : `${Math.round(100 * clip.confidence)}%`);
   const who = clip.facts.individual ?? clip.file;
-  tile.clip = clip;
   tile.title = `${factsOf(clip)}${clip.type === null ? "" : `\nConfidence in type ${clip.type}: ${Math.round(100 * clip.confidence)}%`}`;
   tile.setAttribute("aria-label", `${typeText(clip)}${checked ? ", confirmed" : ""}: ${factsOf(clip)}`);
   tile.lastChild.replaceChildren(...[

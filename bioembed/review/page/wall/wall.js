@@ -1,29 +1,30 @@
-// The wall: the clips of `state.source`, fetched a page at a time as the user scrolls.
-import { Failure, post } from "../core/api.js";
+// The wall: the clips of the open type or set, fetched a page at a time as the user scrolls.
+import { post } from "../core/api.js";
 import { command } from "../core/commands.js";
-import { arrange, byId, showState, turns } from "../core/dom.js";
-import { on, set, state } from "../core/state.js";
+import { arrange, byId, sampleOf, showState } from "../core/dom.js";
+import { enqueue, queued } from "../core/queue.js";
+import { filterText, on, only, set, state } from "../core/state.js";
+import { go, version } from "../core/views.js";
 import { describe, tileOf } from "./tile.js";
 
 const PAGE = 48;
-const [wall, scroller, message] = ["wall", "wall-scroll", "wall-state"].map(byId);
-const newest = turns();
+const MOST_TO_SCROLL_PAST = 10 * PAGE;
+const [wall, scroller, message, sorter] = ["wall", "wall-scroll", "wall-state", "wall-order"].map(byId);
 export const tiles = new Map();
 /** Every id that has been on this wall, as first sorted. Edits and undos then shuffle nothing. */
 let sequence = [];
-let [shownSource, loading, wanted] = [null, false, null];
+let [shown, witnesses, search] = [{}, {}, null];
+
+/** Some clips that the type had when it was last on the wall. */
+export const witnessesOf = (type) => (witnesses.type === type ? witnesses.ids : []);
+/** The query and the similarities, if the wall shows a search. */
+export const searched = () => search;
 
 function emptyText() {
-  const { source, filter } = state;
-  if (filter) return `No clip here has ${filter.text}. Under the map, choose to show everything.`;
-  if (source.type === "noise") return "Every clip has a type.";
-  if (source.type === "rejected") return "Nothing is rejected. Select clips that are not vocalizations, and press X.";
+  if (only()) return `No clip here has ${filterText()}. Shift+V shows all.`;
+  if (!state.set && state.type === "noise") return "Every clip has a type.";
+  if (!state.set && state.type === "rejected") return "Nothing is rejected. Select clips that are not vocalizations, and press X.";
   return "No clips are left here. Choose a type on the left.";
-}
-
-function lookOf(clip) {
-  const { type, similarities } = state.source;
-  return { showType: type === undefined, note: similarities?.[clip.id]?.toFixed(2) };
 }
 
 function markSelection() {
@@ -34,18 +35,16 @@ function markSelection() {
 }
 
 function tileFor(clip) {
-  const known = tiles.get(clip.id);
-  if (known?.clip.missing === clip.missing) describe(known, clip, lookOf(clip));
-  else tiles.set(clip.id, Object.assign(tileOf(clip, lookOf(clip)), { role: "option" }));
+  const [known, look] = [tiles.get(clip.id), { showType: Boolean(state.set), note: search?.similarities[clip.id]?.toFixed(2) }];
+  if (known?.clip.missing === clip.missing) describe(known, clip, look);
+  else tiles.set(clip.id, Object.assign(tileOf(clip, look), { role: "option" }));
   return tiles.get(clip.id);
 }
 
 function finish() {
-  loading = false;
   markSelection();
   const more = tiles.size < state.wallIds.length;
   showState(message, state.wallIds.length ? (more ? "Loading more…" : "") : emptyText(), more ? "busy" : "");
-  wall.dataset.revision = state.project.revision;
   watcher.unobserve(message);
   if (more) watcher.observe(message);
 }
@@ -57,30 +56,29 @@ async function described(ids, known = []) {
   return ids.filter((id) => clips.has(id)).map((id) => clips.get(id));
 }
 
-let isCurrent = () => true;
-
-export async function showMore() {
-  if (loading || tiles.size >= state.wallIds.length) return;
-  loading = true;
-  const stillWanted = isCurrent;
-  const clips = await described(state.wallIds.slice(tiles.size, tiles.size + PAGE)).finally(() => { loading = false; });
-  if (!stillWanted() || !clips.length) return;
+export async function showMore(count = tiles.size + PAGE) {
+  const clips = await described(state.wallIds.slice(tiles.size, count));
+  if (!clips.length) return;
   wall.append(...clips.map(tileFor));
   finish();
 }
 
 const watcher = new IntersectionObserver(
-  (entries) => entries.some((entry) => entry.isIntersecting) && showMore(),
+  (entries) => entries.some((entry) => entry.isIntersecting) && enqueue(showMore),
   { root: scroller, rootMargin: "600px" },
 );
 
-/** When the clip in focus has left the wall, the next one takes its place, ready for a key. */
-function selectionAmong(ids, anew) {
-  if (state.focus === null && !state.selection.size) return {};
-  const here = new Set(ids);
+/**
+ * Only clips on the wall can be selected. When the user's own edit has taken the one in focus away,
+ * the next takes its place, ready for a key. Clips that an undo brings back are selected again.
+ */
+function selectionAmong(ids, isOwnEdit) {
+  const [here, before] = [new Set(ids), new Set(state.wallIds)];
+  const back = isOwnEdit && state.edited === "undo" ? ids.filter((id) => !before.has(id)) : [];
+  if (back.length && back.length <= PAGE) return { selection: new Set(back), focus: back[0] };
   const selection = new Set([...state.selection].filter((id) => here.has(id)));
   if (here.has(state.focus)) return { selection };
-  const after = anew || state.focus === null ? [] : state.wallIds.slice(state.wallIds.indexOf(state.focus));
+  const after = isOwnEdit && before.has(state.focus) ? state.wallIds.slice(state.wallIds.indexOf(state.focus)) : [];
   const focus = after.find((id) => here.has(id)) ?? null;
   return { focus, selection: focus && !selection.size ? new Set([focus]) : selection };
 }
@@ -92,72 +90,88 @@ function inSequence(ids) {
   return [...known, ...newcomers];
 }
 
-async function load(anew) {
-  const [{ source, filter }, isNewest] = [state, newest()];
-  [isCurrent, loading] = [isNewest, true];
+async function runSearch() {
+  const [kind, query] = state.set?.split(":") ?? [];
+  if (kind === "similar") return post("similar", { id: query, only: only() });
+  return kind === "upload" ? post("similar-to-upload", { number: Number(query), only: only() }) : null;
+}
+
+function source() {
+  if (!state.set) return { type: state.type };
+  if (state.set === "added") return { added: true };
+  return { ids: search ? Object.keys(search.similarities) : state.setIds };
+}
+
+function clear() {
+  tiles.clear();
+  wall.replaceChildren();
+  [shown, search] = [{}, null];
+  set({ wallIds: [] });
+  showState(message, "Loading…", "busy");
+}
+
+async function load(isNew) {
+  if (isNew) search = await runSearch();
   // After an edit the order is already known, so the server need not sort again.
-  const order = anew ? byId("wall-order").value : "input";
-  const found = await post("wall", { order, type: source.type, added: source.added, ids: source.ids });
-  if (!isNewest()) return;
-  if (anew) sequence = found.ids;
-  let ids = anew ? sequence : inSequence(found.ids);
-  if (filter) ids = ids.filter((id) => filter.ids.has(id));
-  // A clip that the map points at is put first, rather than load thousands to reach it.
-  if (wanted && ids.indexOf(wanted) > 4 * PAGE) {
-    [ids, sequence] = [ids, sequence].map((list) => [wanted, ...list.filter((id) => id !== wanted)]);
-  }
-  const count = Math.max(anew ? 0 : tiles.size, PAGE, ids.indexOf(wanted) + 8);
-  const clips = await described(ids.slice(0, count), found.clips);
-  if (!isNewest()) return;
-  const shown = clips.map(tileFor);
-  const kept = new Set(shown);
+  const found = await post("wall", { order: isNew ? state.order : "input", only: only(), ...source() });
+  if (isNew) sequence = found.ids;
+  const ids = isNew ? sequence : inSequence(found.ids);
+  const clips = await described(ids.slice(0, Math.max(tiles.size, PAGE)), found.clips);
+  const kept = new Set(clips.map(tileFor));
   for (const [id, tile] of tiles) if (!kept.has(tile)) tiles.delete(id);
-  arrange(wall, shown);
-  if (anew) scroller.scrollTop = 0;
-  shownSource = source;
-  set({ ...selectionAmong(ids, anew), wallIds: ids });
-  tiles.get(wanted)?.scrollIntoView({ block: "center" });
-  wanted = null;
+  arrange(wall, [...kept]);
+  if (isNew) scroller.scrollTop = 0;
+  if (!state.set) witnesses = { type: state.type, ids: sampleOf(ids, 25) };
+  set({ ...selectionAmong(ids, !isNew && state.edited), wallIds: ids });
   finish();
 }
 
-let settled = Promise.resolve();
+async function revealFocus() {
+  const { focus, wallIds } = state;
+  const place = focus === null || tiles.has(focus) ? -1 : wallIds.indexOf(focus);
+  if (place > MOST_TO_SCROLL_PAST) {
+    // It is put first, rather than load thousands to reach it.
+    const first = (ids) => [focus, ...ids.filter((id) => id !== focus)];
+    wall.prepend(...(await described([focus])).map(tileFor));
+    sequence = first(sequence);
+    set({ wallIds: first(wallIds) });
+    markSelection();
+  } else if (place >= 0) await showMore(place + PAGE / 2);
+  tiles.get(focus)?.scrollIntoView({ block: "nearest" });
+}
 
-function reload(anew = state.source !== shownSource) {
-  if (!state.source || state.view !== "types") return;
-  if (state.source !== shownSource) {
-    tiles.clear();
-    wall.replaceChildren();
-    delete wall.dataset.revision;
-    set({ wallIds: [] });
-    showState(message, "Loading…", "busy");
-  }
-  settled = load(anew).catch((failure) => {
-    if (!(failure instanceof Failure)) throw failure;
+export async function showWall() {
+  sorter.value = state.order;
+  if (!sorter.value) set({ order: sorter.options[0].value });
+  const wanted = { key: JSON.stringify([state.set ?? [state.type], state.order, only()]), ids: state.set && state.setIds, version: version() };
+  const isNew = wanted.key !== shown.key || wanted.ids !== shown.ids;
+  if (isNew) clear();
+  try {
+    if (isNew || wanted.version !== shown.version) await load(isNew);
+    else set(selectionAmong(state.wallIds, false));
+    shown = wanted;
+    await revealFocus();
+  } catch (failure) {
+    clear(); // no edit may act on clips that are out of date
+    set({ selection: new Set(), focus: null });
     showState(message, `The clips could not be loaded. ${failure.message}`, "problem");
-  });
+    throw failure;
+  }
 }
 
-/** Open a wall. `ids` become the selection, and the first is scrolled to. */
-export function openWall(source, ids = []) {
-  wanted = ids[0] ?? null;
-  set({ view: "types", source, selection: new Set(ids), focus: wanted });
-  return settled;
+/** `place` names a `type`, or a `set` and its `setIds`. `ids` become the selection. */
+export function openWall(place, ids = []) {
+  const position = "type" in place ? { from: null } : {};
+  return go({ view: "types", set: null, setIds: [], ...position, ...place, selection: new Set(ids), focus: ids[0] ?? null });
 }
 
-function nextOrder() {
-  const list = byId("wall-order");
-  list.selectedIndex = (list.selectedIndex + 1) % list.length;
-  reload(true);
-}
-
-on("source project view filter", () => reload());
 on("selection focus", markSelection);
 on("zoom", () => {
-  const clips = [...tiles.values()].map((tile) => tile.clip);
+  const clips = [...wall.children].map((tile) => tile.clip);
   tiles.clear();
   wall.replaceChildren(...clips.map(tileFor));
   markSelection();
 });
-byId("wall-order").onchange = () => reload(true);
-command({ group: "Clips", view: "types", label: "Sort by the next order", keys: ["b"], run: nextOrder });
+const sortBy = (order) => go({ order, selection: new Set(), focus: null });
+sorter.onchange = queued(() => sortBy(sorter.value));
+command({ group: "Clips", views: ["types"], label: "Sort by the next order", keys: ["b"], run: () => sortBy(sorter.options[(sorter.selectedIndex + 1) % sorter.length].value) });
