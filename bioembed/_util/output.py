@@ -10,7 +10,7 @@ import os
 import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,8 @@ class Output:
         any that is not listed.
     looks_ours: whether a listed file that has no digest may be the command's own, from an earlier
         release or copied without its record. It may have been edited, so it moves to `replaced/`.
+    suffixes: for a folder, that of the command's files in it. Any others, such as an editor's
+        workspace, are no edit and stay where they are, as hidden files do.
     """
 
     folder: Path
@@ -48,6 +50,7 @@ class Output:
     remedy: str = "Choose another --out, or move it away."
     others: tuple[str, ...] = ()
     looks_ours: Callable[[Path], bool] = lambda _: False
+    suffixes: Mapping[str, str] = field(default_factory=dict)
 
     def check(self) -> None:
         """Refuse, before any long work, a folder in which a guarded file is in the way."""
@@ -67,6 +70,15 @@ class Output:
     def written(self) -> list[str]:
         """The names that earlier runs wrote."""
         return list(self._read().get("digests", ()))
+
+    def digest(self, path: Path) -> str:
+        content = hashlib.sha256()
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if file.is_file() and (file == path or self._counts(path, file)):
+                named = hashlib.sha256(os.fsencode(file.relative_to(path).as_posix()) + b"\0")
+                with file.open("rb") as stream:
+                    content.update(hashlib.file_digest(stream, named.copy).digest())
+        return content.hexdigest()
 
     def release(self, name: str, digest: str) -> None:
         """Let an edited file be replaced, now that what it held at `digest` is kept elsewhere."""
@@ -114,7 +126,7 @@ class Output:
             self.check()
         new = {}
         for name in staged:
-            digest = content_digest(scratch / "new" / name)
+            digest = self.digest(scratch / "new" / name)
             new[self._free_name(name, digest, scratch / "new", record, unsure)] = [digest]
         gone = [
             name
@@ -122,6 +134,8 @@ class Output:
             if name not in (*new, *staged) and (name in unsure or not self._differs(name, record))
         ]
         self._set_aside({n: new.get(n, ()) for n in (*new, *gone) if n in unsure})
+        for name in new:
+            self._carry_over(self.folder / name, scratch / "new" / name)
         head = {"format": self.format, **(record if content is None else content)}
         # If the run is killed among the moves, the old files and the new are both known.
         both = earlier | {name: sorted({*earlier.get(name, ()), *new[name]}) for name in new}
@@ -143,7 +157,7 @@ class Output:
 
         def is_free(wanted: str) -> bool:
             known = not self._differs(wanted, record)
-            return wanted in unsure or known or content_digest(self.folder / wanted) == digest
+            return wanted in unsure or known or self.digest(self.folder / wanted) == digest
 
         if is_free(name):
             return name
@@ -157,9 +171,23 @@ class Output:
         )
         return free
 
+    def _counts(self, folder: Path, file: Path) -> bool:
+        suffix = self.suffixes.get(folder.name.partition(".")[0], "")
+        return not file.name.startswith(".") and file.name.endswith(suffix)
+
+    def _carry_over(self, old: Path, new: Path) -> None:
+        for file in old.rglob("*") if old.is_dir() and new.is_dir() else ():
+            place = new / file.relative_to(old)
+            if file.is_file() and not self._counts(old, file) and not place.exists():
+                place.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    place.hardlink_to(file)  # so that a program which has it open goes on
+                except OSError:
+                    shutil.copy2(file, place)
+
     def _set_aside(self, unsure: Mapping[str, Collection[str]]) -> None:
         """Copy each that is not the same as its successor, whose digest is given."""
-        paths = [p for n, new in unsure.items() if content_digest(p := self.folder / n) not in new]
+        paths = [p for n, new in unsure.items() if self.digest(p := self.folder / n) not in new]
         for path in paths:
             places = (self.folder / SET_ASIDE / f"{f'{n}-' * (n > 1)}{path.name}" for n in count(1))
             place = next(place for place in places if not os.path.lexists(place))
@@ -175,7 +203,7 @@ class Output:
         path = self.folder / name
         if not path.exists() or not (any(path.iterdir()) if path.is_dir() else path.stat().st_size):
             return False
-        return content_digest(path) not in record.get("digests", {}).get(name, ())
+        return self.digest(path) not in record.get("digests", {}).get(name, ())
 
     def _unsure(self, record: Mapping[str, Any]) -> list[str]:
         """Records of release 0.1.0 have no such key, and digests of only some files."""
@@ -226,14 +254,3 @@ def begins_with(*marks: bytes) -> Callable[[Path], bool]:
         return False
 
     return looks_ours
-
-
-def content_digest(path: Path) -> str:
-    """Hidden files, which file managers leave behind, do not count."""
-    content = hashlib.sha256()
-    for file in sorted(path.rglob("[!.]*")) if path.is_dir() else [path]:
-        if file.is_file():
-            named = hashlib.sha256(os.fsencode(file.relative_to(path).as_posix()) + b"\0")
-            with file.open("rb") as stream:
-                content.update(hashlib.file_digest(stream, named.copy).digest())
-    return content.hexdigest()

@@ -13,6 +13,8 @@ from bioembed.tables.clip_table import values_of
 from bioembed.tables.manifest_frame import Columns, interval_of
 from bioembed.tables.writer import seconds_text, write_table
 
+ANNOTATION_FOLDERS = {"raven": ".txt", "audacity": ".txt"}  # with their files' suffix
+
 
 def write_annotations(
     folder: Path, table: pd.DataFrame, texts: Sequence[str], measures: Columns, species: Species
@@ -47,7 +49,7 @@ def write_annotations(
     of_file: dict[Path, list[int]] = {file: [] for file in files}
     for row in sorted(range(len(audios)), key=lambda row: audios[row].start):
         of_file[files[row]].append(row)
-    for kind in ("raven", "audacity"):
+    for kind in ANNOTATION_FOLDERS:
         (folder / kind).mkdir()
     for file, stem in _stems(list(of_file)).items():
         rows = of_file[file]

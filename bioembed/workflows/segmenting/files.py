@@ -10,7 +10,7 @@ from bioembed.audio.recordings import whereabouts
 from bioembed.report.figures import save_figure
 from bioembed.report.segment_figure import segment_figure
 from bioembed.report.segment_text import settings_lines
-from bioembed.tables.annotation_writer import write_annotations
+from bioembed.tables.annotation_writer import ANNOTATION_FOLDERS, write_annotations
 from bioembed.tables.clip_table import own_columns, values_of
 from bioembed.tables.clips import Skipped
 from bioembed.tables.dataset import Dataset
@@ -29,7 +29,7 @@ _IN_RAVEN = {PROMINENCE: "Prominence", SCORE: "Score", BOUT: "Bout"}
 
 
 def output_in(folder: Path) -> Output:
-    output = Output(folder, SEGMENTS_RECORD, _FORMAT, _GUARDED)
+    output = Output(folder, SEGMENTS_RECORD, _FORMAT, _GUARDED, suffixes=ANNOTATION_FOLDERS)
     output.check()
     return output
 
