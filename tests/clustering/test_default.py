@@ -91,10 +91,9 @@ def test_near_copies_are_no_types():
 
 
 def test_the_range_of_the_count_is_narrow_only_where_the_types_are_clear():
-    clear, vague = (
-        DefaultClusterer().sort(blobs([12] * 12, spread=spread)[0], 0, Hints())
-        for spread in (0.6, 1.6)
-    )
+    # In a few of its dimensions, the same types overlap.
+    unit, _ = blobs([12] * 12, spread=0.4)
+    clear, vague = (DefaultClusterer().sort(rows, 0, Hints()) for rows in (unit, unit[:, :6]))
     assert clear.count_range == (12, 12)
     low, high = vague.count_range
     assert low <= vague.clusters.max() + 1 <= high > low
