@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bioembed._util.output import Output, content_digest
+from bioembed._util.output import Output
 from bioembed._util.text import spreadsheet_text
 from bioembed.errors import BioembedError
 from bioembed.project import export_states, schema
@@ -15,9 +15,10 @@ from bioembed.project.log import standing_changes
 from bioembed.project.store import Store
 from bioembed.project.summary import present_clusters
 from bioembed.repertoire.clusters import Clusters
+from bioembed.tables.annotation_writer import ANNOTATION_FOLDERS
 
 TABLE, TYPES, REPORT = "clusters.csv", "types.csv", "report.html"
-OF_CLIPS = (TABLE, "raven", "audacity")
+OF_CLIPS = (TABLE, *ANNOTATION_FOLDERS)
 EDITABLE = (*OF_CLIPS, TYPES)
 _OTHERS = (
     *("typical", "typical.csv", "repertoire.csv", "accumulation.csv", "accumulation.png"),
@@ -46,7 +47,8 @@ def exports_of(folder: Path, *, anew: bool = False) -> Output:
     if is_project(folder) and not anew:
         remedy = "`bioembed project import` takes its changes into the project. Or move it away."
     guarded, others = ((*EDITABLE, *_OTHERS), ()) if anew else (EDITABLE, _OTHERS)
-    return Output(folder, schema.EXPORTS_RECORD, schema.EXPORTS_FORMAT, guarded, remedy, others)
+    record = schema.EXPORTS_RECORD, schema.EXPORTS_FORMAT
+    return Output(folder, *record, guarded, remedy, others, suffixes=ANNOTATION_FOLDERS)
 
 
 def edited_exports(folder: Path) -> list[Path]:
@@ -120,4 +122,4 @@ def adopt_types_table(store: Store) -> None:
             rows = list(csv.reader(stream))[1:]
         known = {"", *known, *map(spreadsheet_text, known)}
         untouched = all(len(row) == 5 and {row[0], row[4]} <= known for row in rows)
-        output.release(TYPES, content_digest(path) if untouched else "")
+        output.release(TYPES, output.digest(path) if untouched else "")

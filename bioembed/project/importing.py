@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from bioembed._util.files import atomic_path
-from bioembed._util.output import content_digest
 from bioembed._util.text import counted, shell_text
 from bioembed.errors import InputError
 from bioembed.project import export_states
@@ -91,7 +90,7 @@ def import_source(
     keep: copy an export to `imported/`, and so let it be replaced.
     """
     path, outcome = source.path, Outcome()
-    digest = content_digest(path) if source.in_place else ""
+    digest = exports_of(store.folder).digest(path) if source.in_place else ""
     if (source.in_place and path.name == TYPES) or is_type_table(
         peek_keys(path, {"label": "cluster"})
     ):

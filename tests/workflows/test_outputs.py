@@ -100,3 +100,12 @@ def test_a_failure_at_any_move_leaves_every_file_and_lets_a_rerun_through(monkey
     assert texts() == ({"new"} if failing >= 8 else {"old"})
     write("newer")
     assert texts() == {"newer"}
+
+
+def test_another_programs_file_among_the_annotations_is_no_edit_and_stays(cli, choir):
+    cli("cluster", "--data", choir, "--embedder", "mel-stats", "--no-report", "--out", "o")
+    workspace = Path("o/raven/today.wsp")
+    workspace.write_text(MINE)
+    cli("project", "rename", "o", "0", "teacher")
+    assert any("teacher" in table.read_text() for table in Path("o/raven").glob("*.txt"))
+    assert workspace.read_text() == MINE
