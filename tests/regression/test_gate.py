@@ -100,9 +100,7 @@ def test_the_gate_catches_a_fault_in_the_default_clusterer(simulated, monkeypatc
     assert {change.metric for change in comparison.changes if change.regressed} == {"nmi", "ami"}
 
 
-def test_small_studies_catch_a_clusterer_that_never_says_one_type(
-    shared, monkeypatch, tmp_path
-):
+def test_small_studies_catch_a_clusterer_that_never_says_one_type(shared, monkeypatch, tmp_path):
     monkeypatch.setattr("bioembed.clustering.partition.LEAST_GAP", -1)
     monkeypatch.setattr("bioembed.clustering.default.DRAWS", (1, 1))
     assert not gate.check(gate.SMALL, tmp_path)

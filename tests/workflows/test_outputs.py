@@ -107,5 +107,5 @@ def test_another_programs_file_among_the_annotations_is_no_edit_and_stays(cli, c
     workspace = Path("o/raven/today.wsp")
     workspace.write_text(MINE)
     cli("project", "rename", "o", "0", "teacher")
-    assert any("teacher" in table.read_text() for table in Path("o/raven").glob("*.txt"))
+    assert any("teacher" in table.read_text() for table in Path("o/raven").rglob("*.txt"))
     assert workspace.read_text() == MINE
