@@ -17,7 +17,7 @@ from bioembed._util.arrays import Array
 from bioembed.audio.files import resample
 from bioembed.audio.waveforms import decoding_once
 from bioembed.core.devices import check_device
-from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.embedder import EmbedderLike
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
 from bioembed.core.species_file import as_species
@@ -51,7 +51,7 @@ class EmbeddingTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
 
     def __init__(
         self,
-        embedder: str | EmbedderSpec = "lagcov",
+        embedder: EmbedderLike = "lagcov",
         *,
         species: str | Species = "generic",
         sample_rate: int | None = None,

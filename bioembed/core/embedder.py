@@ -141,3 +141,8 @@ class EmbedderSpec:
     suits_bfloat16: Callable[[Any], bool] | None = None
     fits_every_clip: bool = False
     other_embedders: Callable[[Any], Sequence[str]] | None = None
+
+
+# `f(waveforms)` or `f(waveforms, sample_rate)`, which gives a row for each mono waveform.
+EmbeddingFunction = Callable[..., Any]
+EmbedderLike = str | EmbedderSpec | EmbeddingFunction

@@ -1,6 +1,7 @@
 """One batch of clips to vectors. This runs alike in this process and on a cluster's workers."""
 
 import logging
+import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,15 +21,18 @@ log = logging.getLogger("bioembed")
 
 @dataclass(frozen=True)
 class TimedVectors:
-    """A row for each of the audio digests in `keys`. `seconds` leaves out the decoding."""
+    """A row for each of the audio digests in `keys`. `seconds` leaves out the decoding.
+
+    Vectors that were made elsewhere took no time that is known.
+    """
 
     keys: list[str]
     rows: Array
     seconds: float
 
     @property
-    def clips_per_second(self) -> float:
-        return len(self.keys) / max(self.seconds, 1e-9)
+    def clips_per_second(self) -> float | None:
+        return None if math.isnan(self.seconds) else len(self.keys) / max(self.seconds, 1e-9)
 
 
 @dataclass(frozen=True)
@@ -85,13 +89,29 @@ def embedded(batch: Batch, models: Mapping[str, Model]) -> Batch:
 def checked_rows(model: Model, waveforms: Sequence[Array]) -> Array:
     """The embedder's output, refused unless it is one finite row per clip."""
     with np.errstate(over="ignore"), full_precision():
-        rows = np.asarray(model.embedder.embed(waveforms), dtype=np.float32)
-    if rows.ndim != 2 or len(rows) != len(waveforms) or rows.shape[1] == 0:
+        rows = _as_rows(model.embedder.embed(waveforms))
+    if isinstance(rows, str):
+        problem = rows
+    elif rows.ndim != 2 or len(rows) != len(waveforms) or rows.shape[1] == 0:
         problem = f"an array of shape {rows.shape} for {len(waveforms)} clips"
     elif not np.isfinite(rows).all():
         problem = "NaN or infinite values"
     else:
         return rows
     raise BioembedError(
-        f"{model.request.name} returned {problem}. It must return one finite row per clip."
+        f"{model.request.name} returned {problem}. It is given a list of waveforms, and must "
+        "return one finite row per clip."
     )
+
+
+def _as_rows(returned: object) -> Array | str:
+    """Or else what it is instead."""
+    try:
+        array = np.asarray(returned)
+    except ValueError:
+        return "rows of different lengths"
+    if array.dtype.kind == "c":
+        return "complex numbers"
+    if array.dtype.kind not in "fiub":
+        return f"a {type(returned).__name__} that is no array of numbers"
+    return array.astype(np.float32, copy=False)

@@ -1,5 +1,6 @@
 """Run any number of embedders over clips that are decoded once, and cache the vectors."""
 
+import math
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -15,13 +16,14 @@ from bioembed._util.vector_cache import VectorCache
 from bioembed.audio.excerpt import Audio
 from bioembed.core.resources import Resources
 from bioembed.embedding.batch import Batch, TimedVectors, decoded, embedded
+from bioembed.embedding.given import GivenVectors
 from bioembed.embedding.model import Model
 from bioembed.embedding.remote import run_on_cluster
 from bioembed.embedding.run import Workers
 from bioembed.embedding.spool import in_blocks, new_rows
 from bioembed.errors import BioembedError, InputError, as_ours
 from bioembed.tables.clips import Item, Skipped
-from bioembed.tables.screening import without_problems
+from bioembed.tables.screening import screen, without_problems
 
 _MOST_CLIPS = 32
 _MOST_SAMPLES = 6_000_000
@@ -53,7 +55,26 @@ class _Job:
 def compute_vectors(
     models: Sequence[Model], items: Sequence[Item], resources: Resources
 ) -> VectorsByModel:
-    """Embed what is not cached."""
+    """Embed what is not cached. Given vectors are looked up, for the same usable clips."""
+    given = {m.request.name: m.embedder for m in models if isinstance(m.embedder, GivenVectors)}
+    if not given:
+        return _computed(models, items, resources)
+    usable, skipped = screen(items, resources.threads)
+    made = _computed([m for m in models if m.request.name not in given], usable, resources)
+    found = {name: _looked_up(vectors, made.items) for name, vectors in given.items()}
+    return VectorsByModel(made.items, [*skipped, *made.skipped], made.by_model | found)
+
+
+def _looked_up(given: GivenVectors, items: Sequence[Item]) -> TimedVectors | Exception:
+    try:
+        return TimedVectors([item.audio.key for item in items], given.rows_of(items), math.nan)
+    except InputError as error:
+        return error
+
+
+def _computed(
+    models: Sequence[Model], items: Sequence[Item], resources: Resources
+) -> VectorsByModel:
     audios = {item.audio.key: item.audio for item in items}
     with ExitStack() as stack:
         jobs = {}

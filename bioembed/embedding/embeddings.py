@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from bioembed._util.files import (
     check_format,
+    read_versioned_json,
     require_room,
     write_json,
 )
@@ -88,7 +89,7 @@ class Embeddings:
 def load_embeddings(path: str | os.PathLike[str]) -> Embeddings:
     """Read what `embed` or `Embeddings.save` wrote."""
     source = Path(path)
-    _check_suffix(source)
+    check_suffix(source)
     try:
         vectors, ids, notes = _READERS[source.suffix.lower()](source)
         check_format(notes, source, _WHAT, _FORMAT)
@@ -98,8 +99,36 @@ def load_embeddings(path: str | os.PathLike[str]) -> Embeddings:
         raise InputError(f"Cannot read {source}: {error}. Give the path of {_WHAT}.") from error
 
 
+def is_ours(path: Path) -> bool:
+    """Whether it is laid out as `Embeddings.save` leaves it."""
+    suffix = path.suffix.lower()
+    if suffix not in _READERS:
+        return False
+    check_suffix(path)
+    with suppress(OSError, ValueError, zipfile.BadZipFile):
+        if suffix == ".npz":
+            with zipfile.ZipFile(path) as arrays:
+                return {_VECTORS, "notes.npy"} <= set(arrays.namelist())
+        if suffix == ".parquet":
+            import pyarrow.parquet
+
+            return b"bioembed" in (pyarrow.parquet.read_schema(path).metadata or {})
+        with path.open(encoding="utf-8") as stream:
+            first, *others = stream.readline().rstrip().split(",")
+            stream.read(1 << 20)  # a spreadsheet may have saved it in a code page
+        return first == "id" and others == [f"e{index}" for index in range(len(others))]
+    return False
+
+
+def about_beside(table: Path) -> dict[str, Any]:
+    """What `embed` recorded beside a CSV file, which outlasts a spreadsheet's saving it anew."""
+    if not _sidecar(table).exists():
+        return {}
+    return dict(read_versioned_json(_sidecar(table), _WHAT, _FORMAT).get("about", {}))
+
+
 def check_destination(target: Path) -> None:
-    _check_suffix(target)
+    check_suffix(target)
     if target.is_dir():
         raise InputError(f"{target} is a folder. Give the name of a file.")
     _output(target).check()
@@ -115,7 +144,7 @@ def _output(target: Path) -> Output:
     return output_files("embed", target.parent, *names, looks_ours=looks_ours)
 
 
-def _check_suffix(path: Path) -> None:
+def check_suffix(path: Path) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"{path} has an unknown suffix. End it in .npz, .csv or .parquet.")
     if path.suffix.lower() == ".parquet" and find_spec("pyarrow") is None:

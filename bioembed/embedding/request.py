@@ -12,10 +12,12 @@ from bioembed._util.code_keys import own_code, package_code, package_source
 from bioembed._util.files import digest
 from bioembed.core import registry
 from bioembed.core.devices import torch_device
-from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.embedder import EmbedderLike, EmbedderSpec
 from bioembed.core.options import build_options
 from bioembed.core.precision import choose_precision
 from bioembed.core.species import HEARD, Species
+from bioembed.embedding.function import function_spec
+from bioembed.errors import InputError
 from bioembed.tables.dataset_spec import DatasetSpec
 
 Settings = Mapping[str, object]
@@ -45,19 +47,29 @@ class Request:
         return getattr(self.options, self.spec.roles.preset or "", None)
 
 
+def spec_of(embedder: EmbedderLike) -> EmbedderSpec:
+    if isinstance(embedder, str):
+        return registry.find_embedder(embedder)
+    if isinstance(embedder, EmbedderSpec):
+        return embedder
+    if not callable(embedder) or isinstance(embedder, type):
+        raise InputError(
+            f"The embedder is of the type {type(embedder).__name__}. Give a name, a function of "
+            "waveforms or an EmbedderSpec. `bench` and `cluster` take finished ones as `vectors`."
+        )
+    return function_spec(embedder)
+
+
 def make_request(
     name: str,
-    embedder: str | EmbedderSpec,
+    embedder: EmbedderLike,
     settings: Mapping[str, Settings],
     dataset: DatasetSpec | None = None,
     precision: str = "auto",
 ) -> Request:
     """`precision` goes to the option with that role, where there is one and it is not set."""
-    if isinstance(embedder, str):
-        spec = registry.find_embedder(embedder)
-        family = spec.model_of or embedder
-    else:
-        spec, family = embedder, name
+    spec = spec_of(embedder)
+    family = spec.model_of or embedder if isinstance(embedder, str) else name
     given = {**settings.get(spec.model_of or "", {}), **settings.get(name, {})}
     weights = given.pop(spec.roles.weights, None) if spec.learns else None
     suggested = dict(dataset.options.get(family, {}) if dataset else {})
@@ -76,7 +88,7 @@ def make_request(
 
 
 def single_request(
-    embedder: str | EmbedderSpec,
+    embedder: EmbedderLike,
     options: Settings | None,
     dataset: DatasetSpec | None = None,
     precision: str = "auto",

@@ -11,7 +11,7 @@ import numpy as np
 
 from bioembed._util.arrays import Array, unit_rows
 from bioembed._util.text import counted
-from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.embedder import EmbedderLike
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
 from bioembed.embedding.compute import compute_vectors
@@ -35,7 +35,7 @@ _PROBES = 3
 class Overrides:
     """What the user says on opening a project, for an embedder that its record cannot rebuild."""
 
-    spec: EmbedderSpec | None = None
+    spec: EmbedderLike | None = None
     options: Settings | None = None
 
 
@@ -50,8 +50,8 @@ def files_of(model: Model) -> dict[str, bytes]:
 def stored_request(about: Mapping[str, Any], overrides: Overrides) -> Request:
     if about["embedder"] == "custom" and overrides.spec is None:
         raise InputError(
-            "This project was made in Python with an embedder that is not installed. "
-            "Open it with `bioembed.open_project(folder, embedder=spec)`."
+            "This project was made in Python with an embedder that is not installed. Open it "
+            "with `bioembed.open_project(folder, embedder=spec)`, or with its function."
         )
     chosen = overrides.spec or about["embedder"]
     defaults = single_request(chosen, {}).options

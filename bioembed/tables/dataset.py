@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bioembed.core.species import LabelScope, Species
 from bioembed.tables.cells import texts_of
@@ -22,6 +24,7 @@ class Dataset:
     `to_frame()` gives them as a DataFrame, and `clips` and `items` one at a time.
     `reading` holds the format found and the arguments of `load_data` that shaped it.
     `species_choice` says whether the species was named, left to the default, or measured.
+    `kept_rows` says of each row of the input whether it is among the clips.
     """
 
     source: str
@@ -32,6 +35,7 @@ class Dataset:
     spec: DatasetSpec | None = None
     reading: Mapping[str, object] = field(default_factory=dict)
     species_choice: Literal["named", "default", "measured"] = "named"
+    kept_rows: NDArray[np.bool_] | None = field(default=None, repr=False)
 
     @cached_property
     def clips(self) -> tuple[Clip, ...]:
@@ -55,7 +59,7 @@ class Dataset:
 
     def with_items(self, items: Sequence[Item]) -> "Dataset":
         """The same data set with only these clips, or with others."""
-        return replace(self, table=clip_table(items))
+        return replace(self, table=clip_table(items), kept_rows=None)
 
     def type_of(self, clip: Clip) -> tuple[str, str]:
         """What counts as one type when clips are scored."""

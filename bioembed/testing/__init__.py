@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.embedder import EmbedderLike
 from bioembed.core.species import Species
 from bioembed.workflows.conformance.checks import CHECKS
 from bioembed.workflows.conformance.runner import Checker, CheckResult
@@ -14,7 +14,7 @@ __all__ = ["CheckResult", "check_embedder", "parametrize_with_checks"]
 
 
 def check_embedder(
-    embedder: str | EmbedderSpec,
+    embedder: EmbedderLike,
     *,
     species: str | Species = "generic",
     options: Mapping[str, object] | None = None,
@@ -30,7 +30,7 @@ def check_embedder(
 
 
 def parametrize_with_checks(
-    embedder: str | EmbedderSpec,
+    embedder: EmbedderLike,
     *,
     species: str | Species = "generic",
     options: Mapping[str, object] | None = None,

@@ -17,7 +17,7 @@ from bioembed.clustering.labels import NOISE, Labels
 from bioembed.clustering.named import as_clusterer, settings_of
 from bioembed.clustering.partition import FEWEST_CLIPS
 from bioembed.clustering.protocol import Clusterer, Grouping
-from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.embedder import EmbedderLike
 from bioembed.core.resources import Precision, Resources
 from bioembed.embedding.request import Settings, single_request
 from bioembed.errors import InputError
@@ -57,7 +57,7 @@ log = logging.getLogger("bioembed")
 
 def cluster(
     data: Data,
-    embedder: str | EmbedderSpec | None = None,
+    embedder: EmbedderLike | None = None,
     *,
     options: Settings | None = None,
     clustering: Literal["default", "paper"] | Clusterer = "default",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bioembed._util.text import counted
 from bioembed.audio.waveforms import decoding_once
-from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.embedder import EmbedderLike
 from bioembed.core.resources import Precision, Resources
 from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.embeddings import Embeddings, check_destination
@@ -35,7 +35,7 @@ log = logging.getLogger("bioembed")
 
 def embed(
     data: Data,
-    embedder: str | EmbedderSpec | None = None,
+    embedder: EmbedderLike | None = None,
     *,
     options: Settings | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -89,7 +89,7 @@ def fit_folder(vectors: Path) -> Path:
 
 def embed_dataset(
     dataset: Dataset,
-    embedder: str | EmbedderSpec | None,
+    embedder: EmbedderLike | None,
     options: Settings | None,
     seed: int,
     resources: Resources,

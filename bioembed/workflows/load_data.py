@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bioembed._util.text import counted
 from bioembed.core import registry
 from bioembed.core.defaults import DEFAULT_DATA
@@ -127,6 +130,7 @@ def load_data(
         spec=found.spec,
         reading={name: value for name, value in given.items() if value},
         species_choice="default" if unnamed else "named",
+        kept_rows=_kept_rows(found.rows, items),
     )
     if profile.name == AUTO.name and not profile.sample_rate:
         dataset = measured(dataset, dataset.items)
@@ -186,6 +190,20 @@ def _kept(items: list[Item], found: SourceRows) -> list[Item]:
     kept = [item for item in items if found.spec.keep(item.audio.duration_s, **found.options)]
     if len(kept) < len(items):
         log.info("The data set's length filter keeps %d of %d clips.", len(kept), len(items))
+    return kept
+
+
+def _kept_rows(rows: Entries, items: Sequence[Item]) -> NDArray[np.bool_]:
+    """Reading drops rows and fills in cells, but keeps their order, files and origins."""
+
+    def place(clip: Clip) -> tuple[object, ...]:
+        return clip.origin, clip.path, clip.member, clip.onset_s
+
+    kept, waiting = np.zeros(len(rows), np.bool_), [place(item.clip) for item in reversed(items)]
+    for number, row in enumerate(rows):
+        if waiting and isinstance(row, Clip) and place(row) == waiting[-1]:
+            kept[number] = True
+            waiting.pop()
     return kept
 
 

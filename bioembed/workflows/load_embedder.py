@@ -1,7 +1,7 @@
 """`load_embedder`: an embedder itself, for callers that bring their own waveforms."""
 
 from bioembed.core.devices import check_device
-from bioembed.core.embedder import Embedder, EmbedderSpec
+from bioembed.core.embedder import Embedder, EmbedderLike
 from bioembed.core.species import USUAL_RATE, Species
 from bioembed.core.species_file import as_species
 from bioembed.embedding.model_folder import existing_model
@@ -9,7 +9,7 @@ from bioembed.embedding.request import Settings, single_request
 
 
 def load_embedder(
-    embedder: str | EmbedderSpec,
+    embedder: EmbedderLike,
     *,
     species: str | Species = "generic",
     options: Settings | None = None,

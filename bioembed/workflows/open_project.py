@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.embedder import EmbedderLike
 from bioembed.core.resources import Resources
 from bioembed.embedding.request import Settings
 from bioembed.errors import InputError
@@ -31,7 +31,7 @@ def open_project(
     folder: str | os.PathLike[str],
     *,
     audio: str | os.PathLike[str] | None = None,
-    embedder: EmbedderSpec | None = None,
+    embedder: EmbedderLike | None = None,
     options: Settings | None = None,
     device: str = "auto",
     jobs: int | None = None,
@@ -55,7 +55,7 @@ def open_project(
 def open_as_it_is(
     folder: str | os.PathLike[str],
     audio: str | os.PathLike[str] | None = None,
-    embedder: EmbedderSpec | None = None,
+    embedder: EmbedderLike | None = None,
     options: Settings | None = None,
     device: str = "auto",
     jobs: int | None = None,

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 
 from bioembed._util.output import Output, output_files
 from bioembed.audio.waveforms import decoding_once
-from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.embedder import EmbedderLike
 from bioembed.core.registry import list_embedders
 from bioembed.core.resources import Precision, Resources
 from bioembed.embedding.compute import workers_of
@@ -40,7 +40,7 @@ TrainOn = Literal["train", "all"]
 
 
 def train(
-    embedder: str | EmbedderSpec,
+    embedder: EmbedderLike,
     data: Data,
     out: str | os.PathLike[str],
     *,

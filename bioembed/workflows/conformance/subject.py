@@ -13,14 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array
-from bioembed.core import registry
 from bioembed.core.devices import check_device
-from bioembed.core.embedder import Embedder, EmbedderSpec, Learner
+from bioembed.core.embedder import Embedder, EmbedderLike, EmbedderSpec, Learner
 from bioembed.core.species import USUAL_RATE, Species
 from bioembed.core.species_file import as_species
 from bioembed.embedding.model import Model, build_model
 from bioembed.embedding.model_folder import existing_model
-from bioembed.embedding.request import single_request
+from bioembed.embedding.request import single_request, spec_of
 from bioembed.embedding.run import Run
 
 log = logging.getLogger("bioembed")
@@ -37,7 +36,7 @@ class Subject:
 
     def __init__(
         self,
-        embedder: str | EmbedderSpec,
+        embedder: EmbedderLike,
         species: str | Species,
         options: Mapping[str, object],
         device: str,
@@ -53,8 +52,7 @@ class Subject:
 
     @cached_property
     def spec(self) -> EmbedderSpec:
-        given = self._embedder
-        return registry.find_embedder(given) if isinstance(given, str) else given
+        return spec_of(self._embedder)
 
     @cached_property
     def species(self) -> Species:
