@@ -53,6 +53,14 @@ from bioembed.core.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
 )
 @split_flag
 @click.option(
+    "--fit",
+    type=click.Choice(["none", "shared"]),
+    default="none",
+    show_default=True,
+    help="shared gives every embedder the label-free fit that blend has, learnt on the training "
+    "clips, and so compares like with like. none is the paper's protocol.",
+)
+@click.option(
     "--background/--no-background",
     help="Check whether the sound beside each vocalization tells its type. It takes intervals of "
     "longer recordings, or clips with quiet margins.",

@@ -18,7 +18,7 @@ from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.model import Model
 from bioembed.errors import describe_error
 from bioembed.evaluation.beside import sounds_beside
-from bioembed.evaluation.results import Row
+from bioembed.evaluation.readout import Readout
 from bioembed.evaluation.tasks.retrieval import answerable
 from bioembed.evaluation.trial import Trial
 from bioembed.tables.clips import Item
@@ -32,7 +32,7 @@ _LEAST_ERRORS = 3.0
 
 def background_control(
     models: Sequence[Model],
-    rows: Mapping[str, Row],
+    readouts: Mapping[str, Readout],
     test: Sequence[Item],
     trial: Trial,
     data: Dataset,
@@ -61,11 +61,7 @@ def background_control(
         if isinstance(vectors := computed.by_model[name], Exception):
             verdicts[name] = {"problem": describe_error(vectors)}
             continue
-        parts = np.split(vectors.rows, len(model.candidates) or 1, axis=1)
-        chosen = rows[name].chosen
-        verdicts[name] = verdict(
-            parts[model.candidates.index(chosen) if chosen else 0], types, groups
-        )
+        verdicts[name] = verdict(readouts[name](vectors.rows), types, groups)
     return {"clips": len(places), "embedders": verdicts}
 
 

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from bioembed.clustering.protocol import Clusterer
+from bioembed.embedding.shared_fit import Fit
 from bioembed.errors import InputError, describe_error
-from bioembed.evaluation.requirements import check_enough
+from bioembed.evaluation.requirements import check_can_fit, check_enough
 from bioembed.evaluation.results import TaskRecord
 from bioembed.evaluation.scoring import Protocol, protocol_for
 from bioembed.evaluation.task import Task, resolved
@@ -33,7 +34,12 @@ class Plan:
 
 
 def make_plan(
-    tasks: Mapping[str, Task], data: Dataset, split: Split, clustering: str | Clusterer, seed: int
+    tasks: Mapping[str, Task],
+    data: Dataset,
+    split: Split,
+    clustering: str | Clusterer,
+    fit: Fit,
+    seed: int,
 ) -> Plan:
     """A task that the data does not suit is recorded as such, unless that leaves none."""
     if not any(task.needs_clusters for task in tasks.values()):
@@ -41,6 +47,8 @@ def make_plan(
     elif clustering == "tuned" and split.held_apart is None:
         clustering = "paper"  # there are no val clips to tune on
     check_enough(split, data, tuned=clustering == "tuned")
+    if fit == "shared":
+        check_can_fit(split, data)
     test = trial_of(split.test, data, split, seed)
     suited, records = {}, {}
     for name, task in tasks.items():
@@ -56,7 +64,7 @@ def make_plan(
         name, record = next(iter(records.items()))
         raise InputError(f"{data.source} does not suit the task {name}. {record.problem}")
     return Plan(
-        protocol=protocol_for(clustering, seed),
+        protocol=protocol_for(clustering, fit, seed),
         val=trial_of(split.val, data, split, seed),
         test=test,
         tasks=suited,

@@ -9,6 +9,7 @@ from bioembed.clustering.projection import FEWEST_CLIPS
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.embedding.model_folder import model_folder, read_description, trained_clips
 from bioembed.embedding.request import Request
+from bioembed.embedding.shared_fit import Fit
 from bioembed.errors import InputError
 from bioembed.evaluation.tasks.retrieval import answerable
 from bioembed.evaluation.trial import trial_of
@@ -67,6 +68,14 @@ def check_enough(split: Split, data: Dataset, *, tuned: bool) -> None:
         _check_part("val", split.val, split, data, " With --clustering paper, val is not needed.")
 
 
+def check_can_fit(split: Split, data: Dataset) -> None:
+    if len(split.train) < FEWEST_CLIPS:
+        raise InputError(
+            f"The shared fit is learnt from at least {FEWEST_CLIPS} training clips, and "
+            f"{data.source} has {len(split.train)}. Move some to train, or use --fit none."
+        )
+
+
 def check_val_can_choose(split: Split, data: Dataset) -> None:
     val = trial_of(split.val, data, split)
     if not (split.val and answerable(val.types, val.events).any()):
@@ -110,9 +119,13 @@ def saw_test_individuals(request: Request, split: Split, allowed: bool) -> bool:
     return bool(names)
 
 
-def fitted_on_scored_clips(request: Request, split: Split) -> bool:
+def fitted_on_scored_clips(request: Request, split: Split, fit: Fit) -> bool:
     """With nothing held apart a learner hears the scored clips, as it hears a user's."""
-    if split.held_apart is not None or not request.spec.learns:
+    if split.held_apart is not None:
+        return False
+    if fit == "shared" and not request.spec.fits_every_clip:
+        return True
+    if not request.spec.learns:
         return False
     if request.weights is None:
         return True

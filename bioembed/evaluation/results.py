@@ -26,6 +26,7 @@ class Row:
     `by_seed` is filled in a baseline alone: the watched scores of each run that was accepted.
     `left_out` holds the ranked scores without each unit in turn, by which any two rows pair.
     `failures` says why a task has no scores, where other tasks have.
+    `fit` is the label-free fit that its vectors had: `none`, the `shared` one, or its `own`.
     """
 
     embedder: str
@@ -49,6 +50,7 @@ class Row:
     options: Mapping[str, Any] = field(default_factory=dict)
     changed_options: list[str] = field(default_factory=list)
     weights: Mapping[str, Any] = field(default_factory=dict)
+    fit: Literal["none", "shared", "own"] = "none"
     saw_test_individuals: bool = False
     fitted_on_scored_clips: bool = False
     licence: str = ""
@@ -118,6 +120,11 @@ class Results:
         return {key: score for task in self.tasks.values() for key, score in task.scores.items()}
 
     @property
+    def fit(self) -> str:
+        """`shared` if every embedder had a label-free fit, and else `none`."""
+        return str(self.protocol.get("fit", "none"))
+
+    @property
     def held_apart(self) -> str | None:
         """The column whose values learners and tuning never shared with the test clips."""
         first = "site" if self.split.get("method") == "site" else "individual"
@@ -165,6 +172,7 @@ def _record_of(row: Row, results: Results) -> dict[str, object]:
         "dataset": results.data.get("name", results.data["source"]),
         "held_apart": results.held_apart or "nothing",
         "fitted_on_scored_clips": row.fitted_on_scored_clips,
+        "fit": row.fit,
     }
     verdict = results.background.get("embedders", {}).get(row.embedder, {})
     return record | {f"background_{name}": value for name, value in verdict.items()}

@@ -17,12 +17,17 @@ from bioembed.embedding.request import Request
 from bioembed.errors import BioembedError, UnavailableError, describe_error
 from bioembed.evaluation.intervals import Resampled, estimate, paired_difference
 from bioembed.evaluation.plan import Plan
+from bioembed.evaluation.readout import Readout, learn_readout
+from bioembed.evaluation.requirements import fitted_on_scored_clips
 from bioembed.evaluation.results import Row
-from bioembed.evaluation.scoring import best_candidate, oracle, tune
+from bioembed.evaluation.scoring import oracle, tune
 from bioembed.evaluation.sorting import clusterings
 from bioembed.evaluation.task import Task, resolved
 from bioembed.evaluation.tasks.types import nmi_by_seed
 from bioembed.evaluation.trial import Trial
+from bioembed.tables.clips import Item
+from bioembed.tables.splits import Split
+from bioembed.vectors.whitening import MOST_ROWS
 
 log = logging.getLogger("bioembed")
 
@@ -34,24 +39,34 @@ class Outcome:
     row: Row
     scores: Mapping[str, Resampled] = field(default_factory=dict)
     space: Space | None = None
+    readout: Readout | None = None
 
 
-def scored_outcome(model: Model, vectors: TimedVectors, plan: Plan, fitted: bool) -> Outcome:
-    """`vectors` holds the val clips and then the test clips. A task fails alone, unless all do.
+def fitted_on(split: Split) -> Sequence[Item]:
+    """The clips that the shared fit learns from. Their order is that of digests, and so a draw."""
+    return split.train[:MOST_ROWS]
 
-    `fitted` says that the model learned from these very clips.
-    """
-    rows, count = vectors.rows, len(plan.val.clips)
-    row = replace(_bare_row(model.request), fitted_on_scored_clips=fitted, **model.describe())
-    if model.candidates:
-        blocks = np.split(rows, len(model.candidates), axis=1)
-        index, precisions = best_candidate([block[:count] for block in blocks], plan.val)
-        candidates = dict(zip(model.candidates, precisions, strict=True))
-        rows, row = (
-            blocks[index],
-            replace(row, chosen=model.candidates[index], candidates=candidates),
-        )
-    val, test = rows[:count], rows[count:]
+
+def scored_outcome(model: Model, vectors: TimedVectors, split: Split, plan: Plan) -> Outcome:
+    """A task fails alone, unless all do."""
+    places = {key: place for place, key in enumerate(vectors.keys)}
+
+    def rows_of(items: Sequence[Item]) -> Array:
+        return vectors.rows[[places[item.audio.key] for item in items]]
+
+    request, fit = model.request, plan.protocol.fit
+    own = request.spec.fits_every_clip
+    train = rows_of(fitted_on(split)) if fit == "shared" and not own else None
+    readout = learn_readout(model.candidates, train, rows_of(split.val), plan.val)
+    row = replace(
+        _bare_row(request),
+        fit="own" if own else fit,
+        fitted_on_scored_clips=fitted_on_scored_clips(request, split, fit),
+        chosen=readout.chosen,
+        candidates=readout.candidates,
+        **model.describe(),
+    )
+    val, test = readout(rows_of(split.val)), readout(rows_of(split.test))
     test.flags.writeable = False  # tasks take turns with it
     sorting: Trial | None = None
     scores: dict[str, Resampled] = {}
@@ -81,12 +96,12 @@ def scored_outcome(model: Model, vectors: TimedVectors, plan: Plan, fitted: bool
             if np.isfinite(scores[key].left_out).all()
         },
         failures={name: describe_error(error) for name, error in errors.items()},
-        dimensions=rows.shape[1],
+        dimensions=vectors.rows.shape[1] // (len(model.candidates) or 1),
         clips_per_second=vectors.clips_per_second,
     )
     # With no clusters to show, the report's map and gallery go by the labels.
     groups = sorting.clusterings[0] if sorting else plan.test.types
-    return Outcome(row, scores, Space(row.embedder, test, groups))
+    return Outcome(row, scores, Space(row.embedder, test, groups), readout)
 
 
 def _sorted(val: Array, test: Array, plan: Plan, row: Row) -> tuple[Trial, Row]:

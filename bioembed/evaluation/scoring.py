@@ -1,18 +1,15 @@
 """The protocol: how one embedder's test vectors are sorted into clusters."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
-
-import numpy as np
 
 from bioembed._util.arrays import Array, unit_rows
 from bioembed.clustering.density import PAPER, UmapHdbscan
 from bioembed.clustering.named import as_clusterer
 from bioembed.clustering.projection import project
 from bioembed.clustering.protocol import Clusterer
+from bioembed.embedding.shared_fit import Fit
 from bioembed.evaluation import tuning
-from bioembed.evaluation.tasks.retrieval import retrieve
 from bioembed.evaluation.trial import Trial
 
 Mode = Literal["tuned", "paper", "oracle", "default"]
@@ -33,13 +30,20 @@ class Protocol:
     mode: str
     seed: int
     clusterer: Clusterer | None
+    fit: Fit
 
     def seeds(self, count: int = _TEST_SEEDS) -> list[int]:
         return [self.seed * _TEST_SEEDS + index for index in range(count)]
 
     def describe(self) -> dict[str, Any]:
+        common = {
+            "version": _VERSION,
+            "fit": self.fit,
+            "clustering": self.mode,
+            "optimistic": self.mode == "oracle",
+        }
         if self.mode == "none":
-            return {"version": _VERSION, "clustering": self.mode, "optimistic": False}
+            return common
         if self.clusterer is None:
             grid = {name: list(values) for name, values in tuning.AXES.items()}
             method = {**UmapHdbscan(PAPER).describe(), "hdbscan": grid}
@@ -50,19 +54,17 @@ class Protocol:
         else:
             method = {"clusterer": method}
         return {
-            "version": _VERSION,
-            "clustering": self.mode,
-            "optimistic": self.mode == "oracle",
+            **common,
             **method,
             "umap_seeds": self.seeds(),
             "val_umap_seeds": self.seeds(_VAL_SEEDS) if self.mode == "tuned" else [],
         }
 
 
-def protocol_for(clustering: str | Clusterer, seed: int) -> Protocol:
+def protocol_for(clustering: str | Clusterer, fit: Fit, seed: int) -> Protocol:
     mode = clustering if isinstance(clustering, str) else "custom"
     chosen = mode in ("tuned", "oracle", "none")
-    return Protocol(mode, seed, None if chosen else as_clusterer(clustering))
+    return Protocol(mode, seed, None if chosen else as_clusterer(clustering), fit)
 
 
 def tune(vectors: Array, val: Trial, protocol: Protocol) -> Clusterer:
@@ -74,9 +76,3 @@ def tune(vectors: Array, val: Trial, protocol: Protocol) -> Clusterer:
 def oracle(vectors: Array, test: Trial, protocol: Protocol) -> Clusterer:
     projections = project(unit_rows(vectors), protocol.seeds())
     return UmapHdbscan(tuning.best_setting(tuning.grid_scores(projections, test.types)))
-
-
-def best_candidate(blocks: Sequence[Array], val: Trial) -> tuple[int, list[float]]:
-    """The block of val vectors with the best mean average precision, and that of every block."""
-    scores = [retrieve(block, val.types, val.events, val.units)[1].value for block in blocks]
-    return int(np.argmax(scores)), scores

@@ -44,6 +44,8 @@ def setting_of(results: Results) -> dict[str, Any]:
     parts = {part: split.get(part) or {} for part in ("train", "val", "test")}
     protocol = {key: value for key, value in results.protocol.items() if key not in _SEEDS}
     protocol["interval"] = _INTERVAL
+    if results.fit == "none":
+        protocol.pop("fit", None)  # the first results leave it unsaid
     if protocol.get("clustering") == "default":
         protocol.pop("clusterer", None)  # it is what such a run watches, so it may change
     # `types` as it first was is left unsaid, as it is in the first results.
@@ -65,6 +67,8 @@ def setting_of(results: Results) -> dict[str, Any]:
 
 
 def _difference(name: str, first: Any, second: Any) -> str:
+    if name == "protocol: fit":
+        return f"--fit: {first or 'none'} against {second or 'none'}"
     if isinstance(first, list) and isinstance(second, list):
         first, second = [x for x in first if x not in second], [x for x in second if x not in first]
         return f"{name}: {_few(first)} only in the first, {_few(second)} only in the second"

@@ -32,7 +32,8 @@ def bench_methods(results: Results) -> tuple[str, list[str]]:
     )
     text = (
         f"{data_sentence(data['source'], data['simulated'], data['species'])} "
-        f"{_division(results)} {_clustering(protocol)}The tasks were: {'; '.join(tasks)}. "
+        f"{_division(results)} {_fit(results)}{_clustering(protocol)}"
+        f"The tasks were: {'; '.join(tasks)}. "
         f"The 95% intervals are from a jackknife over the test's {units_words(results)}. "
         f"The embedders were: {'; '.join(each) or 'none that ran'}. "
         f"This was bioembed {results.run['packages'].get('bioembed', '')} with seed "
@@ -60,6 +61,17 @@ def _division(results: Results) -> str:
     return (
         f"The {held_apart_words(results)} were divided into {parts}. Embedders that learn saw "
         "training clips alone, without labels, unless they are marked as optimistic."
+    )
+
+
+def _fit(results: Results) -> str:
+    own = ", ".join(row.embedder for row in results.rows if row.fit == "own")
+    if results.fit == "none":
+        return f"Vectors had no fit to the data, except those of {own}. " * bool(own)
+    return (
+        "Every embedder's vectors were centred, scaled to unit length and whitened by the "
+        "differences between neighbours, as learnt from the training clips without labels"
+        + (f", except those of {own}, which had a fit already. " if own else ". ")
     )
 
 

@@ -66,7 +66,7 @@ def _write_comparison(
         for space in spaces:
             row = results[space.name]
             method, points = map_of(space.vectors[sample], seed)
-            title = f"{short_text(row_name(row))}: {label} {row.metrics[main].value:.3f}"
+            title = f"{short_text(row_name(row, results))}: {label} {row.metrics[main].value:.3f}"
             panels[title if method == "t-SNE" else f"{title} ({method})"] = points
             advance()
     clips = counted(len(test), "SIMULATED test clip" if data.simulated else "test clip")

@@ -27,6 +27,8 @@ def heading(results: Results) -> list[str]:
         f"Test: {', '.join(counts)}. Labels are taken as {SCOPE_WORDS[data['labels']]}.",
         f"Held apart: {held_apart_words(results)}. Intervals resample {units_words(results)}.",
     ]
+    if results.fit == "shared":
+        lines.append("Fit: shared. Every embedder is fitted to the training clips, without labels.")
     return [*lines, f"Clustering: {MODES[mode]}{untuned}."] if mode in MODES else lines
 
 
@@ -67,7 +69,7 @@ def tables(results: Results) -> list[TextTable]:
     header = [*["clusters"] * clustered, *(label for label, _ in columns), "dims", "clips/s"]
     lines = [
         [
-            row_name(row),
+            row_name(row, results),
             *["-" if row.clusters is None else f"{row.clusters:.0f}/{types}"] * clustered,
             *_values(row, *(key for _, key in columns)),
             f"{row.dimensions:,}",
@@ -84,7 +86,7 @@ def _task_table(results: Results, task: TaskRecord) -> TextTable:
     scored = _best_first(results, main)
     lines = [
         [
-            row_name(row),
+            row_name(row, results),
             interval_text(row.metrics[main], ""),
             _against_the_best(results, row, main),
             *_values(row, *beside),
@@ -92,7 +94,7 @@ def _task_table(results: Results, task: TaskRecord) -> TextTable:
         for row in scored
     ]
     for row in (row for row in results.rows if main not in row.metrics):
-        lines.append([row_name(row), status_word(row), "", *[""] * len(beside)])
+        lines.append([row_name(row, results), status_word(row), "", *[""] * len(beside)])
     against = "against the best" if main == results.main else f"against {results.best}"
     header = [f"{task.scores[main].label} (95% interval)", against]
     header += [task.scores[key].label for key in beside]
@@ -142,9 +144,11 @@ def notes(results: Results) -> list[str]:
     for row in results.rows:
         if row.changed_options:
             changes = ", ".join(f"{name}={row.options[name]}" for name in row.changed_options)
-            lines.append(f"{row_name(row)} ran with {changes}.")
+            lines.append(f"{row_name(row, results)} ran with {changes}.")
         if row.chosen:
             lines.append(f"{row.embedder}: {row.chosen} was chosen on the val clips.")
+        if row.fit == "own" and results.fit == "shared":
+            lines.append(f"{row.embedder} has a fit of its own, and is not fitted again.")
         if note := row.weights.get("note"):
             lines.append(f"{row.embedder}: {note}")
     return [*lines, *_background_notes(results), *cautions(results)]
@@ -164,8 +168,16 @@ def cautions(results: Results) -> list[str]:
         if row.saw_test_individuals:
             heard = "individuals" if results.held_apart in ("individual", "site") else "clips"
             lines.append(f"* {row.embedder} was trained on test {heard}: its score is OPTIMISTIC.")
-        if row.fitted_on_scored_clips:
-            lines.append(f"† {row.embedder} was fitted on the scored clips, without their labels.")
+        if "‡" in row_marks(row, results):
+            lines.append(
+                f"‡ {row.embedder} fits itself to the data, without labels. --fit shared gives "
+                "every embedder that advantage."
+            )
+    if fitted := [row.embedder for row in results.rows if row.fitted_on_scored_clips]:
+        were = "was" if len(fitted) == 1 else "were"
+        lines.append(
+            f"† {', '.join(fitted)} {were} fitted on the scored clips, without their labels."
+        )
     if problem := results.background.get("problem"):
         lines.append(f"The background was not checked: {problem}.")
     verdicts = results.background.get("embedders", {})
@@ -194,13 +206,14 @@ def _background_notes(results: Results) -> list[str]:
     ]
 
 
-def row_name(row: Row) -> str:
+def row_name(row: Row, results: Results) -> str:
     name = f"{row.embedder} ({row.preset})" if row.preset else row.embedder
-    return name + row_marks(row)
+    return name + row_marks(row, results)
 
 
-def row_marks(row: Row) -> str:
-    return "*" * row.saw_test_individuals + "†" * row.fitted_on_scored_clips
+def row_marks(row: Row, results: Results) -> str:
+    favoured = row.fit == "own" and results.fit == "none"
+    return "*" * row.saw_test_individuals + "†" * row.fitted_on_scored_clips + "‡" * favoured
 
 
 def speed_text(row: Row) -> str:

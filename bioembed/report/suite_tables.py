@@ -26,7 +26,11 @@ HOW_TO_READ = (
 def heading(suite: SuiteResults) -> list[str]:
     count, scored = len(suite.sets), len(suite.finished)
     missing = f", of which {count - scored} not scored" * (scored < count)
-    return [f"Suite: {suite.name} ({counted(count, 'set')}{missing})"]
+    lines = [f"Suite: {suite.name} ({counted(count, 'set')}{missing})"]
+    if fitted := [name for name, each in suite.finished.items() if each.fit == "shared"]:
+        where = "every set" if len(fitted) == scored else ", ".join(fitted)
+        lines.append(f"Fit: shared by every embedder, on {where}.")
+    return lines
 
 
 def tables(suite: SuiteResults) -> list[TextTable]:
@@ -109,7 +113,9 @@ def cell_text(suite: SuiteResults, name: str, line: Standing) -> str:
     row = next((row for row in suite[name].rows if row.embedder == line.embedder), None)
     if row is None:
         return "not run"
-    return f"{line.values[name]:z.3f}{row_marks(row)}" if name in line.values else status_word(row)
+    if name not in line.values:
+        return status_word(row)
+    return f"{line.values[name]:z.3f}{row_marks(row, suite[name])}"
 
 
 def _held_apart(suite: SuiteResults, name: str, key: str = "") -> str:

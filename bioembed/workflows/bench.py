@@ -20,12 +20,19 @@ from bioembed.embedding.fit import needs_training
 from bioembed.embedding.model import Model
 from bioembed.embedding.model_folder import existing_model, model_folder, read_description
 from bioembed.embedding.request import Request, Settings, make_request
+from bioembed.embedding.shared_fit import Fit
 from bioembed.errors import InputError, UnavailableError, unknown_name
 from bioembed.evaluation import provenance, requirements
 from bioembed.evaluation.background import background_control
 from bioembed.evaluation.plan import Plan, make_plan
 from bioembed.evaluation.results import Results
-from bioembed.evaluation.rows import Outcome, compared_with_best, failed_outcome, scored_outcome
+from bioembed.evaluation.rows import (
+    Outcome,
+    compared_with_best,
+    failed_outcome,
+    fitted_on,
+    scored_outcome,
+)
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.task import Tasks, named_tasks
 from bioembed.evaluation.tasks.types import site_floor
@@ -52,6 +59,7 @@ def bench(
     tasks: Tasks = "types",
     clustering: Mode | Clusterer = "tuned",
     split_by: SplitBy = "auto",
+    fit: Fit = "none",
     background: bool = False,
     allow_seen_individuals: bool = False,
     name: str | None = None,
@@ -73,6 +81,8 @@ def bench(
         or any `Clusterer`.
     split_by: the column to hold apart, or `none`. `auto` is the first task's choice, else the
         data's own split, else individuals, recordings or nothing, whichever there are enough of.
+    fit: `shared` gives every embedder the label-free fit that `blend` has, learnt on the training
+        clips. With `none`, as in the paper, one that fits itself is marked.
     background: whether to check also if the sound beside each clip tells its type.
     name: what the results call the data set.
     report: whether `out` also gets the HTML report and the t-SNE figure.
@@ -83,7 +93,7 @@ def bench(
     check_seed(seed)
     resources = Resources(device, jobs, precision, scheduler)
     asked = named_tasks(tasks)
-    named, outcomes = check_choices(embedders, options or {}, clustering, precision)
+    named, outcomes = check_choices(embedders, options or {}, clustering, fit, precision)
     if out is not None:
         bench_output(Path(out)).check()
 
@@ -93,7 +103,7 @@ def bench(
     requests = _requests(named, options or {}, dataset.spec, precision, outcomes)
     by = next(iter(asked.values())).split_by if split_by == "auto" else split_by
     split = requirements.labelled_only(split_data(dataset, by=by, seed=seed))
-    make_plan(asked, dataset, split, clustering, seed)  # what it refuses need not wait for training
+    make_plan(asked, dataset, split, clustering, fit, seed)  # to refuse before any training
     if dataset.species_choice == "measured":  # what is held out may shape nothing
         dataset = measured(dataset, split.train or split.val or split.test)
     announce_species(dataset)
@@ -103,9 +113,10 @@ def bench(
         for request in requests
     }
     models, split = _load_and_train(requests, dataset, split, outcomes, seed, resources)
-    computed = compute_vectors(models, [*split.val, *split.test], resources)
+    heard = [*split.val, *split.test, *(fitted_on(split) if fit == "shared" else ())]
+    computed = compute_vectors(models, list(dict.fromkeys(heard)), resources)
     split = _without_unusable(split, computed)
-    plan = make_plan(asked, dataset, split, clustering, seed)
+    plan = make_plan(asked, dataset, split, clustering, fit, seed)
     skipped = tuple(dict.fromkeys((*dataset.skipped, *split.skipped)))
     warn_of_skipped(skipped, "the results" if out is None else str(Path(out, "skipped.csv")))
 
@@ -117,8 +128,9 @@ def bench(
     }
     control = {}
     if background:
-        scored = [model for model in models if by_name[model.request.name].status == "ok"]
-        control = background_control(scored, by_name, split.test, plan.test, dataset, resources)
+        readouts = {name: each.readout for name, each in outcomes.items() if each.readout}
+        scored = [model for model in models if model.request.name in readouts]
+        control = background_control(scored, readouts, split.test, plan.test, dataset, resources)
     parts = provenance.describe_split(split, dataset)
     results = Results(
         rows=tuple(by_name.values()),
@@ -147,6 +159,7 @@ def check_choices(
     embedders: requirements.Embedders | None,
     options: Mapping[str, Settings],
     clustering: str | Clusterer,
+    fit: str,
     precision: Precision,
 ) -> tuple[dict[str, str | EmbedderSpec], Outcomes]:
     """The rows to make, and those whose plugins do not load.
@@ -155,6 +168,8 @@ def check_choices(
     """
     if clustering not in get_args(Mode) and not isinstance(clustering, Clusterer):
         raise unknown_name("clustering", str(clustering), get_args(Mode))
+    if fit not in get_args(Fit):
+        raise unknown_name("fit", fit, get_args(Fit))
     named = requirements.named_embedders(DEFAULT_EMBEDDERS if embedders is None else embedders)
     outcomes: Outcomes = {}
     requests = _requests(named, options, None, precision, outcomes)
@@ -226,8 +241,7 @@ def _score(
             with _alone(model.request, outcomes):
                 if isinstance(vectors := computed.by_model[name], Exception):
                     raise vectors
-                fitted = requirements.fitted_on_scored_clips(model.request, split)
-                outcomes[name] = scored_outcome(model, vectors, plan, fitted)
+                outcomes[name] = scored_outcome(model, vectors, split, plan)
             advance()
 
 

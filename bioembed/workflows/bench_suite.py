@@ -12,6 +12,7 @@ from bioembed.core import registry
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
 from bioembed.embedding.request import Settings
+from bioembed.embedding.shared_fit import Fit
 from bioembed.errors import (
     BioembedError,
     InputError,
@@ -43,6 +44,7 @@ def bench_suite(
     tasks: Tasks | None = None,
     clustering: Mode | Clusterer | None = None,
     split_by: SplitBy | None = None,
+    fit: Fit | None = None,
     background: bool | None = None,
     peer: str | None = None,
     allow_seen_individuals: bool = False,
@@ -69,7 +71,9 @@ def bench_suite(
     Resources(device, jobs, precision, scheduler)
     named_tasks("types" if tasks is None else tasks)
     embedders = suite.embedders if embedders is None else embedders
-    named, _ = check_choices(embedders, options or {}, clustering or "tuned", precision)
+    named, _ = check_choices(
+        embedders, options or {}, clustering or "tuned", fit or "none", precision
+    )
     settings = _options_in_use(suite, named)
     settings |= {name: {**settings.get(name, {}), **own} for name, own in (options or {}).items()}
     if peer is not None and peer not in named:
@@ -81,6 +85,7 @@ def bench_suite(
         "tasks": tasks,
         "clustering": clustering,
         "split_by": split_by,
+        "fit": fit,
         "background": background,
     }
     asking = {key: value for key, value in given.items() if value is not None}

@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 from bioembed._util.files import check_format
 from bioembed.core import registry
+from bioembed.embedding.shared_fit import Fit
 from bioembed.errors import InputError, unknown_name
 from bioembed.evaluation.provenance import name_of
 from bioembed.evaluation.scoring import Mode
@@ -34,7 +35,11 @@ _READING: _Kinds = {
     "channel": int,
     **dict.fromkeys(("strict", "own_bands"), bool),
 }
-_ASKING: _Kinds = {"tasks": _NAMES, "split_by": str, "clustering": str, "background": bool}
+_ASKING: _Kinds = {
+    **dict.fromkeys(("split_by", "clustering", "fit"), str),
+    "tasks": _NAMES,
+    "background": bool,
+}
 _OF_A_SET: _Kinds = {"data": str, "about": str, "where": dict, **_READING, **_ASKING}
 _KIND_WORDS = {
     str: "text in quotes",
@@ -150,8 +155,9 @@ def _set(name: str, entry: Mapping[str, Any], root: Path) -> SuiteSet:
     if "data" not in entry:
         raise InputError(f'The set {name} has no data. Add data = "PATH" below [sets.{name}].')
     named_tasks(entry.get("tasks", "types"))
-    if entry.get("clustering", "tuned") not in get_args(Mode):
-        raise unknown_name("clustering", entry["clustering"], get_args(Mode))
+    for key, choices in (("clustering", get_args(Mode)), ("fit", get_args(Fit))):
+        if key in entry and entry[key] not in choices:
+            raise unknown_name(key, entry[key], choices)
     reading = {key: entry[key] for key in _READING if key in entry}
     if "audio" in reading:
         reading["audio"] = root / _expanded(reading["audio"])
