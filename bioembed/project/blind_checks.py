@@ -12,7 +12,7 @@ from bioembed.clustering.centres import typical_first
 from bioembed.clustering.labels import NOISE
 from bioembed.errors import InputError, unknown_name
 from bioembed.project.edits import number_for
-from bioembed.project.log import Edit, history, record, reviewer_name
+from bioembed.project.log import Edit, history, record, reviewer_name, standing_changes
 from bioembed.project.schema import DELETED, FILE, REJECTED, UNSORTED
 from bioembed.project.state import NOISE_NAME, REJECTED_NAME
 from bioembed.project.store import Store
@@ -28,20 +28,21 @@ _NO_TYPE = {NOISE_NAME: UNSORTED, REJECTED_NAME: REJECTED}
 class BlindCheck:
     """The sample's types are kept as they were, so that no later edit can raise the agreement.
 
-    catalogue: for each type, typical clips that are not in the sample.
+    catalogue: for each type, typical clips that are not in the sample. sizes: its clips.
     first, second: each clip's type, and the name that it has been given, if any.
-    settled: for a clip on which they differ, the number and time of the edit that decided it.
+    settled: for a clip on which they differ, the number of the edit that decided it.
     """
 
     reviewer: str
     had_edited: bool
     seed: int
     catalogue: dict[str, list[str]]
+    sizes: dict[str, int]
     ids: list[str]
     first: list[str]
     second: list[str | None]
     finished: bool = False
-    settled: dict[str, list[int | str]] = field(default_factory=dict)
+    settled: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,17 @@ class BlindChecks:
         with self._changing() as checks:
             if check := _open(checks, reviewer):
                 return check
+            if any((each.reviewer, each.seed) == (reviewer, seed) for each in checks):
+                raise InputError(
+                    f"{reviewer} has finished a check with seed {seed}, and could see its types "
+                    "since. Look at its result under Agreement, or choose another seed."
+                )
             clusters, names = store.state.clusters(), store.state.names()
             sample = stratified_sample(clusters, size, seed)
             first = [names[each] for each in clusters[sample].tolist()]
             if len(set(first)) < 2:
                 raise InputError("A blind check needs two types or more, of two clips or more.")
+            sizes = np.bincount(clusters[clusters != NOISE]).tolist()
             clusters[sample] = NOISE
             examples = (store.ids_at(e[:_SHOWN]) for e in typical_first(store.vectors(), clusters))
             check = BlindCheck(
@@ -80,6 +87,7 @@ class BlindChecks:
                 had_edited=any(edit.reviewer == reviewer for edit in history(store)),
                 seed=seed,
                 catalogue=dict(zip(names, examples, strict=True)),
+                sizes=dict(zip(names, sizes, strict=True)),
                 ids=store.ids_at(sample),
                 first=first,
                 second=[None] * len(first),
@@ -121,7 +129,8 @@ class BlindChecks:
                     reviewer=each.reviewer,
                     had_edited=each.had_edited,
                     seed=each.seed,
-                    types=len(each.catalogue),
+                    unsettled=len(self._disagreements(each)),
+                    sizes=each.sizes,
                     ids=tuple(each.ids),
                     first=tuple(each.first),
                     second=tuple(map(str, each.second)),
@@ -132,19 +141,9 @@ class BlindChecks:
 
     def disagreements(self) -> list[Disagreement]:
         """Those that neither `settle` nor any other edit has ended."""
-        store, found = self._store, []
-        with store.reading() as state:
-            names = {number: name for name, number in _NO_TYPE.items()}
-            names |= {number: each.name for number, each in state.types.items()}
-            standing = {(edit.number, edit.time) for edit in history(store) if not edit.undone}
-            for check in (each for each in self._read() if each.finished):
-                for id, first, second in zip(check.ids, check.first, check.second, strict=True):
-                    if first == second or tuple(check.settled.get(id, ())) in standing:
-                        continue
-                    now, named = state.numbers[store.places[id]], self._now(check, str(second))
-                    if now != named and DELETED not in (now, named):
-                        found.append(Disagreement(id, names[now], names[named], check.reviewer))
-        return found
+        with self._store.reading():
+            finished = (check for check in self._read() if check.finished)
+            return [each for check in finished for each in self._disagreements(check)]
 
     def settle(self, id: str, type: str) -> Edit | None:
         """Confirm a disputed clip in `type`, which may be the one that it has."""
@@ -157,8 +156,21 @@ class BlindChecks:
             edit = record(store, "settle", summary, state, places)
             assert edit is not None
             for check in (each for each in checks if each.finished and id in each.ids):
-                check.settled[id] = [edit.number, edit.time]
+                check.settled[id] = edit.number
             return edit
+
+    def _disagreements(self, check: BlindCheck) -> list[Disagreement]:
+        store, state, found = self._store, self._store.state, []
+        names = {number: name for name, number in _NO_TYPE.items()}
+        names |= {number: each.name for number, each in state.types.items()}
+        standing = _settlements(store)
+        for id, first, second in zip(check.ids, check.first, check.second, strict=True):
+            if first == second or (check.settled.get(id), store.places[id]) in standing:
+                continue
+            now, named = state.numbers[store.places[id]], self._now(check, str(second))
+            if now != named and DELETED not in (now, named):
+                found.append(Disagreement(id, names[now], names[named], check.reviewer))
+        return found
 
     def _now(self, check: BlindCheck, name: str) -> int:
         """A type may have been renamed or merged since, so it is found by its examples."""
@@ -180,6 +192,16 @@ class BlindChecks:
             yield (checks := self._read())
             stored = {"format": _FORMAT, "checks": [asdict(each) for each in checks]}
             self._store.put_meta(blind_checks=stored)
+
+
+def _settlements(store: Store) -> set[tuple[int, int]]:
+    """The number of each that stands, and its clip's place. An undone edit's number is reused."""
+    numbers = (edit.number for edit in history(store) if not edit.undone)
+    return {
+        (number, int(change.clips["place"][0]))
+        for number, (kind, change) in zip(numbers, standing_changes(store), strict=True)
+        if kind == "settle"
+    }
 
 
 def _open(checks: list[BlindCheck], reviewer: str) -> BlindCheck | None:

@@ -2,31 +2,38 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from bioembed._util.arrays import Array
 from bioembed.clustering.labels import NOISE, Labels
 
 EXAMPLES = 3
+_Z = 1.959964  # for 95%
 
 
 @dataclass(frozen=True, kw_only=True)
 class ObserverAgreement:
     """The result of a blind check. Its intervals are 95% ones, and take clips to be independent.
 
+    The sample takes equally many clips from each type, so `share` and `kappa` weigh all types
+    alike. `weighted_share` estimates the share among all clips of the sampled types.
+
     reviewer: who named the sample. had_edited: whether that person had edited the project before.
     ids, first, second: the clips, their types when they were drawn, and the reviewer's names.
         Those may also be `noise`, for none of the types, and `rejected`.
-    types: how many the catalogue held.
+    sizes: the clips of each type of the catalogue at that time.
+    unsettled: how many of the disagreements no later edit has ended.
     """
 
     reviewer: str
     had_edited: bool
     seed: int
-    types: int
+    unsettled: int
+    sizes: Mapping[str, int] = field(repr=False)
     ids: tuple[str, ...] = field(repr=False)
     first: tuple[str, ...] = field(repr=False)
     second: tuple[str, ...] = field(repr=False)
@@ -41,11 +48,22 @@ class ObserverAgreement:
 
     @property
     def share_interval(self) -> tuple[float, float]:
-        """Wilson's. Unlike the usual one, it does not shrink to nothing where all clips agree."""
-        from scipy.stats import binomtest
+        return _wilson(self.share, len(self.first))
 
-        low, high = binomtest(self.agreed, len(self.first)).proportion_ci(method="wilson")
-        return float(low), float(high)
+    @property
+    def weighted_share(self) -> float:
+        return float(np.average(np.equal(self.first, self.second), weights=self._weights()))
+
+    @property
+    def weighted_interval(self) -> tuple[float, float]:
+        """Unequal weights make the sample worth fewer clips, by Kish's formula."""
+        weights = self._weights()
+        return _wilson(self.weighted_share, weights.sum() ** 2 / np.square(weights).sum())
+
+    @property
+    def sampled_types(self) -> int:
+        """A type of one clip is never drawn, and a small sample misses others."""
+        return len(set(self.first))
 
     @property
     def kappa(self) -> float:
@@ -64,10 +82,23 @@ class ObserverAgreement:
         ranked = sorted(pairs.items(), key=lambda pair: (-pair[1], pair[0]))
         return [(first, second, count, sampled[first]) for (first, second), count in ranked]
 
+    def _weights(self) -> Array:
+        """How many clips of its type each clip of the sample stands for."""
+        sampled = Counter(self.first)
+        return np.array([self.sizes[name] / sampled[name] for name in self.first])
+
     def _beyond_chance(self, share: float) -> float:
         second = Counter(self.second)
         chance = sum(second[name] for name in self.first) / len(self.first) ** 2
         return (share - chance) / (1 - chance) if chance < 1 else math.nan
+
+
+def _wilson(share: float, clips: float) -> tuple[float, float]:
+    """It does not shrink to nothing where all agree. scipy's takes only whole numbers of clips."""
+    pull = _Z**2 / clips
+    spread = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + side * spread) / (1 + pull) for side in (-1, 1))
+    return max(float(low), 0.0), min(float(high), 1.0)
 
 
 def stratified_sample(clusters: Labels, size: int, seed: int) -> Labels:
@@ -90,18 +121,24 @@ def agreement_tables(checks: Sequence[ObserverAgreement]) -> list[tuple[str, str
     totals, confused, named = [], [], []
     for number, each in enumerate(checks, 1):
         who = number, each.reviewer
-        shares = np.round([each.share, *each.share_interval, each.kappa, *each.kappa_interval], 6)
-        totals.append((*who, each.seed, each.types, len(each.ids), each.agreed, *shares))
+        counts = each.seed, len(each.sizes), each.sampled_types, len(each.ids), each.agreed
+        estimates = (
+            *(each.share, *each.share_interval),
+            *(each.kappa, *each.kappa_interval),
+            *(each.weighted_share, *each.weighted_interval),
+        )
+        totals.append((*who, *counts, *np.round(estimates, 6)))
         confused += [(*who, *row) for row in each.confusions()]
         named += [(*who, *row) for row in zip(each.ids, each.first, each.second, strict=True)]
-    figures = [f"{name}{end}" for name in ("agreement", "kappa") for end in ("", "_low", "_high")]
+    names = "agreement", "kappa", "weighted_agreement"
+    figures = [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
     tables = (
         ("agreement", "Agreement between reviewers", totals),
         ("confusions", "Types that a blind reviewer confused", confused),
         ("blind_names", "The blind reviewers' names", named),
     )
     headings = (
-        ["seed", "types", "clips", "agreed", *figures],
+        ["seed", "types", "sampled_types", "clips", "agreed", *figures],
         ["type", "named", "clips", "of"],
         ["clip_id", "type", "named"],
     )

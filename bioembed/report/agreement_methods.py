@@ -13,37 +13,42 @@ _WORDS = {"noise": "no type", "rejected": "no vocalization"}
 def agreement_methods(found: Clusters) -> Methods:
     if not found.agreements:
         return "", []
-    text = " ".join(_check(each) for each in found.agreements)
-    disputed = {
-        id
-        for each in found.agreements
-        for id, first, second in zip(each.ids, each.first, each.second, strict=True)
-        if first != second
-    }
-    settled = found.about.get("edits", {}).get("settle", 0)
-    if disputed:
-        text += (
-            f" Of the {counted(len(disputed), 'disputed clip')}, {min(settled, len(disputed)):,} "
-            "had a final decision afterwards, which these figures do not include."
-        )
-    return text, [citations.COHEN.text, citations.WILSON.text]
+    parts = (part(each) for each in found.agreements for part in (_sample, _result, _disputes))
+    return " ".join(filter(None, parts)), [citations.COHEN.text, citations.WILSON.text]
 
 
-def _check(check: ObserverAgreement) -> str:
+def _sample(check: ObserverAgreement) -> str:
     who = "who had also edited the types" if check.had_edited else "who had not edited the types"
-    confusions = check.confusions()[:_MOST_CONFUSIONS]
-    confused = "; ".join(
-        f"{first} as {_WORDS.get(second, second)}, {count} of {clips}"
-        for first, second, count, clips in confusions
-    )
-    low, high = check.kappa_interval
+    drawn = "each type"
+    if check.sampled_types < len(check.sizes):
+        drawn = f"each of {check.sampled_types:,} of them"
     return (
         f"A reviewer {who} named {counted(len(check.ids), 'clip')} blind, in random order, against "
-        f"a catalogue of other clips of all {check.types:,} types. The sample took equally many "
-        f"from each type, as far as their sizes allowed (seed {check.seed}). The names agreed "
-        f"with the types of that time for {check.agreed:,} ({check.share:.1%}), and Cohen's (1960) "
-        f"kappa was {check.kappa:.2f} (95% interval {low:.2f} to {high:.2f}, from Wilson's (1927) "
-        "interval of the agreement)."
-        + f" The commonest confusions were: {confused}."
-        * bool(confusions)
+        f"a catalogue of other clips of all {len(check.sizes):,} types. The sample took equally "
+        f"many from {drawn}, as far as their sizes allowed, and no clip without a type "
+        f"(seed {check.seed})."
+    )
+
+
+def _result(check: ObserverAgreement) -> str:
+    (low, high), (least, most) = check.kappa_interval, check.weighted_interval
+    return (
+        f"The names agreed with the types of that time for {check.agreed:,} ({check.share:.1%}), "
+        f"and Cohen's (1960) kappa was {check.kappa:.2f} (95% interval {low:.2f} to {high:.2f}, "
+        "from Wilson's (1927) interval of the agreement). With each sampled type weighted by its "
+        f"size, the agreement was {check.weighted_share:.1%} ({least:.1%} to {most:.1%})."
+    )
+
+
+def _disputes(check: ObserverAgreement) -> str:
+    if not (disputed := len(check.ids) - check.agreed):
+        return ""
+    confused = "; ".join(
+        f"{first} as {_WORDS.get(second, second)}, {count} of {clips}"
+        for first, second, count, clips in check.confusions()[:_MOST_CONFUSIONS]
+    )
+    settled = disputed - check.unsettled
+    return (
+        f"The commonest confusions were: {confused}. Later edits, which these figures do not "
+        f"include, settled {settled:,} of the {counted(disputed, 'disagreement')}."
     )

@@ -87,6 +87,8 @@ def _result(check: ObserverAgreement) -> Json:
         "agreed": check.agreed,
         "share": [check.share, *check.share_interval],
         "kappa": [check.kappa, *check.kappa_interval],
+        "weighted": [check.weighted_share, *check.weighted_interval],
+        "types": [check.sampled_types, len(check.sizes)],
         "confusions": check.confusions(),
     }
 

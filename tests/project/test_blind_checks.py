@@ -4,6 +4,7 @@ import getpass
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
 import bioembed
@@ -12,10 +13,11 @@ from project_support import make_project, write_season
 from support import read_csv
 
 
-def agreement(first, second):
+def agreement(first, second, sizes=()):
     names = {"first": tuple(map(str, first)), "second": tuple(map(str, second))}
+    sizes = {str(name): size for name, size in enumerate(sizes)}
     return bioembed.ObserverAgreement(
-        reviewer="", had_edited=False, seed=0, types=0, ids=(), **names
+        reviewer="", had_edited=False, seed=0, unsettled=0, sizes=sizes, ids=(), **names
     )
 
 
@@ -46,9 +48,22 @@ def test_kappa_is_scikit_learns_and_its_interval_covers_the_truth(sizes, accurac
         assert check.kappa == pytest.approx(cohen_kappa_score(first, second), abs=1e-12)
     low, high = np.array([check.kappa_interval for check in checks]).T
     coverage = np.mean((low <= truth) & (truth <= high))
-    print(f"coverage {coverage:.3f}")
     assert coverage > 0.9  # a count's steps keep Wilson's interval from 0.95 at every size
     assert np.mean(high - low) < 6 * np.std([check.kappa for check in checks])
+
+
+def test_the_weighted_share_is_that_of_all_clips_and_not_of_the_even_sample():
+    sizes, accuracy = np.array([5000, 500, *[50] * 8]), np.array([0.6, 0.8, *[0.98] * 8])
+    rng, first = np.random.default_rng(0), np.repeat(np.arange(10), 20)
+    truth = np.average(accuracy, weights=sizes)
+    checks = [agreement(first, named_again(rng, first, accuracy), sizes) for _ in range(300)]
+    assert np.mean([check.share for check in checks]) > truth + 0.25
+    assert np.mean([check.weighted_share for check in checks]) == pytest.approx(truth, abs=0.02)
+    low, high = np.array([check.weighted_interval for check in checks]).T
+    assert np.mean((low <= truth) & (truth <= high)) > 0.9
+    even = agreement(first, checks[0].second, [100] * 10)
+    wilson = binomtest(even.agreed, len(first)).proportion_ci(method="wilson")
+    assert (*even.weighted_interval, *even.share_interval) == pytest.approx((*wilson, *wilson))
 
 
 def test_the_sample_is_seeded_even_and_leaves_examples():
@@ -92,6 +107,8 @@ def test_a_check_outlasts_the_session_and_no_later_edit_changes_its_result():
         assert project.blind.start("Ben", 5).ids == check.ids
         project.blind.name("Ben", 8, check.first[8])
         project.blind.finish("Ben")
+        with pytest.raises(bioembed.InputError, match="could see its types"):
+            project.blind.start("Ben", 9, seed=3)
         project.rename("1", "buzz")
         one, two = project.blind.disagreements()
         assert (one.id, one.type, one.named) == (check.ids[zeros[0]], "0", "buzz")
@@ -108,3 +125,5 @@ def test_a_check_outlasts_the_session_and_no_later_edit_changes_its_result():
     methods = (folder / "methods.txt").read_text()
     for words in ("named 9 clips blind", "kappa was 0.67", "0 as 1, 2 of 3", "12 came later"):
         assert words in methods
+    assert "weighted by its size, the agreement was 77.8%" in methods
+    assert "settled 1 of the 2 disagreements" in methods

@@ -8,23 +8,29 @@ import { edit } from "../core/edits.js";
 import { on, set, state, titled } from "../core/state.js";
 import { go, view } from "../core/views.js";
 import { askType } from "../types/picker.js";
-import { factsOf } from "../wall/tile.js";
+import { openRecording } from "./recording.js";
 import { named, playRows, row, typeTitle } from "./rows.js";
 
 const ABOUT = "In a blind check a second person names a sample of clips against the catalogue, and is shown none of their types. "
-  + "Start one here and hand over, or run bioembed review with --reviewer NAME --blind 200.";
+  + "Start one here and hand over. An unfinished check goes on when it is started under the same name.";
 let found = null;
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const interval = ([value, low, high], text) => `${text(value)} (95% interval ${text(low)} to ${text(high)})`;
 
-function resultOf({ reviewer, seed, clips, agreed, share, kappa, confusions }) {
+function resultOf({ reviewer, seed, clips, agreed, share, kappa, weighted, types, confusions }) {
   const lines = confusions.map(([first, second, count, of]) => [titled(first), titled(second), `${count} of ${of}`]);
   return card(
     `Blind check by ${reviewer}`,
     element("p", {}, `Agreed on ${number(agreed)} of ${counted(clips, "clip")}: `, element("b", {}, interval(share, percent))),
     element("p", {}, "Cohen's kappa: ", element("b", {}, interval(kappa, (value) => value.toFixed(2)))),
-    element("p", { className: "muted" }, `Against the types as they were when the sample was drawn, with seed ${seed}. No later edit changes these figures.`),
+    element("p", {}, "Agreement with each type weighted by its size: ", element("b", {}, interval(weighted, percent))),
+    element(
+      "p",
+      { className: "muted" },
+      `The sample took equally many clips from ${number(types[0])} of the ${number(types[1])} types, as far as their sizes allowed (seed ${seed}), `,
+      "so rare types count for more in the first two figures than in the third. No later edit changes any of them.",
+    ),
     lines.length > 0 && table(["Type", "Was named", "Clips"], lines),
   );
 }
@@ -35,7 +41,7 @@ function disputeOf({ reviewer, clips, options }) {
     "div",
     { className: "question", id: "dispute" },
     element("header", {}, element("h2", {}, "Which is right?"), element("span", { className: "muted" }, `Disagreement ${found.place + 1} of ${number(found.left)} · Space plays one of each row`)),
-    row("subject", named("The clip"), factsOf(clips[0]), clips),
+    row("subject", named("The clip"), clips[0].facts.individual ?? clips[0].file, clips, keyButton("In recording", "o", "quiet")),
     options.map((option, index) => row("option", typeTitle(option.type), remarks[index], option.clips, keyButton("This one", String(index + 1), "primary"))),
     element("footer", { className: "actions" }, keyButton("Another type", "m"), keyButton("Previous", "k"), keyButton("Leave it for now", "j")),
   );
@@ -77,4 +83,5 @@ command({ ...common, label: "It is the type in that row", keys: digits, shown: d
 command({ ...common, label: "It is another type", keys: ["m"], answers: true, run: askAndSettle });
 command({ ...common, label: "Next disagreement", keys: ["j", "s"], run: () => go({ at: (found.place + 1) % found.left }) });
 command({ ...common, label: "Previous disagreement", keys: ["k"], run: () => go({ at: (found.place + found.left - 1) % found.left }) });
+command({ ...common, label: "See the clip in its recording", keys: ["o"], run: () => openRecording(found.disputed.id, found.disputed.id) });
 command({ ...common, label: "Play one clip of each row", keys: [" "], run: () => playRows(byId("dispute").querySelectorAll(".row")) });
