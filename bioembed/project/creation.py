@@ -18,9 +18,11 @@ from bioembed.errors import InputError
 from bioembed.project import export_states, schema
 from bioembed.project.exports import mark_finished
 from bioembed.project.log import history
+from bioembed.project.recordings import keep_empty
 from bioembed.project.state import State, StoredType
 from bioembed.project.store import Store
 from bioembed.repertoire.clusters import About
+from bioembed.tables.empty_recordings import EmptyRecording
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,6 +31,7 @@ class NewProject:
 
     unit: a vector of unit length for each row.
     about: the embedder, the species and the settings. model: the files that a learner fitted.
+    empty: the recordings in which no clip was found.
     """
 
     ids: Sequence[str]
@@ -38,6 +41,7 @@ class NewProject:
     hierarchy: Hierarchy | None
     about: About
     model: Mapping[str, bytes]
+    empty: Sequence[EmptyRecording] = ()
 
 
 def check_replaceable(folder: Path, *, keep_labels: bool) -> None:
@@ -74,6 +78,7 @@ def fill(store: Store, new: NewProject) -> None:
     home = os.path.abspath(store.folder)
     store.put_meta(about=new.about, dimensions=new.unit.shape[1], home=home)
     store.append(new.ids, new.table, new.unit)
+    keep_empty(store, new.empty)
     store.put_model(new.model)
     if new.hierarchy is not None:
         store.put_array("leaves", new.hierarchy.leaves, "<i4")

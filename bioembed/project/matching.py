@@ -59,7 +59,8 @@ class Matcher:
             places[number].append(place)
         self.places_in = {number: np.array(each) for number, each in places.items()}
         self._by_name: dict[str, list[tuple[int, PurePosixPath]]] = defaultdict(list)
-        for number, recording in enumerate(store.recordings()):
+        for number in self.places_in:
+            recording = store.recordings()[number]
             for text in (recording.path, *recording.earlier):
                 path = _folded(f"{text}/{recording.member or ''}")
                 for name in {path.name, path.stem}:

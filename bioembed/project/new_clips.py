@@ -12,7 +12,7 @@ from bioembed.errors import InputError
 from bioembed.project.edits import number_for
 from bioembed.project.embedder import ProjectEmbedder
 from bioembed.project.log import record
-from bioembed.project.reading import in_recording
+from bioembed.project.recordings import as_searched, in_recording
 from bioembed.project.schema import DELETED, UNSORTED
 from bioembed.project.state import State
 from bioembed.project.store import Store, clip_ids
@@ -55,7 +55,8 @@ def add_box(
 ) -> str:
     with store.reading():
         neighbours = store.items(in_recording(store, path))
-    clip = Clip(path=path, name=path.name, onset_s=onset_s, offset_s=offset_s)
+        whole = as_searched(store, path) or Clip(path=path, name=path.name)
+    clip = replace(whole, onset_s=onset_s, offset_s=offset_s)
     if neighbours:
         clip = drawn_clip(neighbours, onset_s, offset_s)
     items, unit = embedder.embed_all([clip], "Choose another interval.")

@@ -37,7 +37,13 @@ from bioembed.project.creation import NewProject
 from bioembed.project.embedder import Overrides, ProjectEmbedder
 from bioembed.project.log import Edit, history, reviewer_name, step
 from bioembed.project.migration import migrate
-from bioembed.project.reading import ListedRecording, Order, ProjectClip, ProjectType
+from bioembed.project.reading import Order, ProjectClip, ProjectType
+from bioembed.project.recordings import (
+    ListedRecording,
+    in_recording,
+    recording_list,
+    whole_recording,
+)
 from bioembed.project.schema import DELETED, UNSORTED
 from bioembed.project.search import Match, Query, search
 from bioembed.project.state import NOISE_NAME
@@ -149,7 +155,7 @@ class Project:
     def ids_in(self, recording: Path) -> list[str]:
         """The clips of one of `recordings()`, by onset."""
         with self._store.reading():
-            return self.present(self._ids(reading.in_recording(self._store, recording), "time"))
+            return self.present(self._ids(in_recording(self._store, recording), "time"))
 
     def added_later(self, order: Order = "input") -> list[str]:
         """The clips that `assign` added, and boxes that were drawn or resized."""
@@ -199,9 +205,14 @@ class Project:
         return list(dict.fromkeys(Path(each.path) for each in self.recording_list() if each.clips))
 
     def recording_list(self) -> list[ListedRecording]:
-        """The same files and those whose clips are all deleted, each with a short name."""
+        """The same files and those with no clips, each with a short name."""
         with self._store.reading():
-            return reading.recording_list(self._store)
+            return recording_list(self._store)
+
+    def whole_recording(self, id: str) -> tuple[Clip, str]:
+        """By a clip's id or one of `recording_list()`: all of that file, and its SHA-256."""
+        with self._store.reading():
+            return whole_recording(self._store, id)
 
     def missing_recordings(self) -> list[Path]:
         """The files that are not where the project last saw them."""

@@ -1,10 +1,8 @@
-"""Reading a project's types, clips and recordings. Call these inside `store.reading()`."""
+"""Reading a project's types and clips. Call these inside `store.reading()`."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -51,15 +49,6 @@ class ProjectClip:
     offset_s: float
     clip: Clip = field(repr=False)
     audio: Audio = field(repr=False)
-
-
-class ListedRecording(NamedTuple):
-    """A recording, the id of its first clip, which may be deleted, and how many it has now."""
-
-    name: str
-    path: str
-    id: str
-    clips: int
 
 
 def types(state: State) -> list[ProjectType]:
@@ -150,29 +139,3 @@ def ordered(store: Store, places: Labels, order: Order) -> Labels:
         starts = (store.starts[place] for place in places.tolist())
         keys = [(f.path, f.member or "", at) for f, at in zip(files, starts, strict=True)]
     return places[sorted(range(len(places)), key=keys.__getitem__)]
-
-
-def in_recording(store: Store, recording: Path) -> Labels:
-    """With those that have been deleted."""
-    wanted = [
-        number
-        for number, each in enumerate(store.recordings())
-        if (each.member or each.path).endswith(recording.name)
-        and Path(each.path, each.member or "") == recording
-    ]
-    return np.flatnonzero(np.isin(store.recording_numbers, wanted))
-
-
-def recording_list(store: Store) -> list[ListedRecording]:
-    """In the input's order. Names begin below the folder that all share."""
-    numbers, recordings = np.array(store.recording_numbers), store.recordings()
-    used, first = np.unique(numbers, return_index=True)
-    counts = np.bincount(numbers[store.places_of(None)], minlength=len(recordings))[used]
-    files = (recordings[number] for number in used.tolist())
-    paths = [f"{each.path}{os.sep}{each.member}" if each.member else each.path for each in files]
-    try:
-        shared = len(os.path.join(os.path.commonpath([*map(os.path.dirname, paths)]), ""))
-    except ValueError:  # there are none, or they are on several drives
-        shared = 0
-    names = (path[shared:] for path in paths)
-    return list(map(ListedRecording, names, paths, store.ids_at(first), counts.tolist()))

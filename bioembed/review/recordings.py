@@ -1,6 +1,6 @@
 """Whole recordings and their boxes. The page counts true seconds, also in time-expanded files.
 
-A recording goes by the id of any clip that it has or once had, so the page never sends a path.
+A recording goes by an id, so the page never sends a path.
 """
 
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, read_header
 from bioembed.errors import InputError
-from bioembed.project.reading import ListedRecording
+from bioembed.project.recordings import ListedRecording
 from bioembed.repertoire.groups import in_order
 from bioembed.review.media import MOST_SAMPLES
 from bioembed.review.session import Json, ReviewSession
@@ -19,9 +19,9 @@ _MOST_LISTED = 300
 
 
 def listing(session: ReviewSession, search: str = "", around: str | None = None) -> Json:
-    """Of a long list, the part around the recording of the clip `around`."""
+    """Of a long list, the part around the recording `around`."""
     found = [each for each in _listed(session) if search.casefold() in each.name.casefold()]
-    path = around and str(_file(session.project.audio_of(around)))
+    path = around and str(_file(session.project.whole_recording(around)[0]))
     place = next((n for n, each in enumerate(found) if each.path == path), 0)
     first = max(min(place - _MOST_LISTED // 2, len(found) - _MOST_LISTED), 0)
     listed = [{"name": e.name, "id": e.id, "clips": e.clips} for e in found[first:][:_MOST_LISTED]]
@@ -73,22 +73,21 @@ def _as_played(audio: Audio, onset: float, offset: float) -> tuple[float, float]
     return round(onset * audio.expansion, 6), round(offset * audio.expansion, 6)
 
 
-def _file(audio: Audio) -> Path:
-    return Path(audio.path, audio.member or "")
+def _file(sound: Audio | Clip) -> Path:
+    return Path(sound.path, sound.member or "")
 
 
 def _whole(session: ReviewSession, id: str) -> Audio:
-    audio = session.project.audio_of(id)
-    if id not in session.recordings or session.recordings[id].path != audio.path:
+    whole, sha256 = session.project.whole_recording(id)
+    if id not in session.recordings or session.recordings[id].path != whole.path:
         try:
-            header = read_header(audio.path, audio.member)
-            if audio.sha256 not in ("", header.sha256):
+            header = read_header(whole.path, whole.member)
+            if sha256 not in ("", header.sha256):
                 raise UnusableAudio("the file has changed since the project was made")
         except UnusableAudio as problem:
             raise InputError(
-                f"Cannot show {_file(audio)}: {problem}. Run `bioembed project relocate` with "
+                f"Cannot show {_file(whole)}: {problem}. Run `bioembed project relocate` with "
                 "the folder that now holds the recordings. Types can be edited all the same."
             ) from problem
-        whole = Clip(path=audio.path, member=audio.member, channel=audio.channel)
         session.recordings[id] = locate(whole, header)
     return session.recordings[id]

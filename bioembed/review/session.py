@@ -24,7 +24,7 @@ class ReviewSession:
 
     aliases: the ids of its clips, by the names that the page knows them by.
     asked: the latest question under each filter.
-    recordings: the whole of each that has been opened, by the id of a clip of it.
+    recordings: the whole of each that has been opened, by its id.
     """
 
     def __init__(self, project: Project) -> None:

@@ -40,6 +40,7 @@ from bioembed.repertoire.clusters import About, Clusters
 from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Clip
 from bioembed.tables.dataset import Dataset
+from bioembed.tables.empty_recordings import empty_recordings
 from bioembed.workflows.auto_species import (
     SPECIES_FILE,
     announce_species,
@@ -136,6 +137,7 @@ def cluster(
         hierarchy=grouping.hierarchy,
         about=cast(About, about),
         model={} if out is None else files_of(model),
+        empty=empty_recordings(Path(dataset.source)),
     )
     found = summary(new.state, new.ids, table, new.unit, new.about)
     if out is not None:

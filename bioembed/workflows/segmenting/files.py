@@ -14,6 +14,7 @@ from bioembed.tables.annotation_writer import ANNOTATION_FOLDERS, write_annotati
 from bioembed.tables.clip_table import own_columns, values_of
 from bioembed.tables.clips import Skipped
 from bioembed.tables.dataset import Dataset
+from bioembed.tables.empty_recordings import EMPTY, empty_record
 from bioembed.tables.manifest_frame import manifest_frame
 from bioembed.tables.readers.exports import SEGMENTS_RECORD
 from bioembed.tables.writer import write_skipped, write_table
@@ -44,6 +45,7 @@ def write_segments(
         "threshold_db": run.settings.get("threshold_db"),
         "settings": run.settings,
         "recordings": whereabouts(run.found["audio"], output.folder),
+        EMPTY: empty_record(run.searched, run.found, output.folder),
     }
     if scored:
         rates = {"recall": scored.agreement.recall, "precision": scored.agreement.precision}
