@@ -37,8 +37,8 @@ _EDITS = {
     "import": "imported table",
     "cut": "new cut",
     "recluster": "new clustering",
-    "add": "addition",
-    "resize": "change of bounds",
+    "add": "added clip",
+    "resize": "resized clip",
     "answer": "answered question",
     "settle": "settled disagreement",
 }
@@ -118,7 +118,7 @@ def _sorting(found: Clusters) -> Methods:
     about = found.about
     if about["kept_labels"]:
         return "The types are the labels that came with the data; nothing was clustered.", []
-    first = "first " * bool(about.get("assigned"))
+    first = "first " * bool(about.get("assigned") or about.get("edits", {}).get("add"))
     whose = "each individual" if about["per_individual"] else "all individuals together"
     start = f"With no labels, the {first}clips{f' of {whose}' * (len(found.repertoires) > 1)} were"
     clusterer = dict(about.get("clusterer") or {"name": "default", "merge": about["merge"]})
@@ -135,7 +135,9 @@ def _sorting(found: Clusters) -> Methods:
         whom = "bioembed's own clusterer" if name == "default" else f"the clusterer {name}"
         text = f"{start} sorted by {whom}{settings_text(clusterer, ' (', ')')}. {method}".strip()
     if counts := about.get("count_range"):
-        text += f" Over those draws the number of types ranged from {counts[0]} to {counts[1]}."
+        low, high = counts
+        spread = f"ranged from {low} to {high}" if low < high else f"was always {low}"
+        text += f" Over those draws the number of types {spread}."
     return text, [work.text for word, _, work in _NAMED if word in text]
 
 

@@ -20,7 +20,13 @@ def test_types_are_heard_sorted_and_found_in_their_recording(project, tmp_path):
             return wait.until(lambda _: browser.execute_script(f"return {condition}"), condition)
 
         def press(*keys):
-            ActionChains(browser).send_keys(*keys).perform()
+            actions = ActionChains(browser)
+            for key in "".join(keys):
+                if key.isupper():  # without Shift, the page would take it for Caps Lock
+                    actions.key_down(Keys.SHIFT).send_keys(key).key_up(Keys.SHIFT)
+                else:
+                    actions.send_keys(key)
+            actions.perform()
             until("document.body.dataset.busy === 'false'")
 
         browser.set_window_size(1280, 800)

@@ -11,8 +11,8 @@ import soundfile
 
 import bioembed
 from browser_support import HOSTILE
-from project_support import sizes_of
-from support import read_csv
+from project_support import ByTurn, sizes_of, write_season
+from support import RATE, read_csv
 
 ONLY_RED = "column=individual&value=red"
 SHOW_ONLY_RED = "Shift+L", ("ind",), "Enter", ("red",), "Enter"
@@ -22,6 +22,7 @@ OUT_OF_REACH = """() => [...document.querySelectorAll("button, select, input")].
     return !each.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2))
         || right > innerWidth || bottom > innerHeight;
 }).map((each) => each.outerHTML)"""
+IS_WHOLE = "one => one.scrollWidth <= one.clientWidth"
 
 
 def types_of(project, bird):
@@ -244,6 +245,31 @@ def test_boxes_are_drawn_and_nudged_and_their_recording_keeps_its_bird(project, 
     assert cells == {"bout": "red", "date": "2024-05-02", "latitude": "51.77"}
 
 
+def test_a_recording_in_which_nothing_was_found_can_be_given_boxes(open_tab):
+    write_season("study/audio")
+    Path("study/audio/songs.csv").unlink()
+    Path("study/audio/shy").mkdir()
+    soundfile.write(
+        "study/audio/shy/dawn.wav", np.random.default_rng(0).normal(0, 0.01, RATE), RATE
+    )
+    bioembed.segment("study/audio", unit="note", out="study/notes")
+    data = bioembed.load_data("study/notes", species="generic")
+    bioembed.cluster(data, "lagcov", clustering=ByTurn(), out="study/project", report=False)
+    Path("study").rename("moved")
+    with bioembed.open_project("moved/project") as project:
+        tab = open_tab(project).press("r", "/", ("shy",), "Enter")
+        assert tab.text("#recording-count") == "1 s, 0 clips"
+        tab.press("a", "m", ("faint",), "Enter")
+        (drawn,) = project.clips(project.ids("faint"))
+        assert (drawn.clip.individual, drawn.clip.path.parent.name) == ("shy", "shy")
+        assert len(project.recording_list()) == 3
+
+        # A filter leaves a type that it empties, and gives way to a clip that is asked for.
+        tab.press("o", *SHOW_ONLY_RED)
+        assert {clip.clip.individual for clip in project.clips(tab.ids())} == {"red"}
+        assert tab.press("r", "o").selected() == [drawn.id]
+
+
 def test_a_blind_check_its_result_and_its_disagreements(project, open_tab):
     tab = open_tab(project, "view=agreement")
     tab.begin("b", ("Ben",), "Tab", "6", "Enter")
@@ -281,6 +307,8 @@ def test_the_results_and_the_downloads(project, open_tab):
     tab = open_tab(project).press("ArrowRight", "x", "e")
     tab.page.locator("#results img").first.evaluate("picture => picture.decode()")
     assert "kappa was 1.00" in tab.text("#results")
+    tab.begin("PageDown")
+    tab.page.wait_for_function("() => document.getElementById('view-results').scrollTop > 0")
     files = []
     for key in "1234":
         with tab.page.expect_download() as download:
@@ -291,16 +319,18 @@ def test_the_results_and_the_downloads(project, open_tab):
     archives = [zipfile.ZipFile(io.BytesIO(each.read_bytes())) for each in files[1:]]
     assert "raven/blue/dawn.selections.txt" in archives[0].namelist()
     assert "audacity/red/dawn.txt" in archives[1].namelist()
-    assert b"1,Ben,0,3,6,6,1" in archives[2].read("measures/agreement.csv")
+    assert b"1,Ben,0,3,3,6,6,1" in archives[2].read("measures/agreement.csv")
 
 
 def test_a_narrow_window_hides_no_control(project, open_tab):
-    tab = open_tab(project, ONLY_RED)
+    project.rename("0", "a long falling trill")
+    tab = open_tab(project, f"{ONLY_RED}&type=a long falling trill")
     try:
         for width in (800, 600):
             tab.page.set_viewport_size({"width": width, "height": 720})
             for key in "tqrw":
                 assert tab.press(key).page.evaluate(OUT_OF_REACH) == []
+            assert tab.press("t").page.eval_on_selector("#wall-title", IS_WHOLE)
     finally:
         tab.page.set_viewport_size({"width": 1280, "height": 720})
 

@@ -20,11 +20,13 @@ export async function go(changes = {}) {
   if (overviewFilter !== JSON.stringify(only())) await fetchOverview();
   if (state.project.blind) set({ view: "blind" });
   else if (state.view === "blind" || !views.has(state.view)) set({ view: "types" });
+  const isNew = document.body.dataset.view !== state.view;
   document.body.dataset.view = state.view;
   for (const name of views.keys()) {
     byId(`view-${name}`).hidden = name !== state.view;
     document.querySelector(`[data-command=view-${name}]`)?.setAttribute("aria-current", name === state.view);
   }
+  if (isNew) byId(`view-${state.view}`).focus(); // so that the keys which scroll work on a sheet
   try {
     await views.get(state.view)();
   } finally {

@@ -20,6 +20,7 @@ const [search, sorter] = ["type-search", "type-order"].map(byId);
 /** Names as they were first sorted, with those that have gone since. So no edit shuffles the list. */
 let sequence = [];
 let [sortedFor, known, rows] = [null, new Map(), []];
+let filteredFor = null;
 
 function extendSequence() {
   const key = JSON.stringify([state.sort, only(), state.project.merge]);
@@ -54,6 +55,12 @@ async function followType() {
   }
   set({ type: home, from: isRenamed ? from : from ?? type });
   return true;
+}
+
+/** The next individual may not have the open type at all. */
+function followFilter() {
+  if (filteredFor === JSON.stringify(only()) || known.get(state.type)?.shown !== 0) return;
+  set({ type: sequence.find((name) => known.get(name)?.shown) ?? state.type, from: null });
 }
 
 function checkedText({ clips, confirmed }) {
@@ -111,6 +118,8 @@ export async function showList() {
   const isOpen = await followType();
   extendSequence();
   if (!isOpen) set({ type: neighbour(1), from: null });
+  else followFilter();
+  filteredFor = JSON.stringify(only());
   sorter.value = state.sort;
   draw();
   showProgress();

@@ -134,6 +134,13 @@ function remove() {
   return edit("delete", { ids: [state.box] }, () => ({ box: next && isOnScreen(next) ? next.id : null }));
 }
 
+/** The filter does not hold in a recording, and gives way if it would hide the clip. */
+async function showOnWall() {
+  const [place, ids] = [{ type: homeOf(chosen()) }, [state.box]];
+  await openWall(place, ids);
+  if (!state.selection.size) await openWall({ ...place, column: null, value: null }, ids);
+}
+
 stretch.decorate = drawBoxes;
 on("box", drawBoxes);
 
@@ -146,5 +153,5 @@ command({ ...common, label: "Nudge its onset, or its offset", keys: edges, shown
 command({ ...common, id: "box-confirm", label: "Confirm", help: "Confirm its type", keys: ["c"], run: () => edit("confirm", { ids: [state.box] }) });
 command({ ...common, id: "box-move", label: "Move", help: "Move it to another type", keys: ["m"], run: () => askAndMove([state.box], homeOf(chosen())) });
 command({ ...common, id: "box-delete", label: "Delete", help: "Delete the box", keys: ["Delete", "Backspace"], run: remove });
-command({ ...common, id: "box-wall", label: "Show in its type", keys: ["o"], run: () => openWall({ type: homeOf(chosen()) }, [state.box]) });
+command({ ...common, id: "box-wall", label: "Show in its type", keys: ["o"], run: showOnWall });
 command({ group: "Clips", views: ["types"], id: "in-recording", label: "In recording", help: "See the clip in its recording", keys: ["o"], when: () => tiles.has(state.focus), run: () => openRecording(state.focus, state.focus) });

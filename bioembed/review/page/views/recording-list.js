@@ -16,7 +16,7 @@ async function fetchList(sought = search.value.trim()) {
   list.replaceChildren(...recordings.map(({ name, id, clips }) => element(
     "button",
     { className: "file-row", title: name, onclick: queued(() => openRecording(id)) },
-    element("span", { className: "name" }, name),
+    element("span", { className: "name" }, element("bdi", {}, name)),
     element("span", { className: "muted", title: counted(clips, "clip") }, number(clips)),
   )));
   const more = total > recordings.length ? `And ${number(total - recordings.length)} more. Type part of a name above.` : "";
