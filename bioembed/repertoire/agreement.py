@@ -13,6 +13,7 @@ from bioembed.clustering.labels import NOISE, Labels
 
 EXAMPLES = 3
 _Z = 1.959964  # for 95%
+_Row = tuple[object, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +119,9 @@ def stratified_sample(clusters: Labels, size: int, seed: int) -> Labels:
 
 def agreement_tables(checks: Sequence[ObserverAgreement]) -> list[tuple[str, str, pd.DataFrame]]:
     """Each with the name of its file and its title. There are none without a check."""
-    totals, confused, named = [], [], []
+    totals: list[_Row] = []
+    confused: list[_Row] = []
+    named: list[_Row] = []
     for number, each in enumerate(checks, 1):
         who = number, each.reviewer
         counts = each.seed, len(each.sizes), each.sampled_types, len(each.ids), each.agreed

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bioembed._util.arrays import Array, distinct_rows
+from bioembed.clustering.labels import Labels
 from bioembed.vectors.axes import principal_axes
 
 _COMPONENTS = 50
@@ -49,7 +50,7 @@ def _factors(rows: Array, others: Array, plus: float = 0) -> tuple[Array, Array]
     return left, np.vstack([-2 * others.T, np.ones_like(theirs), theirs])
 
 
-def _nearest(rows: Array, landmarks: Array) -> tuple[Array, Array]:
+def _nearest(rows: Array, landmarks: Array) -> tuple[Labels, Array]:
     """Places and squared distances. For so few, `argmin` again and again beats a partition."""
     left, right = _factors(rows, landmarks)
     shape = len(rows), min(_ANCHORS, len(landmarks))

@@ -6,6 +6,7 @@ from typing import TypedDict
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.errors import unknown_name
@@ -46,14 +47,14 @@ def facts_of(clip: Clip) -> dict[str, str]:
 def column_named(session: ReviewSession, name: str) -> Column:
     def make() -> Column:
         if name not in (facts := session.project.facts()):
-            raise unknown_name("column", name, list(facts))
+            raise unknown_name("column", name, list(facts.columns))
         return column_of(name, facts[name])
 
     with session.project.unchanging():
         return session.cached(f"column {name}", session.project.revision, make)
 
 
-def shown_flags(session: ReviewSession, only: Filter) -> Labels:
+def shown_flags(session: ReviewSession, only: Filter) -> NDArray[np.bool_]:
     """For each of the project's clips, whether the filter lets it through."""
     column = column_named(session, only["column"])
     return np.isin(column.codes, [n for n, e in enumerate(column.values) if e == only["value"]])
