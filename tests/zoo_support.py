@@ -183,6 +183,21 @@ def write_whisper(folder, seed=0, architecture="WhisperForConditionalGeneration"
     return folder
 
 
+def write_ast(folder, seed=0):
+    """A tiny model of random weights with a window of 100 frames, and its feature extractor."""
+    import torch
+
+    transformers = pytest.importorskip("transformers")
+    torch.manual_seed(seed)
+    spectrogram = {"max_length": 100, "num_mel_bins": 40}
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2}
+    config = transformers.ASTConfig(**spectrogram, **sizes, intermediate_size=32)
+    config.initializer_range = 0.3
+    transformers.ASTForAudioClassification(config).save_pretrained(folder)
+    transformers.ASTFeatureExtractor(**spectrogram).save_pretrained(folder)
+    return folder
+
+
 def small_model(name, folder):
     """The options of `openl3` or `wav2vec2` with random weights that are written now."""
     if name == "openl3":

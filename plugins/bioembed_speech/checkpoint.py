@@ -8,62 +8,58 @@ import re
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub as hub  # it loads its parts on first use
+
 from bioembed import BioembedError, Readiness, UnavailableError
 from bioembed.plugin import cache_root, offline
 from bioembed.weights import missing_package
-from bioembed_speech.options import HubOptions
-
-log = logging.getLogger("bioembed")
+from bioembed_speech.options import HubOptions, WhisperOptions
 
 CONFIG = "config.json"
-PREPROCESSOR = "preprocessor_config.json"
-# In the order in which transformers prefers them.
-_TENSORS = (
-    "model.safetensors",
-    "model.safetensors.index.json",
-    "pytorch_model.bin",
-    "pytorch_model.bin.index.json",
-)
+# A feature extractor saves the first. Since transformers 5, a processor saves only the second.
+EXTRACTORS = ("preprocessor_config.json", "processor_config.json")
+_WHOLE = ("model.safetensors", "pytorch_model.bin")  # in the order of preference
+_TENSORS = tuple(name + suffix for name in _WHOLE for suffix in ("", ".index.json"))
 
 
 def readiness(options: HubOptions) -> Readiness:
+    missing = missing_package("transformers", "transformers")
+    if missing and not isinstance(options, WhisperOptions):
+        return missing
+    if not options.name:
+        return Readiness("unavailable", f"Set {options.family}.weights to OWNER/NAME or a folder.")
     if folder := _on_disk(options):
         return Readiness("ready", f"Weights: {folder}")
     if not is_hub_name(options.name):
         return Readiness(
             "unavailable",
-            f"{options.name} is not a folder with {CONFIG} and {_TENSORS[0]} or {_TENSORS[2]}. "
+            f"{options.name} is not a folder with {CONFIG} and {' or '.join(_WHOLE)}. "
             f"Put a checkpoint there, or correct {options.family}.weights.",
         )
+    repository = _Repository(options)
     if offline():
         problem = f"{options.name} is not on this machine, and BIOEMBED_OFFLINE is set."
-        return Readiness("unavailable", f"{problem} {_remedy(options)}")
-    return Readiness("download", f"Downloads {_address(options)} to {_hub_cache(options)}")
+        return Readiness("unavailable", f"{problem} {repository.remedy}")
+    return Readiness("download", f"Downloads {repository.address} to {repository.cache}")
 
 
-def readiness_on_transformers(options: HubOptions) -> Readiness:
-    return missing_package("transformers", "transformers") or readiness(options)
-
-
-def checkpoint_folder(options: HubOptions, found: Readiness) -> Path:
+def checkpoint_folder(options: HubOptions) -> Path:
     """The folder to load. A checkpoint that is on disk opens no connection."""
-    if found.state == "unavailable":
+    if (found := readiness(options)).state == "unavailable":
         raise UnavailableError(found.detail)
-    return _on_disk(options) or _download(options)
+    return _on_disk(options) or _Repository(options).download()
 
 
 def is_hub_name(name: str) -> bool:
-    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
-
     try:
-        validate_repo_id(name)
+        hub.utils.validate_repo_id(name)  # type: ignore[attr-defined]
     except ValueError:
         return False
     return "/" in name and not os.path.exists(name)
 
 
 def tensor_files(folder: Path) -> list[Path]:
-    """The files that transformers will read tensors from; none if the folder has no weights."""
+    """Empty if the folder has no weights."""
     for name in _TENSORS:
         if (folder / name).is_file():
             return [folder / each for each in _shards(folder / name) or [name]]
@@ -91,85 +87,70 @@ def _shards(path: Path) -> list[str]:
 
 
 def _on_disk(options: HubOptions) -> Path | None:
-    if is_hub_name(options.name):
-        from huggingface_hub import try_to_load_from_cache
+    path = Path(os.path.expanduser(options.name))
+    own = path.parent if path.name in _TENSORS and path.is_file() else path
+    folder = _Repository(options).cached() if is_hub_name(options.name) else own
+    files = [folder / CONFIG, *tensor_files(folder)] if folder else []
+    return folder if len(files) > 1 and all(each.is_file() for each in files) else None
 
-        config, preprocessor = (
-            try_to_load_from_cache(options.name, name, _hub_cache(options), options.revision)
-            for name in (CONFIG, PREPROCESSOR)
+
+class _Repository:
+    def __init__(self, options: HubOptions) -> None:
+        self._options = options
+        endpoint = options.url or os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
+        self._endpoint = endpoint.rstrip("/")
+        self.address = f"{self._endpoint}/{options.name}"
+        self.remedy = (
+            f"Fetch {CONFIG}, {EXTRACTORS[0]} and {' or '.join(_WHOLE)} from {self.address} "
+            f"into a folder, and pass --set {options.family}.weights=FOLDER."
         )
-        # Other programs fetch the model alone, and the preprocessor decides how audio is scaled.
-        # It must be cached, or be known not to exist.
-        if not isinstance(config, str) or preprocessor is None:
-            return None
-        folder = Path(config).parent
-    else:
-        folder = Path(os.path.expanduser(options.name))
-        folder = folder.parent if folder.name in _TENSORS and folder.is_file() else folder
-    files = tensor_files(folder)
-    return folder if files and all(path.is_file() for path in [folder / CONFIG, *files]) else None
+        # The constant is fixed at import, and a program may set the variable later.
+        self.cache = Path(os.getenv("HF_HUB_CACHE") or hub.constants.HF_HUB_CACHE).expanduser()
+        if options.url:  # what a mirror sends must never stand in for the hub's own files
+            mirror = hashlib.sha256(self._endpoint.encode()).hexdigest()[:16]
+            self.cache = cache_root() / "weights" / options.family / mirror
 
+    def cached(self) -> Path | None:
+        config, extractor = (
+            hub.try_to_load_from_cache(self._options.name, name, self.cache, self._options.revision)
+            for name in (CONFIG, EXTRACTORS[0])
+        )
+        # Other programs fetch the model alone. The extractor must be here, or known not to exist.
+        return Path(config).parent if isinstance(config, str) and extractor is not None else None
 
-def _hub_cache(options: HubOptions) -> Path:
-    from huggingface_hub import constants
-
-    if options.url:  # what a mirror sends must never stand in for the hub's own files
-        mirror = hashlib.sha256(_endpoint(options).encode()).hexdigest()[:16]
-        return cache_root() / "weights" / options.family / mirror
-    # The constant is fixed at import, and a program may set the variable later.
-    return Path(os.environ.get("HF_HUB_CACHE") or constants.HF_HUB_CACHE).expanduser()
-
-
-def _endpoint(options: HubOptions) -> str:
-    return (options.url or os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-
-
-def _address(options: HubOptions) -> str:
-    return f"{_endpoint(options)}/{options.name}"
-
-
-def _remedy(options: HubOptions) -> str:
-    return (
-        f"Fetch {CONFIG}, {PREPROCESSOR} and {_TENSORS[0]} or {_TENSORS[2]} from "
-        f"{_address(options)} into a folder, and pass --set {options.family}.weights=FOLDER."
-    )
-
-
-def _download(options: HubOptions) -> Path:
-    log.info("Downloading %s", _address(options))
-    if config := _fetch(options, CONFIG):
-        _fetch(options, PREPROCESSOR)
-        if tensors := next(filter(None, (_fetch(options, name) for name in _TENSORS)), None):
-            shards = [_fetch(options, name) for name in _shards(tensors)]
-            if all(shards):
+    def download(self) -> Path:
+        logging.getLogger("bioembed").info("Downloading %s", self.address)
+        if config := self._first(CONFIG):
+            self._first(*EXTRACTORS)
+            if (tensors := self._first(*_TENSORS)) and all(map(self._fetch, _shards(tensors))):
                 return config.parent
-    raise UnavailableError(
-        f"{_address(options)} has no complete transformers checkpoint. "
-        f"Correct {options.family}.weights."
-    )
-
-
-def _fetch(options: HubOptions, name: str) -> Path | None:
-    """One file, or None if the hub says that the repository has no such file."""
-    from huggingface_hub import errors, hf_hub_download
-
-    try:
-        path = hf_hub_download(
-            options.name,
-            name,
-            revision=options.revision,
-            cache_dir=_hub_cache(options),
-            endpoint=_endpoint(options),
-            token=False if options.url else None,  # the user's token is for their hub only
-        )
-    except Exception as error:  # which HTTP library raises depends on huggingface_hub's version
-        unreached = isinstance(error, errors.LocalEntryNotFoundError)
-        if isinstance(error, errors.EntryNotFoundError) and not unreached:
-            return None
-        cause = (error.__cause__ if unreached else None) or error
-        status = getattr(getattr(cause, "response", None), "status_code", None)
-        reason = f"HTTP {status}" if status else str(cause).partition("\n")[0].rstrip(".")
         raise UnavailableError(
-            f"Cannot download {name} of {options.name}: {reason}. {_remedy(options)}"
-        ) from error
-    return Path(path)
+            f"{self.address} has no complete transformers checkpoint. "
+            f"Correct {self._options.family}.weights."
+        )
+
+    def _first(self, *names: str) -> Path | None:
+        return next(filter(None, map(self._fetch, names)), None)
+
+    def _fetch(self, name: str) -> Path | None:
+        """One file, or None if the hub says that the repository has no such file."""
+        try:
+            path = hub.hf_hub_download(
+                self._options.name,
+                name,
+                revision=self._options.revision,
+                cache_dir=self.cache,
+                endpoint=self._endpoint,
+                token=False if self._options.url else None,  # the user's is for their hub only
+            )
+        except hub.errors.RemoteEntryNotFoundError:
+            return None
+        except Exception as error:  # which HTTP library raises depends on huggingface_hub's version
+            unreached = isinstance(error, hub.errors.LocalEntryNotFoundError)
+            cause = (error.__cause__ if unreached else None) or error
+            status = getattr(getattr(cause, "response", None), "status_code", None)
+            reason = f"HTTP {status}" if status else str(cause).partition("\n")[0].rstrip(".")
+            raise UnavailableError(
+                f"Cannot download {name} of {self._options.name}: {reason}. {self.remedy}"
+            ) from error
+        return Path(path)

@@ -1,85 +1,110 @@
-"""Pool the hidden states of Wav2Vec2 or HuBERT over a clip."""
+"""Pool the hidden states of an encoder over a clip."""
 
+import math
+import threading
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from contextlib import suppress
+from functools import partial
+from itertools import chain, groupby, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
-from bioembed import Context
+from bioembed import BioembedError, Context
 from bioembed.plugin import side_by_side, torch_device
 from bioembed.weights import chosen_layers, pooled
-from bioembed_speech.checkpoint import (
-    PREPROCESSOR,
-    checkpoint_folder,
-    read_settings,
-    readiness_on_transformers,
-)
-from bioembed_speech.model import identify, load_model
-from bioembed_speech.network import Array, Network, ending_at
-from bioembed_speech.options import SpeechOptions
-
-# 20 s. Attention costs the square of the length, so longer clips are cut into equal pieces.
-_MOST_SAMPLES = 320_000
-_SAMPLES_FOR_A_CORE = 64_000
+from bioembed_speech.checkpoint import CONFIG, checkpoint_folder, read_settings
+from bioembed_speech.front_ends import Array, FrontEnd, Piece
+from bioembed_speech.tensors import identify
 
 
-class Speech:
-    """Layer 0 is the input of the first transformer layer, and the last is the model's output."""
+class _DeepEnough(Exception):
+    """Ends a forward pass at the last layer that is wanted."""
+
+
+class LayerEmbedder:
+    """Layer 0 is the input of the first transformer layer, and the last is the encoder's output."""
 
     def __init__(self, context: Context) -> None:
-        self._options: SpeechOptions = context.options
-        folder = checkpoint_folder(self._options, readiness_on_transformers(self._options))
-        settings = read_settings(folder / PREPROCESSOR) if (folder / PREPROCESSOR).exists() else {}
-        self._normalise = bool(settings.get("do_normalize", True))
-        rate = int(settings.get("sampling_rate", 16_000))
-        self.sample_rate = context.species.rate_for(rate)
-        checkpoint = identify(folder, self._options)
-        self.identity = {**checkpoint, "normalised": self._normalise, "sample_rate": rate}
+        self._options, self._species = context.options, context.species
+        folder, family = checkpoint_folder(self._options), self._options.family
+        config = read_settings(folder / CONFIG)
+        self.identity = identify(folder, config, self._options)
+        try:
+            if self._options.official and config["model_type"] != family:
+                raise ValueError(f"its model_type is '{config['model_type']}', not '{family}'")
+            encoder, self._front = self.read(folder, config)
+            stack = _transformer_layers(encoder)
+        except Exception as error:  # each format and each model has errors of its own
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            cause = f"it lacks {cause}" if isinstance(error, KeyError) else cause
+            raise BioembedError(
+                f"Cannot use the checkpoint in {folder}: {cause}. Give another as {family}.weights."
+            ) from error
+        self.sample_rate, self._device = self._front.sample_rate, torch_device(context.device)
+        wanted = chosen_layers(self._options.layer, range(len(stack) + 1), family)
+        self.candidates = [f"layer={n}" for n in wanted if self._options.layer == "auto"]
+        self._depth, self._seen = len(wanted), threading.local()
+        for layer in stack[wanted[0] : wanted[-1] + 1]:
+            layer.register_forward_pre_hook(partial(_keep_input, self._seen, self._depth))
+        self._mixed = getattr(self._options, "precision", None) == "bfloat16"
+        self.identity["precision"] = "bfloat16" if self._mixed else "float32"
+        for part in stack.modules():
+            if self._mixed and isinstance(part, torch.nn.Linear):
+                part.bfloat16()  # autocast would convert the weights anew for every clip
+        self._encoder = encoder.to(self._device)
 
-        model = load_model(folder, self._options.family)
-        available = range(len(model.encoder.layers) + 1)
-        wanted = chosen_layers(self._options.layer, available, self._options.family)
-        self.candidates = [f"layer={n}" for n in available if self._options.layer == "auto"]
-        self._shortest = _receptive_field(model.config)
-        self._device = torch_device(context.device)
-        model = ending_at(model, wanted[-1]).to(self._device)
-        mixed, every_layer = self._options.precision == "bfloat16", bool(self.candidates)
-        self._network = Network(model, device=self._device, mixed=mixed, every_layer=every_layer)
-        self.identity |= {"precision": "bfloat16" if mixed else "float32"}
+    def read(self, folder: Path, config: dict[str, Any]) -> tuple[Any, FrontEnd]:
+        """The encoder, whose output has a `last_hidden_state`, and what makes its inputs."""
+        raise NotImplementedError
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
-        done = side_by_side(self._of_batch, self._batches(waveforms), self._device)
-        return pooled(chain.from_iterable(done), self._options.pooling)
+        done = side_by_side(self._frames, self._batches(waveforms), self._device)
+        blocks = pooled(chain.from_iterable(done), self._options.pooling)
+        return blocks.reshape(len(waveforms), self._depth * blocks.shape[1])
 
-    def _batches(self, waveforms: Sequence[Array]) -> Iterator[list[tuple[int, Array]]]:
-        """Only equal lengths share a batch: group norm would see padding, with a mask or not."""
-        by_length: dict[int, list[tuple[int, Array]]] = {}
-        for clip, waveform in enumerate(waveforms):
-            for piece in self._pieces(waveform):
-                by_length.setdefault(len(piece), []).append((clip, piece))
-        samples = _SAMPLES_FOR_A_CORE if self._device.type == "cpu" else _MOST_SAMPLES
-        for length, pieces in by_length.items():
-            size = max(1, min(32, samples // length))
-            for first in range(0, len(pieces), size):
-                yield pieces[first : first + size]
+    def _batches(self, waveforms: Sequence[Array]) -> Iterator[list[tuple[int, *Piece]]]:
+        """Only equal sizes share a batch: group norm would see padding, with a mask or not."""
+        by_length = sorted(enumerate(waveforms), key=lambda each: len(each[1]))
+        pieces = ((n, *piece) for n, audio in by_length for piece in self._front.pieces(audio))
+        most_numbers = 64_000 if self._device.type == "cpu" else 320_000
+        for size, alike in groupby(pieces, lambda piece: sum(map(torch.numel, piece[1].values()))):
+            while batch := list(islice(alike, max(1, min(32, most_numbers // size)))):
+                yield batch
 
-    def _of_batch(self, batch: list[tuple[int, Array]]) -> list[tuple[int, Array]]:
-        clips, audio = zip(*batch, strict=True)
-        states = self._network.states(np.stack(audio, dtype=np.float32))
-        return list(zip(clips, states, strict=True))
+    def _frames(self, batch: list[tuple[int, *Piece]]) -> list[tuple[int, Array]]:
+        """What each layer made of each piece, less the padding, by the number of its block."""
+        layers = self._states([inputs for _, inputs, _ in batch])
+        frames = []
+        for row, (clip, _, share) in enumerate(batch):
+            grids = [self._front.in_time(states[row]) for states in layers]
+            widest = max(grid.shape[2] for grid in grids)  # candidates must be equal blocks
+            for block, grid in enumerate(grids, clip * self._depth):
+                heard = grid[: math.ceil(share * len(grid))].reshape(-1, grid.shape[2])
+                frames.append((block, np.pad(heard, [(0, 0), (0, widest - grid.shape[2])])))
+        return frames
 
-    def _pieces(self, waveform: Array) -> list[Array]:
-        if self._normalise and len(waveform):
-            mean, variance = waveform.mean(dtype=np.float64), waveform.var(dtype=np.float64)
-            waveform = (waveform - float(mean)) / float(np.sqrt(variance + 1e-7))
-        padded = np.pad(waveform, (0, max(0, self._shortest - len(waveform))))
-        return np.array_split(padded, -(-len(padded) // _MOST_SAMPLES))
+    @torch.inference_mode()
+    def _states(self, batch: list[dict[str, torch.Tensor]]) -> list[Array]:
+        inputs = {name: torch.cat([x[name] for x in batch]).to(self._device) for name in batch[0]}
+        self._seen.states = states = []
+        precision = torch.autocast(self._device.type, torch.bfloat16, enabled=self._mixed)
+        with precision, suppress(_DeepEnough):
+            states.append(self._encoder(**inputs)["last_hidden_state"])
+        return [each.float().cpu().numpy() for each in states]
 
 
-def _receptive_field(config: Any) -> int:
-    """The fewest samples that give one frame: 400 in the published models."""
-    samples = 1
-    for kernel, stride in zip(config.conv_kernel[::-1], config.conv_stride[::-1], strict=True):
-        samples = (samples - 1) * stride + kernel
-    return samples
+def _keep_input(seen: threading.local, depth: int, layer: Any, inputs: tuple[Any, ...]) -> None:
+    seen.states.append(inputs[0])
+    if len(seen.states) == depth:
+        raise _DeepEnough
+
+
+def _transformer_layers(encoder: torch.nn.Module) -> Any:
+    """The outermost list of parts with attention, whatever this model calls it."""
+    for part in encoder.modules():
+        if isinstance(part, torch.nn.ModuleList) and "Attention" in repr(part):
+            return part
+    raise ValueError("it has no transformer layers")

@@ -11,9 +11,8 @@ from bioembed.weights import Layer, Pooling, Precision, WeightsOptions
 class HubOptions(WeightsOptions):
     """Here `weights` is a folder or a name on the Hugging Face Hub, and `url` is a hub's root."""
 
-    # Both the embedder's name and transformers' `model_type`.
-    family: ClassVar[str]
-    official: ClassVar[str]
+    family: ClassVar[str] = "transformers"  # the embedder's name
+    official: ClassVar[str] = ""  # if there is one, `family` is the only `model_type` allowed
 
     revision: str = "main"
     layer: Layer = "last"
@@ -30,18 +29,16 @@ class HubOptions(WeightsOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpeechOptions(HubOptions):
+class EncoderOptions(HubOptions):
     precision: Precision = "auto"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Wav2vec2Options(SpeechOptions):
+class Wav2vec2Options(EncoderOptions):
     family = "wav2vec2"
     official = "facebook/wav2vec2-base"
 
 
-@dataclass(frozen=True, kw_only=True)
-class HubertOptions(SpeechOptions):
+class HubertOptions(EncoderOptions):
     family = "hubert"
     official = "facebook/hubert-base-ls960"
 

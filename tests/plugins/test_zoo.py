@@ -21,6 +21,7 @@ WRITERS = {
     "wav2vec2": zoo.write_speech,
     "hubert": zoo.write_hubert,
     "whisper": zoo.write_whisper,
+    "transformers": zoo.write_ast,
     "vqapc": zoo.write_vqapc,
     "openl3": zoo.write_openl3,
     "birdnet": zoo.write_birdnet,
@@ -132,6 +133,7 @@ def test_a_missing_file_is_unavailable_and_a_wrong_one_fails(name, weights, cli,
     [
         ("wav2vec2", "transformers", "transformers"),
         ("hubert", "transformers", "transformers"),
+        ("transformers", "transformers", "transformers"),
         ("birdnet", "ai_edge_litert", "ai-edge-litert"),
         ("perch", "onnxruntime", "onnxruntime"),
         ("onnx", "onnxruntime", "onnxruntime"),
@@ -152,7 +154,7 @@ def test_list_shows_what_is_ready_and_the_place_that_it_names_works(
         online.delenv("BIOEMBED_OFFLINE")
         entries = listed(cli)
     assert not empty_cache.exists()
-    assert all(entries[name]["licence"] for name in WRITERS if name != "onnx")
+    assert all(entries[name]["licence"] for name in WRITERS if name not in ("onnx", "transformers"))
     assert "non-commercial" in entries["birdnet"]["licence"]
     assert entries["vqapc"]["status"] == "download"
     place = empty_cache / "weights/vqapc/vq_apc_360hr.ckpt"
