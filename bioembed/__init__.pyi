@@ -18,6 +18,7 @@ from .embedding.embeddings import load_embeddings as load_embeddings
 from .errors import BioembedError as BioembedError
 from .errors import InputError as InputError
 from .errors import UnavailableError as UnavailableError
+from .evaluation.answer import Answer as Answer
 from .evaluation.intervals import Estimate as Estimate
 from .evaluation.intervals import Resampled as Resampled
 from .evaluation.results import Results as Results

@@ -21,6 +21,18 @@ from bioembed.cli.flags import (
 from bioembed.core.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
 
 
+def _parse_vectors(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> object:
+    files: dict[str, str] = {}
+    for text in texts:
+        name, _equals, file = (part.strip() for part in text.partition("="))
+        if not (name and file):
+            raise click.BadParameter(f"write NAME=FILE, not {text!r}.")
+        if name in files:
+            raise click.BadParameter(f"two are named {name!r}. Give each a name of its own.")
+        files[name] = file
+    return files
+
+
 @click.command()
 @several_sets_flags
 @click.option(
@@ -35,6 +47,14 @@ from bioembed.core.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
     show_default=True,
     metavar="A,B",
     help="Names from `bioembed list`.",
+)
+@click.option(
+    "--vectors",
+    multiple=True,
+    metavar="NAME=FILE",
+    callback=_parse_vectors,
+    help="Score embeddings made elsewhere: what `embed` writes, or .npy with a row for each clip "
+    "in the data's order. Repeatable. Other rows then come only from --embedders.",
 )
 @click.option(
     "--tasks",
@@ -52,6 +72,13 @@ from bioembed.core.defaults import DEFAULT_DATA, DEFAULT_EMBEDDERS
     "or the default clusterer of `cluster`.",
 )
 @split_flag
+@click.option(
+    "--folds",
+    type=click.IntRange(min=1),
+    metavar="K",
+    help="Cross-validate, so that every individual is scored once. 1 is one split.  [default: "
+    "folds if a drawn split would test under five]",
+)
 @click.option(
     "--fit",
     type=click.Choice(["none", "shared"]),
@@ -86,10 +113,14 @@ def bench(
     if suite and data:
         raise click.UsageError("Give --suite or --data. To add a set, add it to the suite's file.")
     if suite or len(data) > 1:
+        if arguments.pop("vectors"):
+            raise click.UsageError("--vectors belong to one set. Give one --data, and no --suite.")
         _several(data, suite, reading, out, given_flags(arguments))
     elif arguments.pop("peer"):
         raise click.UsageError("--peer is for several sets. One set shows each against its best.")
     else:
+        if arguments["vectors"] and "embedders" not in given_flags(arguments):
+            arguments["embedders"] = None
         _one(data[0] if data else DEFAULT_DATA, reading, out, arguments)
 
 
@@ -98,7 +129,7 @@ def _one(source: str, reading: dict[str, Any], out: Path, arguments: dict[str, A
     from bioembed.workflows.load_data import Deferred
 
     results = bioembed.bench(Deferred(source, reading), out=out, **arguments)
-    _show(heading(results), tables(results), notes(results), out)
+    _show(heading(results), tables(results), notes(results), results.answer, out)
     _exit([results])
 
 
@@ -114,17 +145,21 @@ def _several(
 
     suite = read_suite(file) if file else suite_of(sources)
     found = bioembed.bench_suite(suite.read_with(reading), out=out, **arguments)
-    _show(heading(found), tables(found), notes(found), out)
+    _show(heading(found), tables(found), notes(found), found.answer, out)
     _exit([each.results for each in found.sets.values()])
 
 
-def _show(lead: list[str], tables: Iterable[Any], notes: list[str], out: Path) -> None:
+def _show(
+    lead: list[str], tables: Iterable[Any], notes: list[str], answer: object, out: Path
+) -> None:
     from bioembed.report.terminal import print_lines, print_table
 
     print_lines([*lead, ""])
     for table in tables:
         print_table(table.title, table.header, table.lines, numbers=True)
     print_lines([*notes, f"Results are in {out}"])
+    if answer:
+        print_lines(["", f"Answer: {answer}"], style="bold")
 
 
 def _exit(sets: list[bioembed.Results | None]) -> None:

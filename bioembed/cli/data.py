@@ -46,6 +46,8 @@ def check(as_json: bool, **arguments: Any) -> None:
         titles = {"given": "The data's own split", "none": "Nothing is held apart"}
         title = titles.get(split["method"], "Split by {method}")
         print_table(title.format(**split), ["part", *split["test"]], parts, numbers=True)
+    if (folds := report["bench_folds"]) > 1:
+        print_lines([f"That tests too few, so bench will score every clip, in {folds} folds.", ""])
     for name, title in (("skipped", "Skipped"), ("unscored", "Embedded, but left out of bench")):
         if entries := report[name]:
             print_lines([f"{title}: {counted(len(entries), 'clip')}"], "bold")

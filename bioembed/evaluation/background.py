@@ -6,6 +6,7 @@ than chance, an embedder's score may be the site or the recorder, and not the an
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -30,15 +31,33 @@ _LEAST_GAIN = 0.1
 _LEAST_ERRORS = 3.0
 
 
-def background_control(
+@dataclass(frozen=True)
+class Answers:
+    """Sums over the sounds that were asked, so that those of several folds add up."""
+
+    asked: int
+    right: float
+    chance: float
+    variance: float
+
+
+@dataclass(frozen=True)
+class Heard:
+    """One fold's sounds, and each row's answers or what stopped it. Too few sounds give none."""
+
+    clips: int
+    stretches: int
+    answers: Mapping[str, Answers | str] = field(default_factory=dict)
+
+
+def background_answers(
     models: Sequence[Model],
     readouts: Mapping[str, Readout],
     test: Sequence[Item],
     trial: Trial,
     data: Dataset,
     resources: Resources,
-) -> dict[str, Any]:
-    """What `results.json` keeps under `background`."""
+) -> Heard:
     sounds = sounds_beside(test, data, resources.threads)
     found = {Item(test[n].clip, audio): n for n, audio in enumerate(sounds) if audio}
     computed = compute_vectors(models, list(found), resources)
@@ -47,26 +66,49 @@ def background_control(
     stretches = [(i.audio.path, i.audio.member, i.audio.start) for i in computed.items]
     groups = codes(linked(stretches, trial.events[places].tolist()))
     types = trial.types[places]
-    enough = len(set(groups.tolist())) >= FEWEST_CLIPS and len(set(types.tolist())) > 1
-    if not (enough and answerable(types, groups).any()):
+    heard = Heard(len(places), len(set(groups.tolist())))
+    if len(set(types.tolist())) < 2 or not answerable(types, groups).any():
+        return heard
+    answers = {
+        name: describe_error(vectors)
+        if isinstance(vectors, Exception)
+        else answers_of(readouts[name](vectors.rows), types, groups)
+        for name, vectors in computed.by_model.items()
+    }
+    return replace(heard, answers=answers)
+
+
+def background_control(folds: Sequence[Heard], rows: Sequence[str]) -> dict[str, Any]:
+    """What `results.json` keeps under `background`, for the rows that were scored."""
+    asked = [fold for fold in folds if fold.answers]
+    clips = sum(fold.clips for fold in asked or folds)
+    stretches = sum(fold.stretches for fold in asked or folds)
+    if stretches < FEWEST_CLIPS or not asked:
         problem = (
-            f"only {len(set(groups.tolist()))} separate stretches of sound lie beside the clips, "
+            f"only {stretches} separate stretches of sound lie beside the clips, "
             f"and it needs {FEWEST_CLIPS}, from 2 types. It takes intervals of longer recordings, "
             "or clips with a quiet margin"
         )
-        return {"clips": len(places), "problem": problem}
-    verdicts: dict[str, Any] = {}
-    for model in models:
-        name = model.request.name
-        if isinstance(vectors := computed.by_model[name], Exception):
-            verdicts[name] = {"problem": describe_error(vectors)}
-            continue
-        verdicts[name] = verdict(readouts[name](vectors.rows), types, groups)
-    return {"clips": len(places), "embedders": verdicts}
+        return {"clips": clips, "problem": problem}
+    verdicts = {name: verdict([fold.answers[name] for fold in asked]) for name in rows}
+    return {"clips": clips, "embedders": verdicts}
 
 
-def verdict(vectors: Array, types: Labels, groups: Labels) -> dict[str, Any]:
+def verdict(folds: Sequence[Answers | str]) -> dict[str, Any]:
     """The share named right, the share that chance gives, and whether to warn of the gap."""
+    answers = [each for each in folds if isinstance(each, Answers)]
+    if len(answers) < len(folds):
+        return {"problem": next(each for each in folds if isinstance(each, str))}
+    asked, right, chance, variance = np.sum([astuple(each) for each in answers], axis=0).tolist()
+    needed = max(_LEAST_GAIN * (asked - chance), _LEAST_ERRORS * math.sqrt(variance))
+    return {
+        "accuracy": right / asked,
+        "chance": chance / asked,
+        "predicts": right - chance > needed,
+    }
+
+
+def answers_of(vectors: Array, types: Labels, groups: Labels) -> Answers:
     unit, queries = unit_rows(vectors), np.flatnonzero(answerable(types, groups))
     right, chance = np.zeros((2, len(queries)))
     for block in blocks(len(queries), len(unit)):
@@ -76,9 +118,6 @@ def verdict(vectors: Array, types: Labels, groups: Labels) -> dict[str, Any]:
         nearest = cosines == cosines.max(axis=1, keepdims=True)
         right[block] = (nearest & same).sum(axis=1) / nearest.sum(axis=1)
         chance[block] = (others & same).sum(axis=1) / others.sum(axis=1)
-    accuracy, expected = float(right.mean()), float(chance.mean())
     # A group's clips may all answer alike, and two that are each other's nearest answer as one.
     spreads = np.bincount(groups[queries], np.sqrt(chance * (1 - chance)))
-    error = math.sqrt(2 * np.square(spreads).sum()) / len(queries)
-    needed = max(_LEAST_GAIN * (1 - expected), _LEAST_ERRORS * error)
-    return {"accuracy": accuracy, "chance": expected, "predicts": accuracy - expected > needed}
+    return Answers(len(queries), right.sum(), chance.sum(), 2 * np.square(spreads).sum())

@@ -19,6 +19,17 @@ log = logging.getLogger("bioembed")
 
 
 @dataclass(frozen=True, kw_only=True)
+class Asking:
+    """The arguments of `bench` that hold for every embedder and every fold."""
+
+    tasks: Mapping[str, Task]
+    clustering: str | Clusterer
+    fit: Fit = "none"
+    background: bool = False
+    seed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     """`tasks` are those that the data suits, each with its own view of the test clips."""
 
@@ -28,26 +39,16 @@ class Plan:
     tasks: Mapping[str, tuple[Task, Trial]]
     records: Mapping[str, TaskRecord]
 
-    @property
-    def main(self) -> str:
-        return next(task.main for task, _ in self.tasks.values())
 
-
-def make_plan(
-    tasks: Mapping[str, Task],
-    data: Dataset,
-    split: Split,
-    clustering: str | Clusterer,
-    fit: Fit,
-    seed: int,
-) -> Plan:
+def make_plan(asking: Asking, data: Dataset, split: Split, is_fold: bool = False) -> Plan:
     """A task that the data does not suit is recorded as such, unless that leaves none."""
+    tasks, clustering, seed = asking.tasks, asking.clustering, asking.seed
     if not any(task.needs_clusters for task in tasks.values()):
         clustering = "none"
     elif clustering == "tuned" and split.held_apart is None:
         clustering = "paper"  # there are no val clips to tune on
-    check_enough(split, data, tuned=clustering == "tuned")
-    if fit == "shared":
+    check_enough(split, data, tuned=clustering == "tuned", is_fold=is_fold)
+    if asking.fit == "shared":
         check_can_fit(split, data)
     test = trial_of(split.test, data, split, seed)
     suited, records = {}, {}
@@ -64,7 +65,7 @@ def make_plan(
         name, record = next(iter(records.items()))
         raise InputError(f"{data.source} does not suit the task {name}. {record.problem}")
     return Plan(
-        protocol=protocol_for(clustering, fit, seed),
+        protocol=protocol_for(clustering, asking.fit, seed),
         val=trial_of(split.val, data, split, seed),
         test=test,
         tasks=suited,

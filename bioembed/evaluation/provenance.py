@@ -47,27 +47,45 @@ def describe_data(data: Dataset, name: str | None = None) -> dict[str, Any]:
     }
 
 
-def describe_split(split: Split, data: Dataset) -> dict[str, Any]:
-    parts: dict[str, Any] = {}
-    for name in PARTS:
-        items = getattr(split, name)
-        parts[name] = {
-            "clips": len(items),
-            "types": len({data.type_of(item.clip) for item in items if item.clip.label}),
-            "individuals": individuals_of(items),
-            "digest": _digest(items),
-        }
+def describe_splits(splits: Sequence[Split], data: Sequence[Dataset]) -> dict[str, Any]:
+    """With folds, each part is all that was ever in it, and `folds` has each fold's own."""
+    first, folds = splits[0], [_parts(split, data[0]) for split in splits]
+    head = {"method": first.method, "held_apart": first.held_apart, "unit": unit_of(first)}
+    if len(folds) == 1:
+        return head | folds[0]
+    parts = {
+        name: _part([*dict.fromkeys(i for split in splits for i in getattr(split, name))], data[0])
+        for name in PARTS
+    }
+    for count in ("queries_without_answer", "units"):
+        parts["test"][count] = sum(fold["test"][count] for fold in folds)
+    if data[0].species_choice == "measured":
+        folds = [f | {"species": asdict(d.species)} for f, d in zip(folds, data, strict=True)]
+    return head | parts | {"folds": folds}
+
+
+def _parts(split: Split, data: Dataset) -> dict[str, Any]:
+    parts = {name: _part(getattr(split, name), data) for name in PARTS}
     test, unit = trial_of(split.test, data, split), unit_of(split)
     if unit in ("recording", "event", "clip"):
         units = int((test.occasions if unit == "recording" else test.events).max()) + 1
     else:
         units = len(set(column_of(clip_table(test.clips), unit)))
     parts["test"] |= {"queries_without_answer": without_answer(test), "units": units}
-    return {"method": split.method, "held_apart": split.held_apart, "unit": unit, **parts}
+    return parts
+
+
+def _part(items: Sequence[Item], data: Dataset) -> dict[str, Any]:
+    return {
+        "clips": len(items),
+        "types": len({data.type_of(item.clip) for item in items if item.clip.label}),
+        "individuals": individuals_of(items),
+        "digest": _digest(items),
+    }
 
 
 def interval_words(split: Mapping[str, Any]) -> str:
-    return f"95%, jackknife over test {split['unit']}s"
+    return f"95%, jackknife over test {split['unit']}s" + " and folds" * ("folds" in split)
 
 
 def describe_run(seed: int, resources: Resources, seconds: float) -> dict[str, Any]:

@@ -1,12 +1,11 @@
 """What must hold before a benchmark starts its long work."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bioembed._util.text import counted
 from bioembed.clustering.projection import FEWEST_CLIPS
-from bioembed.core.embedder import EmbedderSpec
 from bioembed.embedding.model_folder import model_folder, read_description, trained_clips
 from bioembed.embedding.request import Request
 from bioembed.embedding.shared_fit import Fit
@@ -18,25 +17,6 @@ from bioembed.tables.dataset import Dataset
 from bioembed.tables.splits import Split, individuals_of
 
 log = logging.getLogger("bioembed")
-
-Embedders = str | Sequence[str] | Mapping[str, str | EmbedderSpec]
-
-
-def named_embedders(embedders: Embedders) -> dict[str, str | EmbedderSpec]:
-    if isinstance(embedders, str):
-        embedders = [name.strip() for name in embedders.split(",") if name.strip()]
-    if not embedders:
-        raise InputError("No embedder is named. `bioembed list embedders` shows the choices.")
-    return dict(embedders) if isinstance(embedders, Mapping) else {name: name for name in embedders}
-
-
-def check_all_used(other_names: set[str], requests: Sequence[Request]) -> None:
-    """Options under a name that heads no row must be those of a model that some row shares."""
-    for name in other_names - {request.spec.model_of for request in requests}:
-        raise InputError(
-            f"Options are set for '{name}', which is not in this run "
-            f"({', '.join(request.name for request in requests)}). Add it, or drop the options."
-        )
 
 
 def labelled_by_individual(data: Dataset) -> Dataset:
@@ -57,15 +37,15 @@ def labelled_only(split: Split) -> Split:
     )
 
 
-def check_enough(split: Split, data: Dataset, *, tuned: bool) -> None:
+def check_enough(split: Split, data: Dataset, *, tuned: bool, is_fold: bool = False) -> None:
     if not any(clip.label for clip in data.clips):
         raise InputError(
             f"{data.source} has no labels to score against. Add a 'label' column, or lay the "
             "folder out as individual/label/clip.wav. `bioembed embed` needs none."
         )
-    _check_part("test", split.test, split, data, "")
+    _check_part("test", split.test, split, data, is_fold)
     if tuned and split.held_apart:
-        _check_part("val", split.val, split, data, " With --clustering paper, val is not needed.")
+        _check_part("val", split.val, split, data, is_fold)
 
 
 def check_can_fit(split: Split, data: Dataset) -> None:
@@ -85,42 +65,43 @@ def check_val_can_choose(split: Split, data: Dataset) -> None:
         )
 
 
-def saw_test_individuals(request: Request, split: Split, allowed: bool) -> bool:
-    """Whether a user's model learned from what is held apart, which is refused by default."""
+def heard_in_training(request: Request, items: Sequence[Item], split: Split) -> list[str]:
+    """The individuals of `items` that a user's model learned from, or else the clips."""
     if request.weights is None or split.held_apart is None:
-        return False
+        return []
     folder = model_folder(request.weights)
     individuals, clips = set(read_description(folder).individuals), trained_clips(folder)
+    if not split.has_unheard_individuals:
+        return [item.clip.id for item in items if item.audio.key in clips]
+    return individuals_of(
+        [item for item in items if item.clip.individual in individuals or item.audio.key in clips]
+    )
 
-    by_individual = split.has_unheard_individuals
-    unit = "individual" if by_individual else "clip"
 
-    def seen(items: Sequence[Item]) -> list[str]:
-        if not by_individual:
-            return [item.clip.id for item in items if item.audio.key in clips]
-        return individuals_of(
-            [
-                item
-                for item in items
-                if item.clip.individual in individuals or item.audio.key in clips
-            ]
-        )
-
-    if (names := seen(split.test)) and not allowed:
-        drawn = not by_individual and split.method != "given"
-        flag = "the same --seed and --split-by" + f" {split.method}" * drawn
+def saw_test_individuals(request: Request, splits: Sequence[Split], allowed: bool) -> bool:
+    """Whether a user's model learned from what is held apart, which is refused by default."""
+    split, folder = splits[0], request.weights and model_folder(request.weights)
+    unit = "individual" if split.has_unheard_individuals else "clip"
+    names = heard_in_training(request, [item for each in splits for item in each.test], split)
+    if names and not allowed:
+        drawn = not split.has_unheard_individuals and split.method != "given"
+        remedy = "Train it with the same --seed and --split-by" + f" {split.method}" * drawn
+        if len(splits) > 1:
+            remedy = "Drop its weights, so that each fold trains its own, or use --folds 1"
         raise InputError(
             f"{folder} was trained on {counted(len(names), f'test {unit}')} "
             f"({', '.join(names[:5])}{', ...' * (len(names) > 5)}), so its score would flatter it. "
-            f"Train it with {flag}, or pass --allow-seen-individuals."
+            f"{remedy}, or pass --allow-seen-individuals."
         )
-    if seen(split.val):
+    if len(splits) == 1 and heard_in_training(request, split.val, split):
         log.warning("%s was trained on val %ss, so its tuning may not carry over.", folder, unit)
     return bool(names)
 
 
 def fitted_on_scored_clips(request: Request, split: Split, fit: Fit) -> bool:
     """With nothing held apart a learner hears the scored clips, as it hears a user's."""
+    if request.spec.fits_every_clip and not request.spec.learns:  # its vectors came fitted
+        return True
     if split.held_apart is not None:
         return False
     if fit == "shared" and not request.spec.fits_every_clip:
@@ -133,7 +114,9 @@ def fitted_on_scored_clips(request: Request, split: Split, fit: Fit) -> bool:
     return any(item.audio.key in clips for item in split.test)
 
 
-def _check_part(name: str, items: Sequence[Item], split: Split, data: Dataset, hint: str) -> None:
+def _check_part(
+    name: str, items: Sequence[Item], split: Split, data: Dataset, is_fold: bool
+) -> None:
     types = {data.type_of(item.clip) for item in items}
     if len(items) >= FEWEST_CLIPS and len(types) >= 2:
         return
@@ -149,6 +132,14 @@ def _check_part(name: str, items: Sequence[Item], split: Split, data: Dataset, h
             f"{data.source} has {counted(len(items), 'clip')} of {counted(len(types), 'type')}."
             f"{cause} Add clips."
         )
+    if is_fold:
+        raise InputError(
+            f"Each fold needs at least {FEWEST_CLIPS} labelled clips of 2 types. Even in two "
+            f"folds, one of {data.source} has {counted(len(items), 'clip')} of "
+            f"{counted(len(types), 'type')}.{cause} Add clips or individuals, or drop --folds and "
+            "score every clip with --split-by none."
+        )
+    hint = " With --clustering paper, val is not needed." * (name == "val")
     raise InputError(
         f"The {name} split needs at least {FEWEST_CLIPS} labelled clips of 2 types, and that of "
         f"{data.source} has {counted(len(items), 'clip')} of {counted(len(types), 'type')}.{cause} "

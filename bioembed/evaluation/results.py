@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from bioembed._util.files import read_versioned_json
 from bioembed.errors import InputError, unknown_name
-from bioembed.evaluation.intervals import Estimate
+from bioembed.evaluation.answer import Answer, answer_from
+from bioembed.evaluation.frame import results_frame
+from bioembed.evaluation.intervals import Estimate, Resampled, difference
 from bioembed.evaluation.task import Score, Task
 from bioembed.evaluation.tasks import TYPES
 from bioembed.tables.clips import Skipped
@@ -25,6 +28,7 @@ class Row:
 
     `by_seed` is filled in a baseline alone: the watched scores of each run that was accepted.
     `left_out` holds the ranked scores without each unit in turn, by which any two rows pair.
+    With folds, so do `without_fold` and `least_error`, and `by_fold` has what each fold found.
     `failures` says why a task has no scores, where other tasks have.
     `fit` is the label-free fit that its vectors had: `none`, the `shared` one, or its `own`.
     """
@@ -35,6 +39,9 @@ class Row:
     metrics: Mapping[str, Estimate] = field(default_factory=dict)
     versus_best: Mapping[str, Estimate] = field(default_factory=dict)
     left_out: Mapping[str, list[float]] = field(default_factory=dict, repr=False)
+    without_fold: Mapping[str, list[float]] = field(default_factory=dict, repr=False)
+    least_error: Mapping[str, float] = field(default_factory=dict, repr=False)
+    by_fold: list[dict[str, Any]] = field(default_factory=list, repr=False)
     failures: Mapping[str, str] = field(default_factory=dict)
     nmi_by_seed: list[float] = field(default_factory=list)
     by_seed: Mapping[str, list[float]] = field(default_factory=dict)
@@ -55,6 +62,21 @@ class Row:
     fitted_on_scored_clips: bool = False
     licence: str = ""
     citation: str = ""
+
+    def keeping(self, scores: Mapping[str, Resampled]) -> "Row":
+        """The row with what pairs these scores with another row's."""
+        finite = {key: each for key, each in scores.items() if np.isfinite(each.left_out).all()}
+        folded = {key: each for key, each in finite.items() if each.least_error}
+        return replace(
+            self,
+            left_out={key: each.left_out.round(6).tolist() for key, each in finite.items()},
+            without_fold={key: each.without_fold.round(6).tolist() for key, each in folded.items()},
+            least_error={key: each.least_error for key, each in folded.items()},
+        )
+
+    def resampled(self, key: str) -> Resampled:
+        left_out, folds = (np.array(of.get(key, [])) for of in (self.left_out, self.without_fold))
+        return Resampled(self.metrics[key].value, left_out, folds, self.least_error.get(key, 0.0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,56 +153,63 @@ class Results:
         column: str | None = self.split.get("held_apart", first)
         return column
 
+    @property
+    def folds(self) -> list[Mapping[str, Any]]:
+        """Each fold's train, val and test parts. With one split there are none."""
+        return list(self.split.get("folds", ()))
+
+    @property
+    def units(self) -> tuple[int, str]:
+        """How many units the intervals resample, and of what kind."""
+        test = self.split["test"]
+        return test.get("units", len(test["individuals"])), self.split.get("unit", "individual")
+
+    @property
+    def types_to_find(self) -> int:
+        """What a row's `clusters` should be. Each fold is sorted alone, and they are added up."""
+        return sum(each["test"]["types"] for each in self.folds or [self.split])
+
+    @property
+    def answer(self) -> Answer | None:
+        """Which rows cannot be told from the best, and about how many more units would do it."""
+        main = self.main
+        if self.best is None or main not in self[self.best].metrics:
+            return None
+        best, (count, unit) = self[self.best].resampled(main), self.units
+        if not len(best.left_out) and self[self.best].metrics[main].low is not None:
+            return None  # the first results do not keep what pairs their rows
+        gaps = {
+            row.embedder: difference(row.resampled(main), best)
+            for row in self.rows
+            if main in row.metrics and row.embedder != self.best
+        }
+        found = answer_from(self.best, gaps, self.scores[main].label, unit, count)
+        return replace(found, caveats=self.advantages(self.best))
+
+    def advantages(self, embedder: str) -> list[str]:
+        """Sentences on what a row had, and some other row had not."""
+        row, others = self[embedder], [each for each in self.rows if each.status == "ok"]
+        found = []
+        if row.saw_test_individuals:
+            found.append(f"But {embedder} was trained on what it is tested on.")
+        if row.fit == "own" and any(each.fit == "none" for each in others):
+            found.append(f"But {embedder} fits itself: --fit shared compares like with like.")
+        elif row.fitted_on_scored_clips and not all(each.fitted_on_scored_clips for each in others):
+            found.append(f"But {embedder} was fitted on the scored clips, and others were not.")
+        return found
+
     def to_frame(self) -> pd.DataFrame:
-        """The content of `results.csv`: a row for each embedder, with each score's interval."""
-        frame = pd.DataFrame([_record_of(row, self) for row in self.rows])
-        scores = [
-            name
-            for name in frame
-            if str(name).removesuffix("_low").removesuffix("_high") in self.scores
-        ]
-        return frame.astype({**dict.fromkeys(scores, "float64"), "dimensions": "Int64"})
+        """The content of `results.csv`: a row for each embedder, with each score's interval.
+
+        `SCORE_versus_best` is the paired difference from the row that `best` names.
+        """
+        return results_frame(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `results.json`."""
         content = asdict(self)
         skipped = list(content.pop("skipped"))
         return {"format": _FORMAT, "results": [*content.pop("rows")], **content, "skipped": skipped}
-
-
-def _record_of(row: Row, results: Results) -> dict[str, object]:
-    """A line of `results.csv`."""
-    record: dict[str, object] = {
-        "embedder": row.embedder,
-        "preset": row.preset,
-        "status": row.status,
-    }
-    for name in results.scores:
-        record |= _columns(name, row.metrics.get(name))
-    for task in results.tasks.values():
-        record |= _columns(f"{task.main}_versus_best", row.versus_best.get(task.main))
-    failures = (f"{task}: {why}" for task, why in row.failures.items())
-    record |= {
-        "clusters": row.clusters,
-        "types": results.split["test"]["types"],
-        "dimensions": row.dimensions,
-        "clips_per_second": row.clips_per_second,
-        "clustering": results.protocol["clustering"],
-        "optimistic": results.protocol["optimistic"] or row.saw_test_individuals,
-        "simulated": results.data["simulated"],
-        "message": row.message or " ".join(failures),
-        "dataset": results.data.get("name", results.data["source"]),
-        "held_apart": results.held_apart or "nothing",
-        "fitted_on_scored_clips": row.fitted_on_scored_clips,
-        "fit": row.fit,
-    }
-    verdict = results.background.get("embedders", {}).get(row.embedder, {})
-    return record | {f"background_{name}": value for name, value in verdict.items()}
-
-
-def _columns(name: str, score: Estimate | None) -> dict[str, object]:
-    parts = (score.value, score.low, score.high) if score else (None, None, None)
-    return dict(zip((name, f"{name}_low", f"{name}_high"), parts, strict=True))
 
 
 def results_file(path: str | os.PathLike[str]) -> Path:

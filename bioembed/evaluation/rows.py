@@ -14,8 +14,9 @@ from bioembed.core.options import build_options, options_as_dict
 from bioembed.embedding.batch import TimedVectors
 from bioembed.embedding.model import Model
 from bioembed.embedding.request import Request
+from bioembed.embedding.shared_fit import Fit
 from bioembed.errors import BioembedError, UnavailableError, describe_error
-from bioembed.evaluation.intervals import Resampled, estimate, paired_difference
+from bioembed.evaluation.intervals import Resampled, paired_difference
 from bioembed.evaluation.plan import Plan
 from bioembed.evaluation.readout import Readout, learn_readout
 from bioembed.evaluation.requirements import fitted_on_scored_clips
@@ -42,13 +43,18 @@ class Outcome:
     readout: Readout | None = None
 
 
-def fitted_on(split: Split) -> Sequence[Item]:
+def clips_needed(split: Split, fit: Fit) -> list[Item]:
+    """Those whose vectors `scored_outcome` reads."""
+    return [*split.val, *split.test, *(_fitted_on(split) if fit == "shared" else ())]
+
+
+def _fitted_on(split: Split) -> Sequence[Item]:
     """The clips that the shared fit learns from. Their order is that of digests, and so a draw."""
     return split.train[:MOST_ROWS]
 
 
 def scored_outcome(model: Model, vectors: TimedVectors, split: Split, plan: Plan) -> Outcome:
-    """A task fails alone, unless all do."""
+    """One fold's scores, before they are pooled. A task fails alone, unless all do."""
     places = {key: place for place, key in enumerate(vectors.keys)}
 
     def rows_of(items: Sequence[Item]) -> Array:
@@ -56,7 +62,7 @@ def scored_outcome(model: Model, vectors: TimedVectors, split: Split, plan: Plan
 
     request, fit = model.request, plan.protocol.fit
     own = request.spec.fits_every_clip
-    train = rows_of(fitted_on(split)) if fit == "shared" and not own else None
+    train = rows_of(_fitted_on(split)) if fit == "shared" and not own else None
     readout = learn_readout(model.candidates, train, rows_of(split.val), plan.val)
     row = replace(
         _bare_row(request),
@@ -83,18 +89,8 @@ def scored_outcome(model: Model, vectors: TimedVectors, split: Split, plan: Plan
             errors[name] = error
     if not scores:
         raise next(iter(errors.values()))
-    lowest = {
-        key: each.lowest for task, _ in plan.tasks.values() for key, each in task.scores.items()
-    }
-    ranked = [key for record in plan.records.values() for key in record.ranked if key in scores]
     row = replace(
         row,
-        metrics={key: estimate(each, lowest[key]) for key, each in scores.items()},
-        left_out={
-            key: scores[key].left_out.round(6).tolist()
-            for key in ranked
-            if np.isfinite(scores[key].left_out).all()
-        },
         failures={name: describe_error(error) for name, error in errors.items()},
         dimensions=vectors.rows.shape[1] // (len(model.candidates) or 1),
         clips_per_second=vectors.clips_per_second,

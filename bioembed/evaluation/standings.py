@@ -4,9 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-import numpy as np
-
-from bioembed.evaluation.intervals import Estimate, Resampled, mean_of_sample, mean_of_sets
+from bioembed.evaluation.intervals import (
+    Estimate,
+    difference,
+    mean_of_sample,
+    mean_of_sets,
+    plain_estimate,
+)
 from bioembed.evaluation.results import Results, Row
 
 
@@ -77,8 +81,9 @@ def _lines(
         ranks = (_rank(line.values[name], [o.values[name] for o in whole]) for name in rows)
         line = replace(line, mean=fmean(line.values.values()), mean_rank=fmean(ranks))
         if against not in (None, line.embedder):
-            gaps = [_gap(key, of[line.embedder], of[against or ""]) for of in rows.values()]
-            sample = mean_of_sample([gap.value for gap in gaps])
+            pair = line.embedder, against or ""
+            gaps = [difference(*(of[name].resampled(key) for name in pair)) for of in rows.values()]
+            sample = plain_estimate(mean_of_sample([gap.value for gap in gaps]))
             line = replace(line, on_these_sets=mean_of_sets(gaps), on_other_sets=sample)
         ranked.append(line)
     return [*ranked, *(line for line in lines if line.embedder not in names)], against
@@ -87,9 +92,3 @@ def _lines(
 def _rank(value: float, values: Sequence[float]) -> float:
     """From 1 for the highest. Equal values share the mean of their places."""
     return sum(other > value for other in values) + (values.count(value) + 1) / 2
-
-
-def _gap(key: str, row: Row, other: Row) -> Resampled:
-    ours, theirs = (np.array(each.left_out.get(key, [])) for each in (row, other))
-    paired = ours - theirs if len(ours) == len(theirs) else np.empty(0)
-    return Resampled(row.metrics[key].value - other.metrics[key].value, paired)

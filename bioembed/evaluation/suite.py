@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ import pandas as pd
 
 from bioembed._util.files import read_versioned_json
 from bioembed.errors import InputError, unknown_name
+from bioembed.evaluation.answer import Answer, answer_from
+from bioembed.evaluation.frame import COUNTS
+from bioembed.evaluation.intervals import mean_of_sample
 from bioembed.evaluation.results import Results, results_from
 from bioembed.evaluation.standings import Standings, standings_of
 
@@ -53,6 +57,27 @@ class SuiteResults:
         """Embedders by sets, for each score that its task ranks."""
         return standings_of(self.finished, self.peer)
 
+    @property
+    def answer(self) -> Answer | None:
+        """By the first set's main score, with the sets taken as a sample of all animals.
+
+        Where that score has one set, it is that set's own answer.
+        """
+        first = next(iter(self.finished.values()), None)
+        standings = first and standings_of(self.finished, None).get(first.main)
+        if not standings or standings.peer is None:
+            return None
+        if (count := len(standings.sets)) == 1:
+            return self[standings.sets[0]].answer
+        best, *others = (line for line in standings.lines if line.mean is not None)
+        gaps = {
+            line.embedder: mean_of_sample([line.values[n] - best.values[n] for n in standings.sets])
+            for line in others
+        }
+        found = answer_from(best.embedder, gaps, f"mean {standings.label}", "set", count)
+        advantages = (self[name].advantages(found.best) for name in standings.sets)
+        return replace(found, caveats=[*dict.fromkeys(chain(*advantages))])
+
     def to_frame(self) -> pd.DataFrame:
         """The content of `results.csv`: a row for each set and embedder."""
         frames = [
@@ -64,7 +89,7 @@ class SuiteResults:
             for name, each in self.sets.items()
         ]
         frame = pd.concat(frames, ignore_index=True)
-        frame = frame.astype({name: "Int64" for name in ("types",) if name in frame})
+        frame = frame.astype({name: "Int64" for name in COUNTS if name in frame})
         return frame[["dataset", "embedder", *frame.columns.drop(["dataset", "embedder"])]]
 
     def to_dict(self) -> dict[str, Any]:

@@ -17,6 +17,13 @@ def require_alike(first: Results, second: Results, first_name: str, second_name:
     A task counts only if both runs have it.
     """
     ours, theirs = setting_of(first), setting_of(second)
+    counts = [len(each.folds) or 1 for each in (first, second)]
+    if counts[0] != counts[1]:
+        raise InputError(
+            f"{first_name} and {second_name} cannot be compared. They differ in --folds: "
+            f"{counts[0]} against {counts[1]}. Run again with --folds {counts[0]}, or accept a new "
+            "baseline with `bioembed compare --accept`."
+        )
     differences = [
         _difference(name, ours.get(name), theirs.get(name))
         for name in {**ours, **theirs}
@@ -24,7 +31,7 @@ def require_alike(first: Results, second: Results, first_name: str, second_name:
         if not name.startswith("task: ") or name[6:] in first.tasks.keys() & second.tasks.keys()
     ]
     if differences:
-        drawn = first.split.get("method") not in ("given", "none")
+        drawn = first.split.get("method") not in ("given", "none") and not first.folds
         if drawn and first.run.get("seed") != second.run.get("seed"):
             differences.append("--seed, which draws the split unless the data has a split column")
         raise InputError(
@@ -61,6 +68,11 @@ def setting_of(results: Results) -> dict[str, Any]:
         "data: species": (data.get("species") or {}).get("name"),
         "data: scope of labels": data.get("labels"),
         **{f"split: {part} {fact}": parts[part].get(fact) for part in parts for fact in facts},
+        **{
+            f"split: fold {number} {fact}": fold["test"].get(fact)
+            for number, fold in enumerate(results.folds, 1)
+            for fact in facts
+        },
         **{f"protocol: {key}": value for key, value in protocol.items()},
         **tasks,
     }

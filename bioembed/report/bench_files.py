@@ -9,6 +9,7 @@ from bioembed._util.files import digest, write_json, write_text
 from bioembed._util.output import Output, begins_with, output_files
 from bioembed._util.text import markdown_text
 from bioembed.errors import InputError
+from bioembed.evaluation.answer import Answer
 from bioembed.evaluation.results import Results, load_results
 from bioembed.evaluation.suite import load_suite
 from bioembed.report.bench_tables import heading, notes, tables
@@ -49,7 +50,7 @@ def write_results(results: Results, folder: Path, key: str | None = None) -> boo
     with bench_output(folder).writing(outdated=outdated) as scratch:
         write_json(scratch / "results.json", results.to_dict())
         write_table(scratch / "results.csv", results.to_frame())
-        text = markdown(heading(results), tables(results), notes(results))
+        text = markdown(heading(results), tables(results), notes(results), results.answer)
         write_text(scratch / "results.md", text)
         write_skipped(scratch, results.skipped)
     return current
@@ -62,9 +63,13 @@ def report_key(results: Results, test: Sequence[Item]) -> str:
     return digest(content, [item.clip.id for item in test], own_code())
 
 
-def markdown(lead: Iterable[str], grids: Iterable[TextTable], remarks: Iterable[str]) -> str:
+def markdown(
+    lead: Iterable[str], grids: Iterable[TextTable], remarks: Iterable[str], answer: Answer | None
+) -> str:
     blocks = ["# bioembed bench", *map(markdown_text, lead)]
     for table in grids:
         blocks += [f"## {markdown_text(table.title)}", markdown_table(table)]
     blocks.append("\n".join(f"- {markdown_text(note)}" for note in remarks))
+    if answer:
+        blocks += ["## Answer", markdown_text(str(answer))]
     return "\n\n".join(blocks) + "\n"

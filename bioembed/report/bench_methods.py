@@ -5,9 +5,11 @@ from typing import Any
 
 from bioembed._util.text import counted
 from bioembed.evaluation.results import Results
+from bioembed.evaluation.wording import plural_of
 from bioembed.report.bench_tables import held_apart_words, units_words
 from bioembed.report.citations import HDBSCAN, UMAP
 from bioembed.report.methods import data_sentence, distinct_citations, settings_text
+from bioembed.tables.folds import FEWEST_FOLDS_TO_SPARE_VAL
 
 _PROTOCOL = (
     "Shi, Itoyama and Nakadai, Bird Vocalization Embedding Extraction Using Self-Supervised "
@@ -34,7 +36,8 @@ def bench_methods(results: Results) -> tuple[str, list[str]]:
         f"{data_sentence(data['source'], data['simulated'], data['species'])} "
         f"{_division(results)} {_fit(results)}{_clustering(protocol)}"
         f"The tasks were: {'; '.join(tasks)}. "
-        f"The 95% intervals are from a jackknife over the test's {units_words(results)}. "
+        f"The 95% intervals are from a jackknife over the test's {units_words(results)}"
+        f"{' and over the folds' * bool(results.folds)}. "
         f"The embedders were: {'; '.join(each) or 'none that ran'}. "
         f"This was bioembed {results.run['packages'].get('bioembed', '')} with seed "
         f"{results.run['seed']}."
@@ -51,6 +54,15 @@ def _division(results: Results) -> str:
         return (
             f"Nothing was held apart: all {counted(split['test']['clips'], 'clip')} were scored, "
             "and embedders that learn were fitted on them, without labels."
+        )
+    if folds := len(results.folds):
+        others = "the others" if folds >= FEWEST_FOLDS_TO_SPARE_VAL else "all but the test fold"
+        return (
+            f"The {units_words(results)} ({counted(split['test']['clips'], 'clip')}) were dealt "
+            f"into {folds} folds. Each fold was the test part once, with the next as val and "
+            f"{others} as train, and scores are means over folds, weighted by their "
+            f"{plural_of(results.units[1])}. Embedders that learn saw each fold's training clips "
+            "alone, without labels, unless they are marked as optimistic."
         )
     parts = ", ".join(
         f"{part} ({counted(split[part]['clips'], 'clip')}"

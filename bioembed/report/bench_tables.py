@@ -1,9 +1,10 @@
 """The tables and notes of `bench`."""
 
-from bioembed._util.text import counted
+from bioembed._util.text import counted, short_text, some_of
 from bioembed.core.species import SCOPE_WORDS
 from bioembed.evaluation.intervals import Estimate
 from bioembed.evaluation.results import Results, Row, TaskRecord
+from bioembed.evaluation.wording import count_of, plural_of
 from bioembed.report.tables import TextTable, data_line
 
 _BESIDE_THE_MAIN = 2
@@ -35,22 +36,12 @@ def heading(results: Results) -> list[str]:
 def held_apart_words(results: Results) -> str:
     column = results.held_apart
     given = " (the data's own split)" * (results.split["method"] == "given")
-    return f"{_plural(column)}{given}" if column else "nothing"
+    folds = f", in {len(results.folds)} folds" * bool(results.folds)
+    return f"{plural_of(column)}{given}{folds}" if column else "nothing"
 
 
 def units_words(results: Results) -> str:
-    count, unit = _units(results)
-    return f"{count:,} {unit if count == 1 else _plural(unit)}"
-
-
-def _units(results: Results) -> tuple[int, str]:
-    test = results.split["test"]
-    return test.get("units", len(test["individuals"])), results.split.get("unit", "individual")
-
-
-def _plural(column: str) -> str:
-    known = column in ("individual", "site", "recording", "event", "clip", "date")
-    return f"{column}s" if known else f"values of '{column}'"
+    return count_of(*results.units)
 
 
 def tables(results: Results) -> list[TextTable]:
@@ -65,7 +56,7 @@ def tables(results: Results) -> list[TextTable]:
         for key in _others(task)[_BESIDE_THE_MAIN:]
         if any(key in row.metrics for row in scored)
     ]
-    types, clustered = results.split["test"]["types"], results.protocol["clustering"] in MODES
+    types, clustered = results.types_to_find, results.protocol["clustering"] in MODES
     header = [*["clusters"] * clustered, *(label for label, _ in columns), "dims", "clips/s"]
     lines = [
         [
@@ -78,7 +69,22 @@ def tables(results: Results) -> list[TextTable]:
         for row in scored
     ]
     optimistic = " (optimistic)" * results.protocol["optimistic"]
-    return [*found, TextTable(f"Details{optimistic}", ["embedder", *header], lines)]
+    found.append(TextTable(f"Details{optimistic}", ["embedder", *header], lines))
+    return [*found, _folds_table(results, scored)] if results.folds else found
+
+
+def _folds_table(results: Results, scored: list[Row]) -> TextTable:
+    """Folds run down, since there may be many."""
+    lines = []
+    for number, fold in enumerate(results.folds):
+        test, values = fold["test"], (row.by_fold[number]["scores"][results.main] for row in scored)
+        who = count_of(test["units"], results.units[1])
+        if results.held_apart == "individual":
+            who = some_of([short_text(name, 16) for name in test["individuals"]], 3)
+        counts = (f"{test[count]:,}" for count in ("clips", "types"))
+        lines.append([f"{number + 1}: {who}", *counts, *(f"{value:z.3f}" for value in values)])
+    header = ["fold", "clips", "types", *(row_name(row, results) for row in scored)]
+    return TextTable(f"{results.scores[results.main].label} in each fold", header, lines)
 
 
 def _task_table(results: Results, task: TaskRecord) -> TextTable:
@@ -136,9 +142,10 @@ def notes(results: Results) -> list[str]:
         scores = (f"{key.upper()} {value:.3f}" for key, value in floor.items())
         lines.append(f"The site alone gives {' and '.join(scores)}.")
     lines += [note for task in results.tasks.values() for note in task.notes]
-    count, unit = _units(results)
+    lines += _fold_notes(results)
+    count, unit = results.units
     if count < 10:
-        lines.append(f"With {counted(count, f'test {unit}')}, intervals are rough.")
+        lines.append(f"With {count_of(count, unit, 'test')}, intervals are rough.")
     if results.skipped:
         lines.append(f"Skipped {counted(len(results.skipped), 'clip')}.")
     for row in results.rows:
@@ -152,6 +159,25 @@ def notes(results: Results) -> list[str]:
         if note := row.weights.get("note"):
             lines.append(f"{row.embedder}: {note}")
     return [*lines, *_background_notes(results), *cautions(results)]
+
+
+def _fold_notes(results: Results) -> list[str]:
+    if not results.folds:
+        return []
+    count, unit = results.units
+    lines = [
+        *filter(None, [results.split.get("note")]),
+        f"Each fold is scored alone, and scores are means over the folds by their {plural_of(unit)}"
+        + ". Clusters and types are added up" * (results.protocol["clustering"] in MODES)
+        + ".",
+    ]
+    if count == len(results.folds):
+        lines.append(
+            f"Each fold is {count_of(1, unit)}, so no score tells how two are matched or confused."
+        )
+    if "species" in results.folds[0]:
+        lines.append("Each fold measured its own species profile. species.toml is the first's.")
+    return lines
 
 
 def cautions(results: Results) -> list[str]:
@@ -217,7 +243,8 @@ def row_marks(row: Row, results: Results) -> str:
 
 
 def speed_text(row: Row) -> str:
-    return f"{row.clips_per_second:,.{0 if (row.clips_per_second or 0) >= 10 else 2}f}"
+    speed = row.clips_per_second
+    return "-" if speed is None else f"{speed:,.{0 if speed >= 10 else 2}f}"
 
 
 def _values(row: Row, *names: str) -> list[str]:

@@ -12,13 +12,14 @@ import numpy as np
 from bioembed._util.arrays import Array, unit_rows
 from bioembed._util.files import write_text
 from bioembed._util.text import counted, short_text
-from bioembed.clustering.centres import typical_first
+from bioembed.clustering.centres import by_size, typical_first
 from bioembed.clustering.confidence import TypeCentres
 from bioembed.clustering.density import Space
 from bioembed.clustering.labels import NOISE, Labels, codes
+from bioembed.clustering.protocol import Hints
 from bioembed.clustering.sampling import spread_over
 from bioembed.report import media, style
-from bioembed.report.maps import QuickMap, map_of
+from bioembed.report.maps import QuickMap, map_of, maps_of_folds
 from bioembed.report.methods import Methods, with_maps
 from bioembed.report.mixups import PART, alike_clusters, mixups
 from bioembed.report.paths import data_folders, without_full_paths
@@ -44,11 +45,13 @@ class Page:
     """`pictures` are base64 PNGs by description. Clusters with no names go by number.
 
     confidence: each clip's, if it is not simply its margin. apart: whether each individual's clips
-    were sorted apart. quick_map: whether a rougher map will do.
+    were sorted apart. quick_map: whether a rougher map will do. folds: each clip's fold, from 0.
+    The vectors of two folds are never compared.
     """
 
     title: str
     lead: Sequence[str]
+    answer: str = ""
     tables: Sequence[TextTable]
     notes: Sequence[str]
     pictures: dict[str, str] = field(default_factory=dict)
@@ -60,6 +63,7 @@ class Page:
     confidence: Array | None = None
     apart: bool = False
     quick_map: bool = False
+    folds: Labels | None = None
     skipped: Sequence[Skipped]
     methods: Methods
     seed: int
@@ -124,8 +128,10 @@ def _doubtful(page: Page, space: Space, typical: list[Labels]) -> list[Labels]:
     """Each cluster's least sure clips, of those that are not shown as typical."""
     confidence = page.confidence
     if confidence is None:
-        centres = TypeCentres(unit_rows(space.vectors), space.clusters)
-        confidence = centres.confidence(np.arange(len(space.clusters)))
+        confidence = np.zeros(len(space.clusters), np.float32)
+        for own in Hints(apart=page.folds).parts(len(confidence)):
+            centres = TypeCentres(unit_rows(space.vectors[own]), by_size(space.clusters[own]))
+            confidence[own] = centres.confidence(np.arange(len(own)))
     rests = (members[_TYPICAL:][confidence[members[_TYPICAL:]] < 1] for members in typical)
     return [rest[np.argsort(confidence[rest], kind="stable")[:_DOUBTFUL]] for rest in rests]
 
@@ -152,6 +158,8 @@ def _in_turn(lists: Iterable[Sequence[Any]]) -> list[Any]:
 
 
 def _map(page: Page, space: Space, shown: Labels) -> tuple[str, Array]:
+    if page.folds is not None:
+        return maps_of_folds(space.vectors[shown], page.folds[shown], page.seed)
     if not page.quick_map:
         return map_of(space.vectors[shown], page.seed)
     unit = unit_rows(space.vectors[shown])
@@ -203,6 +211,9 @@ def _checks(page: Page, space: Space, types: Labels, names: list[str]) -> list[T
         own = zip(singers, page.items, strict=True)
         types, kinds = _coded([(who, e.clip.label) if e.clip.label else None for who, e in own])
         names = page.data.type_names(kinds)
+    if page.folds is not None:
+        types, pairs = _coded([*zip(page.folds.tolist(), types.tolist(), strict=True)])
+        names = [f"{names[kind]} (fold {fold + 1})" for fold, kind in pairs]
     return mixups(types, names, space.clusters, clusters)
 
 

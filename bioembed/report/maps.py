@@ -1,5 +1,7 @@
 """Two-dimensional maps of a space. They are for looking at: no score or cluster uses them."""
 
+import math
+import statistics
 import warnings
 
 import numpy as np
@@ -17,6 +19,7 @@ _COMPONENTS = 50
 _ITERATIONS = 500
 _QUICK_ITERATIONS = 350
 _BESIDE = 6
+_FOLDS_APART = 1.6
 
 
 def sample_of(count: int, most: int, seed: int) -> Labels:
@@ -35,6 +38,21 @@ def map_of(vectors: Array, seed: int) -> tuple[str, Array]:
         return "PCA", _components(padded, 2)[place]
     settings = array_digest(rows), seed, PERPLEXITY, _COMPONENTS, _ITERATIONS
     return "t-SNE", cached_array(lambda: _tsne(centred, seed), "t-sne", settings)[place]
+
+
+def maps_of_folds(vectors: Array, folds: Labels, seed: int) -> tuple[str, Array]:
+    """A map for each fold, in reading order, since each may have had a fit of its own."""
+    numbers = np.unique(folds)
+    across = math.ceil(math.sqrt(len(numbers)))
+    points, methods = np.zeros((len(vectors), 2), np.float32), []
+    for place, number in enumerate(numbers):
+        method, own = map_of(vectors[folds == number], seed)
+        own = (own - own.min(axis=0)) / max(float(np.ptp(own, axis=0).max()), 1e-9)
+        points[folds == number] = own + _FOLDS_APART * np.array(
+            [place % across, -(place // across)]
+        )
+        methods.append(method)
+    return statistics.mode(methods), points
 
 
 class QuickMap:

@@ -34,7 +34,9 @@ def write_suite(suite: SuiteResults, folder: Path, *, report: bool) -> None:
     with bench_output(folder).writing(outdated=("results.json", "skipped.csv", *REPORT)) as scratch:
         write_json(scratch / "suite.json", suite.to_dict())
         write_table(scratch / "results.csv", suite.to_frame())
-        write_text(scratch / "results.md", markdown(heading(suite), grids, notes(suite)))
+        write_text(
+            scratch / "results.md", markdown(heading(suite), grids, notes(suite), suite.answer)
+        )
         if report:
             write_text(scratch / "report.html", _page(suite))
 
@@ -48,6 +50,7 @@ def _page(suite: SuiteResults) -> str:
     return render(
         "suite.html",
         lead=heading(suite),
+        answer=suite.answer,
         maps=[_heat_map(suite, *each) for each in suite.standings.items()],
         sets=(sets.title, [*map(_Cell, sets.header)], lines),
         about={name: each.about for name, each in suite.sets.items() if each.about},

@@ -16,7 +16,7 @@ from bioembed.tables.schema import key
 SplitBy = str
 PARTS = ("train", "val", "test")
 _SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
-_FEWEST_UNITS = 3
+FEWEST_UNITS = 3
 # With fewer, `auto` would leave too little in val and test to be worth holding recordings apart.
 _FEWEST_RECORDINGS = 10
 _FEWEST_CLIPS_FOR_RECORDINGS = 400
@@ -45,7 +45,7 @@ class Split:
 
 def split_data(data: Dataset, *, by: SplitBy = "auto", seed: int = 0) -> Split:
     """The data's own split if it has one and `by` is `auto`, else a seeded 70/10/20 split."""
-    by = key(by) if key(by) in ("auto", "none", "individual", "site", "recording") else by
+    by = column_named(by)
     given = by == "auto" and any(clip.split for clip in data.clips)
     column = _column_for(data, given) if by == "auto" else by
     if column == "none":
@@ -53,11 +53,11 @@ def split_data(data: Dataset, *, by: SplitBy = "auto", seed: int = 0) -> Split:
         both, skipped = tuple(everything), tuple(unfit)
         return Split(train=both, val=(), test=both, method="none", held_apart=None, skipped=skipped)
 
-    named, nameless = _with_units(data, "individual" if column == "site" else column)
+    named, nameless = with_units(data, "individual" if column == "site" else column)
     if given:
         part_of = _given_parts(named, column)
     else:
-        part_of = _drawn_parts(_groups(named, column), column, data, seed)
+        part_of = _drawn_parts(groups_together(named, column), column, data, seed)
     # Test comes first, so that a recording copied into two parts is never trained or tuned on.
     ranked = sorted(named, key=lambda pair: -PARTS.index(part_of[pair[0]]))
     items, unfit = distinct_vocalizations([item for _, item in ranked], data)
@@ -73,9 +73,14 @@ def split_data(data: Dataset, *, by: SplitBy = "auto", seed: int = 0) -> Split:
     )
 
 
+def column_named(by: SplitBy) -> str:
+    """Our own words may be written in any case."""
+    return key(by) if key(by) in ("auto", "none", "individual", "site", "recording") else by
+
+
 def can_split(data: Dataset) -> bool:
     """Whether individuals can be held apart."""
-    enough = len(individuals_of(data.items)) >= _FEWEST_UNITS
+    enough = len(individuals_of(data.items)) >= FEWEST_UNITS
     return enough or any(clip.split and clip.individual for clip in data.clips)
 
 
@@ -104,7 +109,7 @@ def individuals_of(items: Sequence[Item]) -> list[str]:
 
 def _column_for(data: Dataset, given: bool) -> str:
     """The strictest unit that the data has enough of."""
-    if len(individuals_of(data.items)) >= (2 if given else _FEWEST_UNITS):
+    if len(individuals_of(data.items)) >= (2 if given else FEWEST_UNITS):
         return "individual"
     if given:
         return "clip"
@@ -113,7 +118,7 @@ def _column_for(data: Dataset, given: bool) -> str:
     return "recording" if many and len(recordings) >= _FEWEST_CLIPS_FOR_RECORDINGS else "none"
 
 
-def _with_units(data: Dataset, column: str) -> tuple[list[tuple[str, Item]], list[Skipped]]:
+def with_units(data: Dataset, column: str) -> tuple[list[tuple[str, Item]], list[Skipped]]:
     """The clips that have a value in the column, each after that value, and the others."""
     clips = data.clips
     units = [clip.id for clip in clips] if column == "clip" else column_of(data.table, column)
@@ -153,7 +158,7 @@ def _given_parts(named: Sequence[tuple[str, Item]], column: str) -> dict[str, st
     return {unit: part for unit, (part, _) in first_seen.items()}
 
 
-def _groups(named: Sequence[tuple[str, Item]], column: str) -> list[set[str]]:
+def groups_together(named: Sequence[tuple[str, Item]], column: str) -> list[set[str]]:
     """The units that stay together: a site's individuals, and the recordings of one event."""
     units, clips = [unit for unit, _ in named], [item.clip for _, item in named]
     if column == "site":
@@ -174,7 +179,7 @@ def _groups(named: Sequence[tuple[str, Item]], column: str) -> list[set[str]]:
 
 
 def _drawn_parts(groups: list[set[str]], column: str, data: Dataset, seed: int) -> dict[str, str]:
-    if len(groups) < _FEWEST_UNITS:
+    if len(groups) < FEWEST_UNITS:
         nouns = {"individual": "individuals", "site": "separate sites", "recording": "recordings"}
         noun = nouns.get(column, f"values of '{column}'")
         raise InputError(

@@ -1,64 +1,49 @@
 """`bench`: split, fit, embed and score, alike for every embedder."""
 
-import logging
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
 
-from bioembed._util.progress import progress
-from bioembed.audio.waveforms import decoding_once
 from bioembed.clustering.protocol import Clusterer
-from bioembed.core.defaults import DEFAULT_EMBEDDERS
-from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
-from bioembed.embedding.compute import VectorsByModel, compute_vectors
-from bioembed.embedding.fit import needs_training
-from bioembed.embedding.model import Model
-from bioembed.embedding.model_folder import existing_model, model_folder, read_description
-from bioembed.embedding.request import Request, Settings, make_request
+from bioembed.embedding.given import Vectors
+from bioembed.embedding.request import Settings
 from bioembed.embedding.shared_fit import Fit
-from bioembed.errors import InputError, UnavailableError, unknown_name
-from bioembed.evaluation import provenance, requirements
+from bioembed.errors import InputError
+from bioembed.evaluation import provenance
 from bioembed.evaluation.background import background_control
-from bioembed.evaluation.plan import Plan, make_plan
-from bioembed.evaluation.results import Results
-from bioembed.evaluation.rows import (
-    Outcome,
-    compared_with_best,
-    failed_outcome,
-    fitted_on,
-    scored_outcome,
+from bioembed.evaluation.division import check_folds, divide
+from bioembed.evaluation.plan import Asking
+from bioembed.evaluation.pooling import Fold, pooled_floor, pooled_outcome, pooled_tasks
+from bioembed.evaluation.requirements import (
+    heard_in_training,
+    labelled_by_individual,
+    saw_test_individuals,
 )
+from bioembed.evaluation.results import Results, TaskRecord
+from bioembed.evaluation.rows import Outcome, compared_with_best
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.task import Tasks, named_tasks
-from bioembed.evaluation.tasks.types import site_floor
 from bioembed.report.bench_files import bench_output, report_key, write_results
-from bioembed.tables.dataset import Dataset
-from bioembed.tables.dataset_spec import DatasetSpec
-from bioembed.tables.screening import screen
-from bioembed.tables.splits import Split, SplitBy, check_seed, split_data
-from bioembed.workflows.auto_species import SPECIES_FILE, announce_species, measured, save_measured
-from bioembed.workflows.band_warning import warn_of_band
+from bioembed.tables.splits import SplitBy, check_seed
+from bioembed.workflows.auto_species import SPECIES_FILE, save_measured
+from bioembed.workflows.bench_folds import run_folds
+from bioembed.workflows.bench_rows import Embedders, check_choices, named_rows, requests_for
 from bioembed.workflows.load_data import Data, as_dataset, warn_of_skipped
-from bioembed.workflows.train import learnt_from
-
-log = logging.getLogger("bioembed")
-
-Outcomes = dict[str, Outcome]
 
 
 def bench(
     data: Data | None = None,
-    embedders: requirements.Embedders | None = None,
+    embedders: Embedders | None = None,
     *,
+    vectors: Mapping[str, Vectors] | None = None,
     options: Mapping[str, Settings] | None = None,
     tasks: Tasks = "types",
     clustering: Mode | Clusterer = "tuned",
     split_by: SplitBy = "auto",
+    folds: int | None = None,
     fit: Fit = "none",
     background: bool = False,
     allow_seen_individuals: bool = False,
@@ -74,13 +59,18 @@ def bench(
     """Score embedders on one data set, and write the tables to `out` if it is given.
 
     data: without it, the simulated great tits.
-    embedders: names, or a mapping from the names of rows to names or `EmbedderSpec`s.
+    embedders: names and functions of waveforms, or a mapping from the names of rows to those, to
+        `EmbedderSpec`s or to arrays.
+    vectors: embeddings made elsewhere, by the names of their rows. Each is what `embed` returns or
+        writes, or an array with a row for each clip in the data's order.
     options: by embedder, as in `{"spectrogram": {"frames": 16}}`.
     tasks: names, or a mapping from names to `Task`s. The first one's main score ranks the rows.
     clustering: UMAP with HDBSCAN (`tuned`, `paper` or `oracle`), the `default` one of `cluster`,
         or any `Clusterer`.
     split_by: the column to hold apart, or `none`. `auto` is the first task's choice, else the
         data's own split, else individuals, recordings or nothing, whichever there are enough of.
+    folds: cross-validate in this many, so that everything held apart is scored once. 1 is one
+        split. By default there are folds if a drawn split would test under five individuals.
     fit: `shared` gives every embedder the label-free fit that `blend` has, learnt on the training
         clips. With `none`, as in the paper, one that fits itself is marked.
     background: whether to check also if the sound beside each clip tells its type.
@@ -92,177 +82,81 @@ def bench(
     started = time.monotonic()
     check_seed(seed)
     resources = Resources(device, jobs, precision, scheduler)
-    asked = named_tasks(tasks)
-    named, outcomes = check_choices(embedders, options or {}, clustering, fit, precision)
+    asking = Asking(
+        tasks=named_tasks(tasks), clustering=clustering, fit=fit, background=background, seed=seed
+    )
+    named = named_rows(embedders, vectors)
+    failed = check_choices(named, options or {}, clustering, fit, precision)
+    check_folds(folds, split_by)
     if out is not None:
         bench_output(Path(out)).check()
 
     dataset = as_dataset(data)
-    if not any(task.reads_labels for task in asked.values()):
-        dataset = requirements.labelled_by_individual(dataset)
-    requests = _requests(named, options or {}, dataset.spec, precision, outcomes)
-    by = next(iter(asked.values())).split_by if split_by == "auto" else split_by
-    split = requirements.labelled_only(split_data(dataset, by=by, seed=seed))
-    make_plan(asked, dataset, split, clustering, fit, seed)  # to refuse before any training
-    if dataset.species_choice == "measured":  # what is held out may shape nothing
-        dataset = measured(dataset, split.train or split.val or split.test)
-    announce_species(dataset)
-    requests = _with_readable_models(requests, outcomes)
-    seen = {
-        request.name: requirements.saw_test_individuals(request, split, allow_seen_individuals)
-        for request in requests
-    }
-    models, split = _load_and_train(requests, dataset, split, outcomes, seed, resources)
-    heard = [*split.val, *split.test, *(fitted_on(split) if fit == "shared" else ())]
-    computed = compute_vectors(models, list(dict.fromkeys(heard)), resources)
-    split = _without_unusable(split, computed)
-    plan = make_plan(asked, dataset, split, clustering, fit, seed)
-    skipped = tuple(dict.fromkeys((*dataset.skipped, *split.skipped)))
-    warn_of_skipped(skipped, "the results" if out is None else str(Path(out, "skipped.csv")))
+    requests = requests_for(named, options or {}, dataset, precision, failed)
+    if not any(task.reads_labels for task in asking.tasks.values()):
+        dataset = labelled_by_individual(dataset)
+    division = divide(
+        dataset,
+        asking,
+        split_by,
+        folds,
+        threads=resources.threads,
+        was_heard=lambda split: any(heard_in_training(r, split.test, split) for r in requests),
+    )
+    seen = [
+        r.name for r in requests if saw_test_individuals(r, division.splits, allow_seen_individuals)
+    ]
+    done = run_folds(requests, dataset, division.splits, asking, resources, failed)
 
-    _score(models, computed, split, plan, outcomes)
-    rows, best = compared_with_best([outcomes[each] for each in named], plan.main)
-    by_name = {
-        row.embedder: replace(row, saw_test_individuals=seen.get(row.embedder, False))
-        for row in rows
-    }
-    control = {}
-    if background:
-        readouts = {name: each.readout for name, each in outcomes.items() if each.readout}
-        scored = [model for model in models if model.request.name in readouts]
-        control = background_control(scored, readouts, split.test, plan.test, dataset, resources)
-    parts = provenance.describe_split(split, dataset)
-    results = Results(
-        rows=tuple(by_name.values()),
-        best=best,
-        site_floor=site_floor(plan.test) if plan.protocol.mode != "none" else {},
-        tasks=plan.records,
-        background=control,
-        data=provenance.describe_data(dataset, name),
-        split=parts,
-        protocol={**plan.protocol.describe(), "interval": provenance.interval_words(parts)},
+    records = pooled_tasks(done)
+    outcomes = [failed.get(each) or pooled_outcome(each, done, records) for each in named]
+    results = _results(outcomes, done, records, division.note)
+    results = replace(
+        results,
+        rows=tuple(replace(r, saw_test_individuals=r.embedder in seen) for r in results.rows),
+        data=provenance.describe_data(done[0].data, name),
         run=provenance.describe_run(seed, resources, time.monotonic() - started),
-        skipped=skipped,
+    )
+    warn_of_skipped(
+        results.skipped, "the results" if out is None else str(Path(out, "skipped.csv"))
     )
     if out is not None:
-        key = report_key(results, split.test) if report else None
-        if not write_results(results, Path(out), key) and key:
-            from bioembed.report.bench_page import write_bench_report  # it imports matplotlib
-
-            spaces = [space for each in named if (space := outcomes[each].space)]
-            write_bench_report(results, spaces, split.test, dataset, Path(out), key)
-        save_measured(dataset, Path(out, SPECIES_FILE))
+        _write(results, outcomes, done, Path(out), report)
     return results
 
 
-def check_choices(
-    embedders: requirements.Embedders | None,
-    options: Mapping[str, Settings],
-    clustering: str | Clusterer,
-    fit: str,
-    precision: Precision,
-) -> tuple[dict[str, str | EmbedderSpec], Outcomes]:
-    """The rows to make, and those whose plugins do not load.
-
-    A misspelt name or option is refused here, so that it does not wait for the files to open.
-    """
-    if clustering not in get_args(Mode) and not isinstance(clustering, Clusterer):
-        raise unknown_name("clustering", str(clustering), get_args(Mode))
-    if fit not in get_args(Fit):
-        raise unknown_name("fit", fit, get_args(Fit))
-    named = requirements.named_embedders(DEFAULT_EMBEDDERS if embedders is None else embedders)
-    outcomes: Outcomes = {}
-    requests = _requests(named, options, None, precision, outcomes)
-    requirements.check_all_used(options.keys() - named.keys(), requests)
-    return named, outcomes
-
-
-def _requests(
-    named: Mapping[str, str | EmbedderSpec],
-    options: Mapping[str, Settings],
-    dataset: DatasetSpec | None,
-    precision: Precision,
-    outcomes: Outcomes,
-) -> list[Request]:
-    requests = []
-    for name in [name for name in named if name not in outcomes]:
-        try:
-            requests.append(make_request(name, named[name], options, dataset, precision))
-        except UnavailableError as error:
-            log.warning("%s", error)
-            outcomes[name] = failed_outcome(name, error)
-    return requests
-
-
-def _with_readable_models(requests: Sequence[Request], outcomes: Outcomes) -> list[Request]:
-    for request in requests:
-        if request.weights is not None:
-            with _alone(request, outcomes):
-                read_description(model_folder(request.weights))
-    return [request for request in requests if request.name not in outcomes]
-
-
-def _load_and_train(
-    requests: Sequence[Request],
-    data: Dataset,
-    split: Split,
-    outcomes: Outcomes,
-    seed: int,
-    resources: Resources,
-) -> tuple[list[Model], Split]:
-    """Loading comes first, so that missing weights are reported before any training starts."""
-    models = []
-    for request in requests:
-        if not needs_training(request):
-            with _alone(request, outcomes, stop_on=InputError):
-                models.append(existing_model(request, data.species, resources.local_device))
-    warn_of_band(data, {model.request.name: model.embedder.sample_rate for model in models})
-    for model in [model for model in models if model.candidates]:
-        # With nothing held apart there is no val to repair, so the others go on.
-        with _alone(model.request, outcomes, stop_on=InputError if split.held_apart else ()):
-            requirements.check_val_can_choose(split, data)
-    models = [model for model in models if model.request.name not in outcomes]
-    learners = list(filter(needs_training, requests))
-    with decoding_once() if learners else nullcontext():
-        usable, unusable = screen(split.train, resources.threads)
-        for request in learners:
-            with _alone(request, outcomes):
-                models.append(learnt_from(request, data, usable, seed, resources))
-    return models, replace(split, train=tuple(usable), skipped=(*split.skipped, *unusable))
-
-
-def _score(
-    models: Sequence[Model], computed: VectorsByModel, split: Split, plan: Plan, outcomes: Outcomes
-) -> None:
-    with progress("Scoring", len(models)) as advance:
-        for model in models:
-            name = model.request.name
-            advance(0, name)
-            with _alone(model.request, outcomes):
-                if isinstance(vectors := computed.by_model[name], Exception):
-                    raise vectors
-                outcomes[name] = scored_outcome(model, vectors, split, plan)
-            advance()
-
-
-@contextmanager
-def _alone(
-    request: Request, outcomes: Outcomes, stop_on: type[Exception] | tuple[()] = ()
-) -> Iterator[None]:
-    """One embedder's failure becomes its row, and costs the others nothing."""
-    try:
-        yield
-    except stop_on:
-        raise
-    except Exception as error:
-        outcome = outcomes[request.name] = failed_outcome(request, error)
-        log.warning("%s: %s. %s", request.name, outcome.row.status, outcome.row.message)
-        log.debug("The traceback:", exc_info=True)
-
-
-def _without_unusable(split: Split, computed: VectorsByModel) -> Split:
-    usable = {item.audio.key for item in computed.items}
-    val, test = (
-        tuple(i for i in part if i.audio.key in usable) for part in (split.val, split.test)
+def _results(
+    outcomes: Sequence[Outcome], folds: Sequence[Fold], tasks: Mapping[str, TaskRecord], note: str
+) -> Results:
+    suited = [task for task in tasks.values() if not task.problem]
+    if not suited:
+        raise InputError(f"No task suits every fold. {next(iter(tasks.values())).problem}")
+    rows, best = compared_with_best(outcomes, suited[0].main)
+    protocol, splits = folds[0].plan.protocol, [fold.split for fold in folds]
+    parts = provenance.describe_splits(splits, [fold.data for fold in folds])
+    heard = [fold.background for fold in folds if fold.background]
+    scored = [row.embedder for row in rows if row.status == "ok"]
+    skipped = (*folds[0].data.skipped, *(each for split in splits for each in split.skipped))
+    return Results(
+        rows=rows,
+        best=best,
+        site_floor=pooled_floor(folds) if protocol.mode != "none" else {},
+        tasks=tasks,
+        background=background_control(heard, scored) if heard else {},
+        split=parts | ({"note": note} if note else {}),
+        protocol={**protocol.describe(), "interval": provenance.interval_words(parts)},
+        skipped=tuple(dict.fromkeys(skipped)),
     )
-    return replace(split, val=val, test=test, skipped=(*split.skipped, *computed.skipped))
+
+
+def _write(
+    results: Results, outcomes: Sequence[Outcome], folds: Sequence[Fold], out: Path, report: bool
+) -> None:
+    test = [item for fold in folds for item in fold.split.test]
+    key = report_key(results, test) if report else None
+    if not write_results(results, out, key) and key:
+        from bioembed.report.bench_page import write_bench_report  # it imports matplotlib
+
+        spaces = [outcome.space for outcome in outcomes if outcome.space]
+        write_bench_report(results, spaces, test, folds[0].data, out, key)
+    save_measured(folds[0].data, out / SPECIES_FILE)

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bioembed.clustering.protocol import Clusterer
 from bioembed.core import registry
 from bioembed.core.embedder import EmbedderSpec
 from bioembed.core.resources import Precision, Resources
-from bioembed.embedding.request import Settings
+from bioembed.embedding.given import is_vectors
+from bioembed.embedding.request import Settings, spec_of
 from bioembed.embedding.shared_fit import Fit
 from bioembed.errors import (
     BioembedError,
@@ -20,16 +22,17 @@ from bioembed.errors import (
     describe_error,
     unknown_name,
 )
-from bioembed.evaluation.requirements import Embedders
+from bioembed.evaluation.division import check_folds
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.suite import SetOutcome, SuiteResults
 from bioembed.evaluation.task import Tasks, named_tasks
 from bioembed.report.bench_files import bench_output
 from bioembed.report.suite_files import write_suite
-from bioembed.tables.splits import SplitBy, check_seed
-from bioembed.workflows.bench import bench, check_choices
+from bioembed.tables.splits import SplitBy, check_seed, column_named
+from bioembed.workflows.bench import bench
+from bioembed.workflows.bench_rows import Embedders, Named, check_choices, named_rows
 from bioembed.workflows.load_data import Data
-from bioembed.workflows.suite_file import Suite, read_suite, suite_of
+from bioembed.workflows.suite_file import Suite, SuiteSet, read_suite, suite_of
 
 log = logging.getLogger("bioembed")
 
@@ -44,6 +47,7 @@ def bench_suite(
     tasks: Tasks | None = None,
     clustering: Mode | Clusterer | None = None,
     split_by: SplitBy | None = None,
+    folds: int | None = None,
     fit: Fit | None = None,
     background: bool | None = None,
     peer: str | None = None,
@@ -70,10 +74,11 @@ def bench_suite(
     check_seed(seed)
     Resources(device, jobs, precision, scheduler)
     named_tasks("types" if tasks is None else tasks)
-    embedders = suite.embedders if embedders is None else embedders
-    named, _ = check_choices(
-        embedders, options or {}, clustering or "tuned", fit or "none", precision
-    )
+    named = named_rows(suite.embedders if embedders is None else embedders)
+    if len(suite.sets) > 1 and any(map(is_vectors, named.values())):
+        raise InputError("Finished vectors belong to one set. Give them to `bench`, with that set.")
+    check_choices(named, options or {}, clustering or "tuned", fit or "none", precision)
+    check_folds(folds, split_by or "auto")
     settings = _options_in_use(suite, named)
     settings |= {name: {**settings.get(name, {}), **own} for name, own in (options or {}).items()}
     if peer is not None and peer not in named:
@@ -85,6 +90,7 @@ def bench_suite(
         "tasks": tasks,
         "clustering": clustering,
         "split_by": split_by,
+        "folds": folds,
         "fit": fit,
         "background": background,
     }
@@ -99,7 +105,7 @@ def bench_suite(
                 each.load(),
                 named,
                 options=settings,
-                **{**each.asking, **asking},
+                **_asked_of(each, asking),
                 allow_seen_individuals=allow_seen_individuals,
                 name=name,
                 out=None if out is None else Path(out, name),
@@ -125,15 +131,22 @@ def bench_suite(
     return results
 
 
-def _options_in_use(suite: Suite, named: Mapping[str, str | EmbedderSpec]) -> dict[str, Settings]:
+def _asked_of(each: SuiteSet, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Folds that are meant for a whole suite spare a set that holds nothing apart."""
+    asking = {**each.asking, **given}
+    return (
+        asking | {"folds": None} if column_named(asking.get("split_by", "")) == "none" else asking
+    )
+
+
+def _options_in_use(suite: Suite, named: Named) -> dict[str, Settings]:
     """A suite may speak of more embedders than this run has, but of none that does not exist."""
     installed = registry.registered(registry.EMBEDDERS)
     for name in filter(None, (*suite.options, suite.peer)):
         if name not in named and name not in installed:
             raise unknown_name(f"embedder in the suite {suite.name}", name, installed)
     used = set(named)
-    for embedder in named.values():
+    for embedder in (each for each in named.values() if isinstance(each, str | EmbedderSpec)):
         with suppress(UnavailableError):  # its row will say so
-            spec = registry.find_embedder(embedder) if isinstance(embedder, str) else embedder
-            used.add(spec.model_of or "")
+            used.add(spec_of(embedder).model_of or "")
     return {name: own for name, own in suite.options.items() if name in used}

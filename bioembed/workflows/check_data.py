@@ -7,7 +7,10 @@ from statistics import median
 from typing import Any
 
 from bioembed.errors import InputError
+from bioembed.evaluation.division import divide
+from bioembed.evaluation.plan import Asking
 from bioembed.evaluation.requirements import check_enough, labelled_only
+from bioembed.evaluation.tasks import TYPES
 from bioembed.tables.clip_table import own_columns
 from bioembed.tables.clips import Item, Skipped
 from bioembed.tables.dataset import Dataset
@@ -42,6 +45,7 @@ def check_data(data: Data, *, split_by: SplitBy = "auto", seed: int = 0) -> dict
         raise nothing_usable(dataset.source, skipped)
     warn_of_band(dataset)
     split, problem = _split(replace(dataset, skipped=skipped), usable, split_by, seed)
+    folds = _folds(dataset, split_by, seed)
     unscored = split.skipped if split else distinct_vocalizations(usable, dataset)[1]
     lengths = [item.audio.duration_s for item in usable]
     return {
@@ -67,10 +71,20 @@ def check_data(data: Data, *, split_by: SplitBy = "auto", seed: int = 0) -> dict
         "first_clips": [_example(item) for item in usable[:_EXAMPLES]],
         "split": split
         and {"method": split.method, **{p: _counts(getattr(split, p), dataset) for p in PARTS}},
-        "bench_problem": problem,
+        "bench_folds": folds,
+        "bench_problem": problem if folds == 1 else None,
         "skipped": _listed(skipped),
         "unscored": _listed(unscored),
     }
+
+
+def _folds(data: Dataset, by: SplitBy, seed: int) -> int:
+    """Those that `bench` would use by default. 1 is one split."""
+    asking = Asking(tasks={"types": TYPES}, clustering="tuned", seed=seed)
+    try:
+        return len(divide(data, asking, by, None).splits)
+    except InputError:  # `_split` says why
+        return 1
 
 
 def _split(

@@ -12,6 +12,7 @@ from bioembed._util.files import check_format
 from bioembed.core import registry
 from bioembed.embedding.shared_fit import Fit
 from bioembed.errors import InputError, unknown_name
+from bioembed.evaluation.division import check_folds
 from bioembed.evaluation.provenance import name_of
 from bioembed.evaluation.scoring import Mode
 from bioembed.evaluation.task import named_tasks
@@ -38,6 +39,7 @@ _READING: _Kinds = {
 _ASKING: _Kinds = {
     **dict.fromkeys(("split_by", "clustering", "fit"), str),
     "tasks": _NAMES,
+    "folds": int,
     "background": bool,
 }
 _OF_A_SET: _Kinds = {"data": str, "about": str, "where": dict, **_READING, **_ASKING}
@@ -155,6 +157,7 @@ def _set(name: str, entry: Mapping[str, Any], root: Path) -> SuiteSet:
     if "data" not in entry:
         raise InputError(f'The set {name} has no data. Add data = "PATH" below [sets.{name}].')
     named_tasks(entry.get("tasks", "types"))
+    check_folds(entry.get("folds"), "auto")
     for key, choices in (("clustering", get_args(Mode)), ("fit", get_args(Fit))):
         if key in entry and entry[key] not in choices:
             raise unknown_name(key, entry[key], choices)

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 import bioembed
-from bioembed.evaluation.background import verdict
+from bioembed.evaluation.background import answers_of, verdict
 from bioembed.evaluation.beside import sounds_beside
 from support import RATE, read_csv, rows_of, song, write_manifest
 
@@ -61,7 +61,7 @@ def test_chance_alone_hardly_ever_fires():
     for seed in range(300):
         groups = np.arange(80) // (1 + seed % 3)
         vectors = np.random.default_rng(seed).normal(size=(80, 6)).astype(np.float32)[groups]
-        fired += verdict(vectors, types, groups)["predicts"]
+        fired += verdict([answers_of(vectors, types, groups)])["predicts"]
     assert fired <= 2
 
 

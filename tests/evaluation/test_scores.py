@@ -8,11 +8,20 @@ from scipy import stats
 from sklearn.metrics import adjusted_mutual_info_score, average_precision_score
 
 from bioembed.evaluation.ami import adjusted_mutual_information
-from bioembed.evaluation.intervals import estimate, paired_difference, resample
+from bioembed.evaluation.intervals import (
+    Resampled,
+    estimate,
+    mean_of_sample,
+    paired_difference,
+    pooled,
+    resample,
+    units_needed,
+)
 from bioembed.evaluation.metrics import clustering_scores
 from bioembed.evaluation.tasks.retrieval import answerable, retrieve
 from bioembed.evaluation.tuning import GRID, central_setting
-from interval_coverage import Scenario, coverage
+from interval_coverage import Scenario, coverage, coverage_in_folds
+from simulated_studies import Study
 
 seeds = st.integers(0, 2**31)
 
@@ -92,6 +101,43 @@ def test_one_individual_gives_no_interval():
 
 
 def test_intervals_cover_the_true_score_and_are_not_idly_wide():
-    _, single, paired = coverage(Scenario(12, 7, 0.3), trials=100)
-    assert 0.88 <= single < 1
-    assert 0.88 <= paired < 1
+    found = coverage(Scenario(12, 7, 0.3), trials=100)
+    assert 0.88 <= found.held < 1
+    assert 0.88 <= found.gap_held < 1
+
+
+def test_the_intervals_of_five_individuals_in_folds_cover_and_still_say_something():
+    for found in coverage_in_folds(Study(5, 2, "shared", 0.6), trials=60).values():
+        assert min(found.held, found.gap_held) >= 0.85
+        assert max(found.width, found.gap_width) < 0.5
+
+
+def test_with_one_individual_in_each_fold_a_difference_is_students():
+    first, second = np.random.default_rng(0).uniform(size=(2, 5))
+    scores = [pooled([Resampled(value, np.empty(0)) for value in x]) for x in (first, second)]
+    found = paired_difference(*scores)
+    expected = stats.ttest_rel(first, second).confidence_interval()
+    assert (found.low, found.high) == pytest.approx(expected)
+
+
+@given(seeds)
+def test_folds_of_a_mean_pool_to_the_mean_of_all(seed):
+    rng = np.random.default_rng(seed)
+    folds = [rng.uniform(size=size) for size in rng.integers(1, 5, 3)]
+    found = pooled([resample(lambda kept, x=x: x[kept].mean(), np.arange(len(x))) for x in folds])
+    whole = mean_of_sample(np.concatenate(folds))
+    assert (found.value, *found.left_out) == pytest.approx((whole.value, *whole.left_out))
+
+
+def test_five_perfect_scores_leave_some_doubt():
+    perfect = [Resampled(1.0, np.empty(0))] * 5
+    assert estimate(pooled(perfect)).low == pytest.approx(1 - 2.776 * 0.1 / 5, abs=1e-3)
+    assert estimate(pooled(perfect, sorted_types=10)).low == pytest.approx(0.722, abs=1e-3)
+
+
+def test_the_units_that_are_said_to_be_needed_show_the_gap_four_times_in_five():
+    pilot = np.array([-0.25, -0.1, -0.05, 0.0, 0.15])
+    count = units_needed(mean_of_sample(pilot), 5)
+    studies = np.random.default_rng(0).normal(pilot.mean(), pilot.std(ddof=1), (4000, count))
+    shown = stats.ttest_1samp(studies, 0, axis=1).pvalue < 0.05
+    assert shown.mean() == pytest.approx(0.8, abs=0.03)

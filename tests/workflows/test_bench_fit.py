@@ -53,7 +53,7 @@ def test_a_row_that_fits_itself_is_marked_where_the_others_have_no_fit(choir):
         assert bioembed.load_results(fit).fit == fit
     lines = [line for line in Path("none/results.md").read_text().split("\n") if "| own" in line]
     assert len(lines) == 2
-    assert all("own‡" in line for line in lines)
+    assert all("own†‡" in line for line in lines)
     assert "‡" not in Path("shared/results.md").read_text()
     with pytest.raises(bioembed.InputError, match="--fit: none against shared"):
         bioembed.compare("none", "shared")
