@@ -77,7 +77,7 @@ def _parse_vectors(_: click.Context, __: click.Parameter, texts: tuple[str, ...]
     type=click.IntRange(min=1),
     metavar="K",
     help="Cross-validate, so that every individual is scored once. 1 is one split.  [default: "
-    "folds if a drawn split would test under five]",
+    "folds if a drawn split would test under five individuals]",
 )
 @click.option(
     "--fit",

@@ -8,15 +8,13 @@ from bioembed.errors import InputError
 from bioembed.evaluation.plan import Asking, make_plan
 from bioembed.evaluation.requirements import labelled_only
 from bioembed.evaluation.wording import count_of
-from bioembed.tables.clip_table import clip_table
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.folds import Pool, column_to_fold, pool_of
-from bioembed.tables.groups import column_of
 from bioembed.tables.splits import Split, SplitBy, column_named, individuals_of, split_data
 
 log = logging.getLogger("bioembed")
 
-_FEWEST_TEST_UNITS = 5
+_FEWEST_TEST_INDIVIDUALS = 5
 _USUAL_FOLDS = 5
 
 
@@ -65,7 +63,7 @@ def divide(
     chosen = _best_suited(choices, data, asking)
     if len(chosen) == 1:
         return Division(chosen)
-    few = count_of(_test_units(split), _unit(split))
+    few = count_of(len(individuals_of(split.test)), "individual")
     return Division(chosen, f"One split (--folds 1) would test only {few}, so folds are used.")
 
 
@@ -114,14 +112,5 @@ def _best_suited(choices: Iterable[list[Split]], data: Dataset, asking: Asking) 
 
 def _is_too_small(split: Split) -> bool:
     """A data set's own split stands, whatever its size."""
-    return split.method not in ("given", "none") and _test_units(split) < _FEWEST_TEST_UNITS
-
-
-def _unit(split: Split) -> str:
-    return "individual" if split.has_unheard_individuals else split.method
-
-
-def _test_units(split: Split) -> int:
-    if split.has_unheard_individuals or not split.test:
-        return len(individuals_of(split.test))
-    return len(set(column_of(clip_table(split.test), split.method)))
+    drawn = split.has_unheard_individuals and split.method != "given"
+    return drawn and len(individuals_of(split.test)) < _FEWEST_TEST_INDIVIDUALS

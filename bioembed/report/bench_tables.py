@@ -145,7 +145,9 @@ def notes(results: Results) -> list[str]:
     lines += _fold_notes(results)
     count, unit = results.units
     if count < 10:
-        lines.append(f"With {count_of(count, unit, 'test')}, intervals are rough.")
+        spare = results.held_apart not in (None, "clip") and not results.folds
+        remedy = " --folds scores the others too." * spare
+        lines.append(f"With {count_of(count, unit, 'test')}, intervals are rough.{remedy}")
     if results.skipped:
         lines.append(f"Skipped {counted(len(results.skipped), 'clip')}.")
     for row in results.rows:
