@@ -1,10 +1,10 @@
 """New clips against a catalogue: their names, and the groups among the unknown."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,16 @@ import pandas as pd
 from bioembed._util.arrays import Array
 from bioembed._util.text import counted
 from bioembed.catalogue import naming, occasions
-from bioembed.catalogue.calibration import ExpectedRates, Flags
+from bioembed.catalogue.calibration import Flags
 from bioembed.catalogue.centres import Examples
+from bioembed.catalogue.names import UNKNOWN_NAME, unused_names
+from bioembed.catalogue.own_fit import OwnFit
+from bioembed.catalogue.rates import ExpectedRates
 from bioembed.clustering.centres import by_size
 from bioembed.clustering.clip_hints import hints_of
-from bioembed.clustering.default import FEWEST_CLIPS
 from bioembed.clustering.labels import NOISE, codes
 from bioembed.clustering.named import sorted_by
+from bioembed.clustering.partition import FEWEST_CLIPS
 from bioembed.clustering.protocol import Clusterer
 from bioembed.errors import InputError
 from bioembed.tables.clip_table import clips_of, values_of
@@ -29,7 +32,6 @@ log = logging.getLogger("bioembed")
 
 By = Literal["type", "individual"]
 
-UNKNOWN_NAME = "unknown"
 _NEW = "new "
 _MOST_COMPANY = 2000
 _MOST_REJECTED = 5000
@@ -40,18 +42,17 @@ class CatalogueClips:
     """The clips that new ones are compared with. A clip of no type has None in `types`.
 
     source: what messages call them.
-    weights: the embedder's record of what it has learnt.
     """
 
     source: str
     ids: Sequence[str]
     table: pd.DataFrame
     unit: Array
+    fit: OwnFit
     types: Sequence[str | None]
     confirmed: Flags
     rejected: Flags
     per_individual: bool
-    weights: Mapping[str, Any]
     clusterer: Clusterer
     seed: int
 
@@ -72,9 +73,11 @@ class Assignment:
     scores: from 0 to 1, how sure it is that the clip is of its `nearest` name and not a new sound.
     runners_up: the name that comes after the nearest.
     candidates: for an unknown clip, the group of other unknown clips that it falls in, if any.
-    expected: the rates on the catalogue's own clips, each `held_out` with its event, date or so.
+    expected: the rates on the catalogue's own clips, each `held_out` with its date, singer or so.
+        None with under three names, or if something is `untested`.
+    untested: a column in which the new clips may differ and the catalogue's do not, or `fit` if
+        the embedder has learnt from the catalogue in a way that cannot be held out.
     confirmed: the share of the catalogue that a person has checked.
-    fitted: whether the embedder has learnt from the catalogue, which flatters those rates.
     added: how many clips were taken into the project.
     """
 
@@ -89,8 +92,8 @@ class Assignment:
     threshold: float
     expected: ExpectedRates | None
     held_out: str
+    untested: str | None
     confirmed: float
-    fitted: bool
     added: int = 0
     skipped: tuple[Skipped, ...] = field(default=(), repr=False)
 
@@ -125,16 +128,15 @@ def assign_clips(catalogue: CatalogueClips, new: NewClips, by: By, threshold: fl
             "named. Those may get the type of a neighbour with the same song.",
             counted(nameless, "clip"),
         )
-    fitted = bool(catalogue.weights.get("trained_on_clips"))
     found = naming.name_clips(
         examples,
         known,
         catalogue.unit[np.flatnonzero(catalogue.rejected)[-_MOST_REJECTED:]],
         new.unit,
         new.table,
+        fit=catalogue.fit,
         own_names_only=own_only,
-        threshold=threshold,
-        fitted=fitted,
+        of_singers=by == "individual",
     )
     nearest, second = (
         [None if n == NOISE else names[n] for n in each.tolist()]
@@ -162,9 +164,9 @@ def assign_clips(catalogue: CatalogueClips, new: NewClips, by: By, threshold: fl
         candidates=tuple(fresh[numbers[n]] if n in numbers else None for n in range(len(given))),
         by=by,
         threshold=threshold,
-        expected=found.expected,
-        held_out=found.held_out,
-        fitted=fitted,
+        expected=found.expected(threshold),
+        held_out=found.difference.word,
+        untested="fit" if catalogue.fit.lasting else found.difference.untested,
         confirmed=float(examples.confirmed.mean()),
     )
 
@@ -175,13 +177,6 @@ def with_individuals(new: NewClips, found: Assignment) -> NewClips:
     assigned = pd.Series(found.names, own.index, dtype=own.dtype)
     individual = own.fillna(assigned.where(assigned != UNKNOWN_NAME))
     return replace(new, table=new.table.assign(individual=individual))
-
-
-def unused_names(taken: Iterable[str], wanted: int, prefix: str) -> list[str]:
-    """Numbers after `prefix`, above those in use."""
-    tails = (name.removeprefix(prefix) for name in taken if name.startswith(prefix))
-    first = max((int(tail) for tail in tails if tail.isdecimal()), default=0) + 1
-    return [f"{prefix}{number}" for number in range(first, first + wanted)]
 
 
 def _examples(catalogue: CatalogueClips, by: By) -> tuple[Examples, pd.DataFrame, list[str]]:
@@ -226,7 +221,7 @@ def _groups(
     if len(unknown) < 2 or len(unknown) + len(some) < FEWEST_CLIPS:
         return {}
     table = pd.concat([new.table.iloc[unknown], known.iloc[some]], ignore_index=True)
-    hints = hints_of(table, per_individual, catalogue.weights)
+    hints = hints_of(table, per_individual)
     unit = np.concatenate([new.unit[unknown], examples.unit[some]])
     clusters = sorted_by(catalogue.clusterer, unit, catalogue.seed, hints).clusters
     own, sizes = clusters[: len(unknown)], np.bincount(clusters + 1)

@@ -1,192 +1,136 @@
 """When a clip is near enough to a name to be given it, judged on the catalogue's own clips.
 
-Each clip is compared with a catalogue that lacks its occasion. As it is, it shows how a known
-sound scores. With its own name struck out too, it shows how a new one does.
+Each clip is compared with a catalogue that was built without its occasion, which shows how a known
+sound scores. One that was built without its name too shows how a new sound does.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from bioembed._util.arrays import Array
 from bioembed.catalogue.centres import Catalogue, Examples
 from bioembed.clustering.labels import NOISE, Labels, codes
 
 Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
 
 THRESHOLD = 0.5
-_FOLDS = 5
-_FOLDS_OF_NAMES = 20
+# With fewer, what is left when one is held out has no differences between names to go by.
+FEWEST_NAMES = 3
+_FOLDS = 10
+_FOLDS_FOR_NEW = 3
 _MOST_TRIALS = 4000
-_DRAWS = 500
-_REGULARISATION = 1.0
-# An embedder that was fitted to the catalogue's clips draws them closer to their types than it
-# will draw later ones. The trials cannot show that, so the odds of a known sound are raised.
-_ODDS_AFTER_FITTING = 1.5
-
-
-@dataclass(frozen=True)
-class Rate:
-    """A share from 0 to 1, with a 90% interval from drawing the catalogue's names again."""
-
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class ExpectedRates:
-    """Of known sounds, the shares that get the `right` name, a `wrong` one, or are `missed` as
-    unknown. Of new sounds, the share that is `refused` a name."""
-
-    right: Rate
-    wrong: Rate
-    missed: Rate
-    refused: Rate
+# A clip of a name whose clips are all alike should be nearer, by this share of the difference.
+_TIGHTNESS = 0.4
+# In log odds per standard deviation. However poor the trials, a nearer clip must score higher.
+_LEAST_SLOPE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """For each clip, its nearest name and the next (or -1), and what speaks for the nearest."""
+    """For each clip, its nearest name and the next (or -1), and how near the first is."""
 
     best: Labels
     second: Labels
-    features: Array
+    nearness: Floats
 
 
-def evidence(likeness: Array, tightness: Array, allowed: Flags, events: Labels | None) -> Evidence:
-    """Clips with one number in `events` are one sound, and are judged together.
-
-    Beside the best cosine stand the mean of the others, which is low for a faint clip and high
-    for a bland one, and how alike that name's own clips are.
-    """
-    if events is not None:
-        events = np.unique(events, return_inverse=True)[1]
-        sums = np.zeros((events.max() + 1, likeness.shape[1]), dtype=np.float32)
-        np.add.at(sums, events, likeness)
-        likeness = (sums / np.bincount(events)[:, None]).astype(np.float32)[events]
-    exists, rows = ~np.isnan(likeness), np.arange(len(likeness))
-    open_ = np.where(exists & allowed, likeness, -np.inf)
-    best = open_.argmax(axis=1)
-    top = open_[rows, best].copy()
-    open_[rows, best] = -np.inf
-    second = np.where(np.isfinite(open_.max(axis=1)), open_.argmax(axis=1), NOISE)
-    found, top = np.isfinite(top), np.maximum(top, -1)
-    others = (np.nansum(likeness, axis=1) - top) / np.maximum(exists.sum(axis=1) - 1, 1)
-    features = np.column_stack([top, others, tightness[best]]).astype(np.float32)
-    if likeness.shape[1] < 3:  # with one name struck out there would be no others
-        features[:, 1] = 0
-    return Evidence(np.where(found, best, NOISE), second, features)
+def evidence(catalogue: Catalogue, unit: Array, allowed: Flags, events: Labels) -> Evidence:
+    """Clips with one number in `events` are one sound, and are judged together."""
+    events = np.unique(events, return_inverse=True)[1]
+    sums = np.zeros((events.max() + 1, len(catalogue.present)), dtype=np.float32)
+    np.add.at(sums, events, catalogue.likeness(unit))
+    likeness = sums[events] / np.bincount(events)[events, None].astype(np.float32)
+    likeness[~(allowed & catalogue.present)] = -np.inf
+    rows, best = np.arange(len(unit)), likeness.argmax(axis=1)
+    top = likeness[rows, best]
+    likeness[rows, best] = -np.inf
+    second = np.where(np.isfinite(likeness.max(axis=1)), likeness.argmax(axis=1), NOISE)
+    tighter = catalogue.tightness[best] - catalogue.tightness[catalogue.present].mean()
+    return Evidence(np.where(np.isfinite(top), best, NOISE), second, top - _TIGHTNESS * tighter)
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """The same clips as `known` sounds and as `new` ones. `fair` marks those whose name had
-    examples from another occasion. `fitted` says that the embedder has learnt from them."""
+    """For each example that was tried, its name and occasion, and what was found for it."""
 
     names: Labels
-    fair: Flags
-    known: Evidence
-    new: Evidence
-    fitted: bool = False
-
-    @property
-    def right(self) -> Flags:
-        right: Flags = self.known.best == self.names
-        return right
-
-
-def hold_out(
-    examples: Examples, occasions: Labels, allowed: Flags, events: Labels | None
-) -> Trials:
-    """`allowed[i]` marks the names that example `i` may be given."""
-    rng = np.random.default_rng(0)
-    occasions = codes(occasions.tolist())
-    ranks = rng.permutation(occasions.max() + 1)[occasions]
-    units = np.arange(len(ranks)) if events is None else codes(events.tolist())
-    tried = rng.random(units.max() + 1)[units] < _MOST_TRIALS / len(ranks)
-    names, fair, known, new = [], [], [], []
-    for fold in np.unique(ranks[tried] % _FOLDS):
-        out = ranks % _FOLDS == fold
-        catalogue, probes = Catalogue(examples.only(~out)), np.flatnonzero(out & tried)
-        likeness, own = catalogue.likeness(examples.unit[probes]), examples.names[probes]
-        together, may = None if events is None else events[probes], allowed[probes]
-        known.append(evidence(likeness, catalogue.tightness, may, together))
-        likeness[np.arange(len(own)), own] = np.nan
-        # Where a singer has no other type, other singers' types stand in for one.
-        may = may | ~(may & ~np.isnan(likeness)).any(axis=1, keepdims=True)
-        new.append(evidence(likeness, catalogue.tightness, may, together))
-        names.append(own)
-        fair.append(catalogue.present[own])
-    return Trials(np.concatenate(names), np.concatenate(fair), _joined(known), _joined(new))
-
-
-def _joined(parts: list[Evidence]) -> Evidence:
-    columns = zip(*((each.best, each.second, each.features) for each in parts), strict=True)
-    return Evidence(*map(np.concatenate, columns))
+    occasions: Labels
+    best: Labels
+    nearness: Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    """Scores evidence from 0 to 1. At `THRESHOLD`, a known and a new sound are equally likely."""
+class HeldOut:
+    """`allowed[i]` marks the names that example `i` may be given."""
 
-    weights: NDArray[np.float64]
+    examples: Examples
+    occasions: Labels
+    allowed: Flags
+    events: Labels
+
+    def as_known(self) -> Trials | None:
+        """Only examples whose name is left on another occasion."""
+        names = self.examples.names
+        folds = _folds(self.occasions, _FOLDS)
+        return self._tried((~out, out & np.isin(names, names[~out])) for out in folds)
+
+    def as_new(self) -> Trials | None:
+        if self.examples.count < FEWEST_NAMES:
+            return None
+        return self._tried(
+            (~name & ~occasion, name & occasion)
+            for name in _folds(self.examples.names, _FOLDS)
+            for occasion in _folds(self.occasions, _FOLDS_FOR_NEW)
+        )
+
+    def _tried(self, splits: Iterable[tuple[Flags, Flags]]) -> Trials | None:
+        examples, columns = self.examples, []
+        draws = np.random.default_rng(0).random(self.events.max() + 1)[self.events]
+        for kept, out in splits:
+            probes = np.flatnonzero(out & (draws < _MOST_TRIALS / len(draws)))
+            if len(probes) and kept.any():
+                catalogue, may = Catalogue(examples.only(kept)), self.allowed[probes]
+                # Where a singer has no other type, other singers' types stand in for one.
+                may |= ~(may & catalogue.present).any(axis=1, keepdims=True)
+                found = evidence(catalogue, examples.unit[probes], may, self.events[probes])
+                own = examples.names[probes], self.occasions[probes]
+                columns.append((*own, found.best, found.nearness))
+        return Trials(*map(np.concatenate, zip(*columns, strict=True))) if columns else None
+
+
+def _folds(groups: Labels, most: int) -> Iterator[Flags]:
+    groups = codes(groups.tolist())
+    folds = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % most
+    return (folds == fold for fold in np.unique(folds))
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Scores from 0 to 1. At `THRESHOLD`, a known and a new sound are equally likely."""
+
+    slope: float
     offset: float
 
-    def scores(self, found: Evidence) -> NDArray[np.float64]:
-        chance = expit(found.features @ self.weights + self.offset)
-        return np.where(found.best == NOISE, 0.0, chance)
+    def scores(self, nearness: Floats) -> Floats:
+        chances: Floats = expit(self.slope * nearness + self.offset)
+        return chances
 
 
-def judge_of(trials: Trials, among: Flags) -> Judge | None:
-    """None if those trials hold no known sound that found its name, or no new one."""
-    known = trials.known.features[trials.right & among]
-    new = trials.new.features[(trials.new.best != NOISE) & among]
-    if not (len(known) and len(new)):
-        return None
-    features = np.concatenate([known, new]).astype(np.float64)
-    # All are cosines, so one scale serves, and a feature that hardly varies gets little weight.
-    mean, scale = features.mean(axis=0), features[:, 0].std() + 1e-9
-    model = LogisticRegression(C=_REGULARISATION, class_weight="balanced")
-    model.fit((features - mean) / scale, np.arange(len(features)) < len(known))
-    weights = model.coef_[0] / scale
-    allowance = np.log(_ODDS_AFTER_FITTING) * trials.fitted
-    return Judge(weights, float(model.intercept_[0] - weights @ mean + allowance))
-
-
-def judge_of_one_name(trials: Trials) -> Judge:
+def judge_of(known: Trials, new: Trials | None) -> Judge:
     """With nothing to stand for a new sound, the line is drawn where 95% of known ones pass."""
-    cosines = trials.known.features[trials.right, 0]
-    slope = 2 / (float(cosines.std()) + 1e-6)
-    return Judge(np.array([slope, 0, 0]), -slope * float(np.quantile(cosines, 0.05)))
+    from sklearn.linear_model import LogisticRegression
 
-
-def expected_rates(trials: Trials, threshold: float) -> ExpectedRates | None:
-    """Each name's trials are scored by a judge that has seen nothing of it, even as a rival."""
-    named, refused = np.zeros((2, len(trials.names)), dtype=np.bool_)
-    folds = codes(trials.names.tolist()) % _FOLDS_OF_NAMES
-    for fold in np.unique(folds):
-        own = folds == fold
-        unrelated = ~own & ~np.isin(trials.new.best, trials.names[own])
-        if (judge := judge_of(trials, unrelated) or judge_of(trials, ~own)) is None:
-            return None
-        named[own] = (judge.scores(trials.known) >= threshold)[own]
-        refused[own] = (judge.scores(trials.new) < threshold)[own]
-    fair, names = trials.fair, trials.names
-    return ExpectedRates(
-        right=_rate((named & trials.right)[fair], names[fair]),
-        wrong=_rate((named & ~trials.right)[fair], names[fair]),
-        missed=_rate(~named[fair], names[fair]),
-        refused=_rate(refused, names),
-    )
-
-
-def _rate(hits: Flags, names: Labels) -> Rate:
-    names = codes(names.tolist())
-    good, all_ = np.bincount(names, hits), np.bincount(names)
-    drawn = np.random.default_rng(0).integers(len(good), size=(_DRAWS, len(good)))
-    low, high = np.quantile(good[drawn].sum(axis=1) / all_[drawn].sum(axis=1), [0.05, 0.95])
-    return Rate(float(hits.mean()), float(low), float(high))
+    if new is None:
+        slope = 2 / (float(known.nearness.std()) + 1e-6)
+        return Judge(slope, -slope * float(np.quantile(known.nearness, 0.05, method="lower")))
+    nearness = np.concatenate([known.nearness, new.nearness])
+    middle, scale = (known.nearness.mean() + new.nearness.mean()) / 2, nearness.std() + 1e-9
+    model = LogisticRegression(class_weight="balanced")
+    model.fit((nearness[:, None] - middle) / scale, np.arange(len(nearness)) < len(known.names))
+    slope = max(model.coef_.item(), _LEAST_SLOPE) / scale
+    return Judge(float(slope), float(model.intercept_.item() - slope * middle))

@@ -12,10 +12,14 @@ from bioembed.vectors.axes import principal_axes
 
 # A clip that a person has checked counts as much as this many that only the clusterer placed.
 _CONFIRMED_WEIGHT = 4.0
-_DIRECTIONS = 64
-_MOST_RESIDUALS = 4000
+_MOST_FITTED = 3000
+# Principal axes beside one for each name.
+_SPARE_AXES = 40
+# A clip is not scaled up from less than this share of the usual length along them.
+_LEAST_LENGTH = 0.6
+_DAMPED_DIRECTIONS = 64
 # Directions are damped where clips of one name vary by more than this share of what is usual.
-_SHRINKAGE = 0.3
+_SHRINKAGE = 0.1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,10 +41,13 @@ class Examples:
 
 
 class Catalogue:
-    """Each name's centre, in a space that plays down the ways in which clips of one name differ.
+    """Each name's centre, in a space that is fitted to these examples alone.
 
-    That is what it learns from the labels: once a person has put faint and loud songs into one
-    type, loudness counts for less in every type.
+    The vectors are centred afresh and cut to their strongest axes, which other clips of these names
+    would give too. So a clip that is held out has no part in the space, like one that comes later.
+
+    The ways in which clips of one name differ are then played down: once a person has put faint
+    and loud songs into one type, loudness counts for less in every type.
     """
 
     def __init__(self, examples: Examples) -> None:
@@ -50,8 +57,13 @@ class Catalogue:
         shares = (weights / totals[names]).astype(np.float32)
         averaging = csr_array((shares, (names, np.arange(size))), shape=(examples.count, size))
         self.present = totals > 0
-        self._learn(examples, averaging @ examples.unit, weights)
-        means = averaging @ self.mapped(examples.unit)
+        some = slice(None, None, -(-size // _MOST_FITTED))
+        # Between clips and names counting equally, so that neither a common nor a rare one rules.
+        self._fit_axes(examples.unit[some], np.sqrt(shares[some]))
+        points = unit_rows(self._projected(examples.unit))
+        residuals = points[some] - (averaging @ points)[names[some]]
+        self._fit_damping(residuals * np.sqrt(weights[some])[:, None])
+        means = averaging @ self._damped(points)
         self._centres = unit_rows(means)
         # The root of the mean cosine of two clips of a name, which a later clip should reach.
         own = np.bincount(names, np.square(shares), examples.count)
@@ -62,21 +74,37 @@ class Catalogue:
         )
         self.tightness[several] = np.sqrt(cosines.clip(0))
 
-    def _learn(self, examples: Examples, means: Array, weights: Array) -> None:
-        some = slice(None, None, -(-len(weights) // _MOST_RESIDUALS))
-        residuals = examples.unit[some] - means[examples.names[some]]
-        residuals *= np.sqrt(weights[some])[:, None]
-        axes, squares = principal_axes(residuals, _DIRECTIONS, iterations=2)
-        self._directions, variances = axes.T, squares + 1e-12
+    def likeness(self, unit: Array) -> Array:
+        """The cosine of each clip and each name's centre, or NaN for a name with no example.
+
+        It is less for a clip that lies mostly outside the axes.
+        """
+        points = self._projected(unit)
+        inside = (np.linalg.norm(points, axis=1, keepdims=True) / self._least_length).clip(max=1)
+        cosines = (self._damped(points) * inside) @ self._centres.T
+        return np.where(self.present, cosines, np.nan).astype(np.float32)
+
+    def _fit_axes(self, unit: Array, weights: Array) -> None:
+        count = int(self.present.sum())
+        # About its own middle, a lone name would have no direction.
+        self._mean = weights @ unit / weights.sum() * (count > 1)
+        centred = (unit - self._mean) * np.sqrt(weights)[:, None]
+        axes, squares = principal_axes(centred, count + _SPARE_AXES, iterations=2)
+        self._axes = axes[:, squares >= 1e-6 * squares[0]]
+        lengths = np.linalg.norm(self._projected(unit), axis=1)
+        self._least_length = _LEAST_LENGTH * float(np.median(lengths)) + 1e-12
+
+    def _fit_damping(self, residuals: Array) -> None:
+        self._directions, squares = principal_axes(residuals, _DAMPED_DIRECTIONS, iterations=2)
+        variances = squares + 1e-12
         floor = _SHRINKAGE * np.square(variances).sum() / variances.sum()
         damping = 1 - np.sqrt(floor / (variances + floor))
         self._damping = (damping * (variances > 1e-9)).astype(np.float32)
 
-    def mapped(self, unit: Array) -> Array:
-        along = unit @ self._directions.T
-        return unit_rows(unit - (along * self._damping) @ self._directions)
+    def _projected(self, unit: Array) -> Array:
+        points: Array = unit @ self._axes - self._mean @ self._axes
+        return points
 
-    def likeness(self, unit: Array) -> Array:
-        """The cosine of each clip and each name's centre, or NaN for a name with no example."""
-        cosines = self.mapped(unit) @ self._centres.T
-        return np.where(self.present, cosines, np.nan).astype(np.float32)
+    def _damped(self, points: Array) -> Array:
+        along = points @ self._directions
+        return unit_rows(points - (along * self._damping) @ self._directions.T)

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array, blocks
-from bioembed.catalogue import calibration, occasions
-from bioembed.catalogue.calibration import ExpectedRates, Flags
+from bioembed.catalogue import occasions
+from bioembed.catalogue.calibration import Flags, Floats, HeldOut, Judge, Trials, evidence, judge_of
 from bioembed.catalogue.centres import Catalogue, Examples
-from bioembed.clustering.labels import NOISE, Labels, codes
+from bioembed.catalogue.own_fit import OwnFit
+from bioembed.catalogue.rates import ExpectedRates, batch_of, expected_rates
+from bioembed.clustering.labels import Labels, codes
 from bioembed.errors import InputError
 from bioembed.tables.clip_table import values_of
 from bioembed.tables.groups import events_of
@@ -23,13 +24,27 @@ _FEWEST_OF_A_NAME = 10
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Naming:
-    """For each new clip, the `best` name and the `second`, or -1, and the best one's score."""
+    """For each new clip, the `best` name and the `second`, or -1, and the best one's score.
+
+    trials: of known and of new sounds, if they say how the new clips will fare.
+    """
 
     best: Labels
     second: Labels
-    scores: NDArray[np.float64]
-    expected: ExpectedRates | None
-    held_out: str
+    scores: Floats
+    difference: occasions.Difference
+    judge: Judge
+    trials: tuple[Trials, Trials] | None
+
+    def expected(self, threshold: float) -> ExpectedRates | None:
+        if self.trials is None:
+            return None
+        named, theirs = self.scores >= threshold, self.difference.theirs
+        of_known, of_new = (
+            batch_of(self.best[some], None if theirs is None else theirs[some], trials)
+            for some, trials in zip((named, ~named), self.trials, strict=True)
+        )
+        return expected_rates(self.trials, (of_known, of_new), self.judge, threshold)
 
 
 def sample(names: Labels, confirmed: Flags) -> Labels:
@@ -48,48 +63,47 @@ def name_clips(
     unit: Array,
     new: pd.DataFrame,
     *,
+    fit: OwnFit,
     own_names_only: bool,
-    threshold: float,
-    fitted: bool = False,
+    of_singers: bool,
 ) -> Naming:
     """`known` are the clips of `examples`, and `new` those of `unit`.
 
     rejected: vectors of what is no vocalization. A clip that is nearest to one of them scores 0.
     own_names_only: a clip that names its singer can have only a name that this singer has.
-    fitted: the embedder has learnt from the known clips.
+    of_singers: the names are individuals.
     """
     events = occasions.numbered(events_of(new))
     pooled = events.max() + 1 < len(new)
-    held_out, apart = occasions.to_hold_out(known, examples.names, new)
+    difference = occasions.difference(known, examples.names, new, own_names_only or of_singers)
     owners, names_of = _names_by_owner(examples, known, new, own_names_only)
-    together = occasions.numbered(events_of(known)) if pooled else None
-    trials = None
-    if apart.max() > 0:
-        trials = calibration.hold_out(examples, apart, names_of[owners[: len(known)]], together)
-    if trials is None or not trials.right.any():
+    together = occasions.numbered(events_of(known)) if pooled else np.arange(len(known))
+    plain = replace(examples, unit=fit.undone(examples.unit))
+    held_out = HeldOut(plain, difference.ours, names_of[owners[: len(known)]], together)
+    as_known, as_new = held_out.as_known(), held_out.as_new()
+    if as_known is None or not (as_known.best == as_known.names).any():
         raise InputError(
             "The catalogue is too small to tell a known sound from a new one. It needs a name "
             "with several clips from different events."
         )
-    trials = replace(trials, fitted=fitted)
-    judge = calibration.judge_of(trials, np.ones(len(trials.names), dtype=np.bool_))
-    judge = judge or calibration.judge_of_one_name(trials)
-    catalogue = Catalogue(examples)
+    judge, catalogue = judge_of(as_known, as_new), Catalogue(plain)
     best, second = np.empty((2, len(new)), dtype=np.intp)
     scores = np.empty(len(new))
     for part in _whole_events(events, examples.count):
-        likeness, allowed = catalogue.likeness(unit[part]), names_of[owners[len(known) + part]]
-        found = calibration.evidence(likeness, catalogue.tightness, allowed, events[part])
-        best[part], second[part], scores[part] = found.best, found.second, judge.scores(found)
+        allowed = names_of[owners[len(known) + part]]
+        found = evidence(catalogue, fit.undone(unit[part]), allowed, events[part])
+        best[part], second[part] = found.best, found.second
+        scores[part] = judge.scores(found.nearness)
     if len(rejected):
         to_rejected, to_named = (most_alike(unit, each, 1)[1] for each in (rejected, examples.unit))
         scores[(to_rejected > to_named)[:, 0]] = 0
     return Naming(
         best=best,
         second=second,
-        scores=np.where(best == NOISE, 0, scores),
-        expected=calibration.expected_rates(trials, threshold),
-        held_out=held_out,
+        scores=scores,
+        difference=difference,
+        judge=judge,
+        trials=None if as_new is None or difference.untested or fit.lasting else (as_known, as_new),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from bioembed.tables.clip_table import values_of
 from bioembed.tables.groups import events_of
 
 # From the widest to the narrowest.
-_OCCASIONS = ("individual", "date", "recording", "event")
+_OCCASIONS = ("site", "individual", "date", "recording", "event")
+# A share of the clips that is too small to speak for the others.
+_FEW = 0.2
 
 
 def occasions_of(table: pd.DataFrame, column: str) -> list[Hashable | None]:
@@ -30,23 +33,48 @@ def numbered(values: Sequence[Hashable | None]) -> Labels:
     return codes([value or place for place, value in enumerate(values)])
 
 
-def to_hold_out(known: pd.DataFrame, names: Labels, new: pd.DataFrame) -> tuple[str, Labels]:
-    """The widest occasion in which new clips differ from the catalogue's, and most names recur.
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """How new clips differ from a catalogue's, as far as the catalogue can test it.
 
-    Trials that are held out by it are as hard as the new clips will be.
+    word: the kind of occasion that trials hold out, or `clip` if there is none.
+    ours, theirs: the catalogue's and the new clips' occasions, if the latter give them.
+    untested: a kind of occasion in which they differ, but which the trials cannot hold out.
     """
-    for word in _OCCASIONS:
+
+    word: str
+    ours: Labels
+    theirs: Labels | None
+    untested: str | None
+
+
+def difference(known: pd.DataFrame, names: Labels, new: pd.DataFrame, own: bool) -> Difference:
+    """The widest that new clips may have. Trials held out by it are as hard as they will be.
+
+    own: each name is one individual's, so that another individual is simply a new sound.
+    """
+    untested = None
+    for word in (each for each in _OCCASIONS if not (own and each == "individual")):
         ours, theirs = occasions_of(known, word), occasions_of(new, word)
         seen = set(filter(None, ours))
-        # A clip that does not name its singer is no stranger for that, but is of another day.
-        strangers = sum(each not in seen and bool(each or word != "individual") for each in theirs)
-        if len(seen) < 2 or 2 * strangers < len(new):
+        familiar = np.mean([each in seen for each in theirs])
+        silent = np.mean([not each for each in theirs])
+        if not seen or familiar > 1 - _FEW:
             continue
-        occasions = numbered(ours)
-        pairs = np.unique(np.column_stack([names, occasions]), axis=0)
-        if (np.bincount(pairs[:, 0])[names] > 1).mean() > 0.5:
-            return word, occasions
-    return "clip", numbered(events_of(known))
+        if len(seen) > 1 and _share_recurring(names, ours) > _FEW / 2:
+            given = numbered(theirs) if silent < _FEW else None
+            return Difference(word, numbered(ours), given, untested)
+        # A bird keeps its site and its song, but names that go with dates may be of the dates.
+        confounded = word in ("date", "recording") and len(seen) > 1
+        if familiar + silent * (not confounded) < _FEW:
+            untested = untested or word
+    return Difference("clip", numbered(events_of(known)), None, untested or "recording")
+
+
+def _share_recurring(names: Labels, values: Sequence[Hashable | None]) -> float:
+    """The share of the clips that are from another occasion than their name's commonest."""
+    cells = pd.DataFrame({"name": names, "value": values}).value_counts()
+    return float(cells.sum() - cells.groupby(level="name").max().sum()) / len(names)
 
 
 def confounds(table: pd.DataFrame) -> dict[str, tuple[int, int]]:

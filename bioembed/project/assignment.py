@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import safetensors.numpy
 
 from bioembed._util.text import counted
 from bioembed.catalogue.assigning import Assignment, CatalogueClips, NewClips
 from bioembed.catalogue.names import UNKNOWN_NAME
+from bioembed.catalogue.own_fit import OwnFit
 from bioembed.project.embedder import ProjectEmbedder
 from bioembed.project.log import edited_places, record
 from bioembed.project.new_clips import stored
@@ -24,6 +26,7 @@ from bioembed.tables.selecting import boxes_of
 log = logging.getLogger("bioembed")
 
 _CLIPS_LOOKED_AT = 200
+_BLEND_FILE = "blend.safetensors"
 
 
 def catalogue_clips(store: Store) -> CatalogueClips:
@@ -35,11 +38,11 @@ def catalogue_clips(store: Store) -> CatalogueClips:
             ids=store.ids_at(places),
             table=store.table(places),
             unit=store.vectors_of(None),
+            fit=_own_fit(store),
             types=names[state.clusters()[places]].tolist(),
             confirmed=state.confirmed[places],
             rejected=state.numbers[places] == REJECTED,
             per_individual=about["per_individual"],
-            weights=about["weights"],
             clusterer=clusterer_of(about),
             seed=about["seed"],
         )
@@ -87,6 +90,16 @@ def add_assigned(
         added = int(absent[places].sum())
         record(store, "assign", f"Added {counted(added, 'clip')} from {source}", state)
     return added
+
+
+def _own_fit(store: Store) -> OwnFit:
+    files = store.model_files()
+    trained_here = bool(files) and not store.about["options"].get("weights")
+    if _BLEND_FILE not in files:
+        return OwnFit(lasting=trained_here)
+    arrays = safetensors.numpy.load(files[_BLEND_FILE])
+    # A `blend` of format 1 also averages each clip with these, its fitted neighbours.
+    return OwnFit(arrays["whitening"], lasting=trained_here and "anchors" in arrays)
 
 
 def _heard_alike(store: Store, table: pd.DataFrame) -> tuple[list[Item], list[Skipped]]:

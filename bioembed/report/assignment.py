@@ -7,8 +7,9 @@ from pathlib import Path
 
 from bioembed._util.output import Output
 from bioembed._util.text import counted
-from bioembed.catalogue.assigning import UNKNOWN_NAME, Assignment
-from bioembed.catalogue.calibration import Rate
+from bioembed.catalogue.assigning import Assignment
+from bioembed.catalogue.names import UNKNOWN_NAME
+from bioembed.catalogue.rates import Rate
 from bioembed.report.tables import TextTable
 from bioembed.tables.writer import write_skipped, write_table
 
@@ -27,6 +28,7 @@ def write_assignment(found: Assignment, about: Mapping[str, object], folder: Pat
         "by": found.by,
         "threshold": found.threshold,
         "held_out": found.held_out,
+        "untested": found.untested,
         "expected": found.expected and asdict(found.expected),
     }
     with output_in(folder).writing(record) as scratch:
@@ -50,25 +52,29 @@ def assignment_notes(found: Assignment) -> list[str]:
         f"of {found.threshold:g} or more. The {unknown:,} unknown hold "
         f"{counted(groups, f'candidate new {found.by}')}."
     ]
-    if (rates := found.expected) is None:
+    if found.untested == "fit":
         return [
             *lines,
-            f"The catalogue has too few {found.by}s to tell what error rates to expect.",
+            "No error rates are promised: the embedder has learnt from the catalogue's clips, so "
+            "they would fare better than new ones. `bioembed cluster --data PROJECT --keep-labels` "
+            "makes a project that can be tested.",
         ]
+    if found.untested:
+        return [
+            *lines,
+            f"No error rates are promised: the catalogue cannot test clips from another "
+            f"{found.untested}. For that, its {found.by}s must each come from several, as told "
+            f"by a column '{found.untested}'.",
+        ]
+    if (rates := found.expected) is None:
+        return [*lines, f"No error rates are promised: the catalogue has too few {found.by}s."]
     lines += [
-        f"Error rates to expect, from the catalogue with each {found.held_out} held out in turn:",
+        f"Rates to expect in 9 of 10 such batches, from the catalogue with each {found.held_out} "
+        "held out in turn:",
         f"  a known {found.by} gets the right name {_share(rates.right)}, a wrong one "
-        f"{rates.wrong.value:.0%}, and unknown {rates.missed.value:.0%}",
-        f"  a new {found.by} gets unknown {_share(rates.refused)}, and a name "
-        f"{1 - rates.refused.value:.0%}",
+        f"{_share(rates.wrong)}, and unknown {_share(rates.missed)}",
+        f"  a new {found.by} gets unknown {_share(rates.refused)}",
     ]
-    if found.held_out == "clip":
-        lines.append("Clips from another day or recording may well do worse.")
-    if found.fitted:
-        lines.append(
-            "The embedder was fitted to the catalogue's clips, so later clips of a known "
-            f"{found.by} are called unknown more often than that, faint ones above all."
-        )
     if found.confirmed < 0.5:
         lines.append(
             f"{found.confirmed:.0%} of the catalogue is confirmed. These rates take its "

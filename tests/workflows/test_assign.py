@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 
@@ -11,7 +12,9 @@ import bioembed
 from bioembed._util.arrays import unit_rows
 from bioembed.catalogue.centres import Examples
 from bioembed.catalogue.naming import name_clips
+from bioembed.catalogue.own_fit import OwnFit
 from bioembed.tables.clip_table import clip_table
+from bioembed.vectors.whitening import Whitening
 from project_support import PITCHES, make_project, sizes_of, state_of, write_season
 from support import RATE, read_csv, read_json, rows_of, spec_of, spectrum, write_song
 
@@ -109,16 +112,9 @@ def simulated(seed, clips, types=30):
 def named(unit, names, confirmed, new):
     examples = Examples(unit=unit, names=names, confirmed=confirmed, count=30)
     known, later = (clip_table([bioembed.Clip(path=Path("x"))] * len(each)) for each in (unit, new))
-    return name_clips(examples, known, unit[:0], new, later, own_names_only=False, threshold=0.5)
-
-
-def test_the_promised_rates_are_kept_on_clips_like_the_catalogues():
-    (unit, names), (new, truth) = simulated(1, 600), simulated(2, 1800, types=60)
-    found = named(unit, names, np.ones(600, dtype=bool), new)
-    right = ((found.best == truth) & (found.scores >= 0.5))[truth < 30].mean()
-    assert 0.7 < right == pytest.approx(found.expected.right.value, abs=0.05)
-    refused = (found.scores < 0.5)[truth >= 30].mean()
-    assert 0.7 < refused == pytest.approx(found.expected.refused.value, abs=0.07)
+    return name_clips(
+        examples, known, unit[:0], new, later, fit=OwnFit(), own_names_only=False, of_singers=False
+    )
 
 
 def test_confirming_right_labels_improves_the_names():
@@ -151,10 +147,84 @@ def test_bad_input_is_explained(cli, next_season):
         assert message in cli("assign", folder, "--data", *arguments, status=2).stderr
 
 
-def test_real_canary_phrases_are_named(shared):
-    clips = bioembed.load_data(shared / "data/canary/manifest.csv").clips[:240]
-    bioembed.cluster(clips[:160], "lagcov", keep_labels=True, out="p", report=False)
-    found = bioembed.assign("p", [replace(clip, label=None) for clip in clips[160:]])
-    known = {clip.label for clip in clips[:160]}
-    pairs = zip(clips[160:], found.names, strict=True)
-    assert np.mean([clip.label == name for clip, name in pairs if clip.label in known]) > 0.7
+@pytest.mark.parametrize(
+    ("ours", "theirs", "held_out", "untested"),
+    [
+        ("individual date", "", "individual", None),
+        ("individual date", "same individual", "date", None),
+        ("date", "", "date", None),
+        ("", "", "clip", "recording"),
+        ("", "other date", "clip", "recording"),
+        ("one-individual date", "other individual", "date", "individual"),
+        ("one-individual date", "", "date", None),
+        ("pitch-date recording", "", "recording", "date"),
+    ],
+)
+def test_the_widest_difference_is_tested_or_nothing_is_promised(
+    cli, ours, theirs, held_out, untested
+):
+    """The catalogue has several values of a column, or one, or one for each pitch."""
+    rows = []
+    for number in range(18):
+        pitch, occasion = number % 3, number // 3
+        values = {"individual": f"bird {occasion % 2}", "recording": f"tape {occasion}"}
+        values |= {"date": f"2024-05-0{occasion + 1}", "pitch-date": f"2024-05-0{pitch + 1}"}
+        values["one-individual"] = "bird 0"
+        path = write_song(Path(f"{number}.wav"), PITCHES[pitch], seed=number)
+        own = {column.split("-")[-1]: values[column] for column in ours.split()}
+        rows.append({"path": path, "label": f"type {pitch}", **own})
+    bioembed.cluster(pd.DataFrame(rows), "lagcov", keep_labels=True, out="p", report=False)
+    said = {
+        "same individual": {"individual": "bird 0"},
+        "other individual": {"individual": "bird 9"},
+        "other date": {"date": "2025-05-01"},
+    }.get(theirs, {})
+    new = write_song(Path("new.wav"), PITCHES[0], seed=99)
+    pd.DataFrame([{"path": new, **said}]).to_csv("new.csv", index=False)
+    printed = cli("assign", "p", "--data", "new.csv", "--out", "o").stdout
+    record = read_json("o/assigned.json")
+    assert (record["held_out"], record["untested"]) == (held_out, untested)
+    assert (record["expected"] is None) == ("%" not in printed) == bool(untested)
+    assert read_csv("o/assigned.csv")[0]["type"] == "type 0"
+
+
+def test_the_promise_holds_for_real_phrases_that_the_fit_has_not_heard(shared):
+    clips = bioembed.load_data(shared / "data/canary/manifest.csv").clips[:300]
+    known = {clip.label for clip in clips[:40]}
+    catalogue = [clip for clip in clips[:180] if clip.label in known]
+    bioembed.cluster(catalogue, "blend", keep_labels=True, out="p", report=False)
+    found = bioembed.assign("p", [clip.path for clip in clips[180:]])
+    pairs = [(clip.label, name) for clip, name in zip(clips[180:], found.names, strict=True)]
+    right = np.mean([name == label for label, name in pairs if label in known])
+    refused = np.mean([name == "unknown" for label, name in pairs if label not in known])
+    promised = found.expected
+    assert 0.6 < promised.right.low <= right <= promised.right.high
+    assert promised.refused.low <= refused <= promised.refused.high
+    assert (right > 0.85, refused > 0.7) == (True, True)
+    few = bioembed.assign("p", [clip.path for clip in clips[180:184]]).expected
+    assert few.right.low < promised.right.low - 0.1
+
+
+def test_a_small_catalogue_is_not_flattered_by_its_own_whitening(shared):
+    """Trials on the whitened vectors would promise twice what other birds' calls get."""
+    clips = bioembed.load_data(shared / "data/zebra-finch/manifest.csv").clips
+    train, val = ([c for c in clips if c.split == part] for part in ("train", "val"))
+    by_type = [[c for c in train if c.label == label] for label in ("Ag", "DC", "Ne", "Te", "Tu")]
+    catalogue = [clip for own in by_type for clip in own[:: len(own) // 8][:8]]
+    later = [clip for clip in val if clip.label in {each.label for each in catalogue}][::3]
+    bioembed.cluster(catalogue, "blend", keep_labels=True, out="p", report=False)
+    found = bioembed.assign("p", [clip.path for clip in later])
+    right = np.mean([name == clip.label for clip, name in zip(later, found.names, strict=True)])
+    assert found.held_out == "individual"
+    assert right > 0.5
+    assert found.expected.right.value < right + 0.15
+
+
+@pytest.mark.parametrize("rows", [20, 200])
+def test_a_whitening_is_undone(rows):
+    unit = simulated(0, rows)[0]
+    whitening = Whitening.fit(unit)
+    undone, centred = OwnFit(whitening.whitening).undone(whitening(unit)), unit - whitening.mean
+    np.testing.assert_allclose(
+        undone @ undone.T, unit_rows(centred) @ unit_rows(centred).T, atol=0.05
+    )

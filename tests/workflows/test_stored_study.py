@@ -130,6 +130,7 @@ def test_assigning_goes_on_in_the_old_folder():
     found = bioembed.assign("types", "2023.csv", add=True, out="assigned")
     rows = read_csv("assigned/assigned.csv")
     assert [row["type"] for row in rows] == list(found.names)
+    assert (found.untested, found.expected) == ("fit", None)  # its vectors are averaged
     # Where the line is drawn may improve, so the clips that the release doubted are left out.
     for row, name in zip(rows, EXPECTED["assigned"], strict=True):
         if name != "unknown" or row["given_label"] == "E":
