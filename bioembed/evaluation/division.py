@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 
 from bioembed.errors import InputError
 from bioembed.evaluation.plan import Asking, make_plan
@@ -27,7 +28,8 @@ class Division:
 
 
 def check_folds(folds: int | None, split_by: SplitBy) -> None:
-    if folds is not None and (type(folds) is not int or folds < 1):
+    is_count = isinstance(folds, Integral) and not isinstance(folds, bool)
+    if folds is not None and (not is_count or folds < 1):
         raise InputError(f"folds is {folds!r}. Give a whole number: 2 or more, or 1 for one split.")
     if (folds or 1) > 1 and column_named(split_by) == "none":
         raise InputError("Folds need something to hold apart. Drop --folds, or --split-by none.")

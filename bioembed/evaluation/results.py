@@ -31,6 +31,7 @@ class Row:
     With folds, so do `without_fold` and `least_error`, and `by_fold` has what each fold found.
     `failures` says why a task has no scores, where other tasks have.
     `fit` is the label-free fit that its vectors had: `none`, the `shared` one, or its `own`.
+    Results from before that was recorded have None.
     """
 
     embedder: str
@@ -57,7 +58,7 @@ class Row:
     options: Mapping[str, Any] = field(default_factory=dict)
     changed_options: list[str] = field(default_factory=list)
     weights: Mapping[str, Any] = field(default_factory=dict)
-    fit: Literal["none", "shared", "own"] = "none"
+    fit: Literal["none", "shared", "own"] | None = None
     saw_test_individuals: bool = False
     fitted_on_scored_clips: bool = False
     licence: str = ""
@@ -165,6 +166,11 @@ class Results:
         return test.get("units", len(test["individuals"])), self.split.get("unit", "individual")
 
     @property
+    def has_unscored_units(self) -> bool:
+        """Whether folds would score more than this one split did."""
+        return self.held_apart not in (None, "clip") and not self.folds
+
+    @property
     def types_to_find(self) -> int:
         """What a row's `clusters` should be. Each fold is sorted alone, and they are added up."""
         return sum(each["test"]["types"] for each in self.folds or [self.split])
@@ -184,7 +190,10 @@ class Results:
             if main in row.metrics and row.embedder != self.best
         }
         found = answer_from(self.best, gaps, self.scores[main].label, unit, count)
-        return replace(found, caveats=self.advantages(self.best))
+        caveats = self.advantages(self.best)
+        if any(found.tied.values()) and self.has_unscored_units:
+            caveats.insert(0, "That counts the test part alone, and --folds scores the rest too.")
+        return replace(found, caveats=caveats)
 
     def advantages(self, embedder: str) -> list[str]:
         """Sentences on what a row had, and some other row had not."""

@@ -145,8 +145,7 @@ def notes(results: Results) -> list[str]:
     lines += _fold_notes(results)
     count, unit = results.units
     if count < 10:
-        spare = results.held_apart not in (None, "clip") and not results.folds
-        remedy = " --folds scores the others too." * spare
+        remedy = " --folds scores the others too." * results.has_unscored_units
         lines.append(f"With {count_of(count, unit, 'test')}, intervals are rough.{remedy}")
     if results.skipped:
         lines.append(f"Skipped {counted(len(results.skipped), 'clip')}.")

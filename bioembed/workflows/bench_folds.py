@@ -73,6 +73,7 @@ def run_folds(
     resources: Resources,
     failed: Outcomes,
 ) -> list[Fold]:
+    """A row that fails in any fold is added to `failed`."""
     run = _Run(requests=requests, asking=asking, resources=resources, failed=failed)
     folded, measures = len(splits) > 1, data.species_choice == "measured"
     folds: list[Fold] = []
@@ -91,9 +92,8 @@ def run_folds(
             known = known.and_those_of(run.still(loaded), splits, run)
         trained, split = _train(run, data, split)
         models = run.still([*loaded, *trained])
-        folds.append(
-            _fold(run, models, known.and_those_of(models, [split], run), data, split, folded)
-        )
+        made = known.and_those_of(models, [split], run)
+        folds.append(_fold(run, models, made, data, split, folded))
     return folds
 
 
