@@ -23,6 +23,18 @@ _MOST_LINES = 30
 @data_flags()
 @embedder_flag
 @click.option(
+    "--vectors",
+    metavar="FILE",
+    help="Sort vectors that were made elsewhere: what `embed` writes, a table with ids, or a .npy "
+    "array in the data's order.",
+)
+@click.option(
+    "--fit",
+    type=click.Choice(["shared", "none"]),
+    help="Whether the vectors get the label-free fit that blend has of its own.  "
+    "[default: shared, but none with --clustering paper]",
+)
+@click.option(
     "--clustering",
     type=click.Choice(["default", "paper"]),
     default="default",

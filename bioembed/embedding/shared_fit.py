@@ -19,7 +19,7 @@ _FORMAT = 1
 
 @dataclass(frozen=True, eq=False)
 class SharedFit:
-    """Calling it gives rows of unit length, each from its own input alone.
+    """Calling it gives rows of unit length, each from its own input alone. Zeros stay zeros.
 
     centre: the mean of the fitted rows' directions.
     """
@@ -39,6 +39,7 @@ class SharedFit:
         fitted = np.empty((len(rows), width), np.float32)
         for block in blocks(*rows.shape):
             fitted[block] = self.whitening(unit_rows(unit_rows(rows[block]) - self.centre))
+        fitted[~rows.any(axis=1)] = 0
         return fitted
 
     @property

@@ -14,9 +14,11 @@ from bioembed._util.files import read_versioned_json
 from bioembed._util.text import counted
 from bioembed.clustering.hierarchy import Hierarchy
 from bioembed.clustering.protocol import Grouping
+from bioembed.embedding.shared_fit import SharedFit
 from bioembed.errors import InputError
 from bioembed.project import export_states, schema
 from bioembed.project.exports import mark_finished
+from bioembed.project.fit import put_fit
 from bioembed.project.log import history
 from bioembed.project.recordings import keep_empty
 from bioembed.project.state import State, StoredType
@@ -32,6 +34,7 @@ class NewProject:
     unit: a vector of unit length for each row.
     about: the embedder, the species and the settings. model: the files that a learner fitted.
     empty: the recordings in which no clip was found.
+    fit: what made `unit` of the embedder's own vectors, if anything did.
     """
 
     ids: Sequence[str]
@@ -42,6 +45,7 @@ class NewProject:
     about: About
     model: Mapping[str, bytes]
     empty: Sequence[EmptyRecording] = ()
+    fit: SharedFit | None = None
 
 
 def check_replaceable(folder: Path, *, keep_labels: bool) -> None:
@@ -80,6 +84,8 @@ def fill(store: Store, new: NewProject) -> None:
     store.append(new.ids, new.table, new.unit)
     keep_empty(store, new.empty)
     store.put_model(new.model)
+    if new.fit is not None:
+        put_fit(store, new.fit)
     if new.hierarchy is not None:
         store.put_array("leaves", new.hierarchy.leaves, "<i4")
         store.put_array("linkage", new.hierarchy.linkage, "<f8")

@@ -18,7 +18,9 @@ from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.model import Model
 from bioembed.embedding.model_folder import existing_model, load_trained
 from bioembed.embedding.request import Request, Settings, single_request
+from bioembed.embedding.shared_fit import SharedFit
 from bioembed.errors import InputError
+from bioembed.project.fit import fit_record, put_fit, stored_fit, with_fit
 from bioembed.project.store import Store
 from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.opening import open_clips
@@ -48,6 +50,13 @@ def files_of(model: Model) -> dict[str, bytes]:
 
 
 def stored_request(about: Mapping[str, Any], overrides: Overrides) -> Request:
+    if about["weights"].get("given") and overrides.spec is None:
+        raise InputError(
+            f"This project was made from vectors that were made elsewhere ({about['embedder']}), "
+            "so bioembed cannot embed a new sound or box for it. Make vectors for all the clips "
+            "and run `cluster --vectors` on them, or give the function that made them as "
+            "`bioembed.open_project(folder, embedder=function)`."
+        )
     if about["embedder"] == "custom" and overrides.spec is None:
         raise InputError(
             "This project was made in Python with an embedder that is not installed. Open it "
@@ -69,14 +78,15 @@ class ProjectEmbedder:
 
     def embed(self, items: Sequence[Item]) -> tuple[list[Item], Array, list[Skipped]]:
         """The usable clips, their vectors of unit length, and the other clips."""
+        store = self._store
+        with store.reading():
+            about, space = store.about, store.vector_space
+            store.embedded_as = space
         if not items:
             return [], np.empty((0, 0), dtype=np.float32), []
-        with self._store.reading():
-            about: Mapping[str, Any] = self._store.about
-        key = [about[name] for name in ("embedder", "code", "options", "weights", "species")]
-        model = self._store.cached("model", key, lambda: self._checked(self._load()))
+        model, fit = store.cached("model", space, self._checked)
         items, short = without_short(items, Species(**about["species"]))
-        usable, unit, unusable = self._vectors(model, items)
+        usable, unit, unusable = self._vectors(model, fit, items)
         return usable, unit, [*short, *unusable]
 
     def embed_all(self, clips: Iterable[Clip], remedy: str) -> tuple[list[Item], Array]:
@@ -88,16 +98,22 @@ class ProjectEmbedder:
         return items, unit
 
     def renew_vectors(self) -> None:
-        store = self._store
+        """A project that has a fit gets a new one, since the old one is of other vectors."""
+        store, model = self._store, self._load()
         with store.reading():
             revision, items = store.revision, store.items(np.arange(len(store.ids)))
+            had_fit = bool(store.about.get("fit"))
         _check_audio(items)
-        model = self._load()
-        _, unit, skipped = self._vectors(model, items)
-        for first in skipped:
+        computed = compute_vectors([model], items, self._resources)
+        rows = computed.rows(model.request.name)
+        for first in computed.skipped:
             raise InputError(f"Cannot embed {first.id}: {first.reason}. Restore its recording.")
+        unit, fit = with_fit(rows, had_fit and not model.request.spec.fits_every_clip)
         with store.editing(revision):
-            store.put_meta(about={**store.about, **model.describe()}, dimensions=unit.shape[1])
+            record = {"embedder": model.request.name, **model.describe(), **fit_record(fit)}
+            store.put_meta(about={**store.about, **record}, dimensions=unit.shape[1])
+            if fit is not None:
+                put_fit(store, fit)
             store.put_vectors(range(len(unit)), unit)
             store.new_edition()
 
@@ -119,35 +135,42 @@ class ProjectEmbedder:
         return load_trained(request, _unpack(files, folder), None, device)
 
     def _vectors(
-        self, model: Model, items: Sequence[Item]
+        self, model: Model, fit: SharedFit | None, items: Sequence[Item]
     ) -> tuple[list[Item], Array, list[Skipped]]:
         computed = compute_vectors([model], items, self._resources)
-        return computed.items, unit_rows(computed.rows(model.request.name)), computed.skipped
+        rows = computed.rows(model.request.name)
+        if fit is not None and len(rows) and rows.shape[1] != fit.width:
+            raise self._changed(model)
+        return computed.items, unit_rows(rows) if fit is None else fit(rows), computed.skipped
 
-    def _checked(self, model: Model) -> Model:
-        """After an upgrade or with other weights, see that it still gives the stored vectors."""
-        store, now = self._store, model.describe()
+    def _checked(self) -> tuple[Model, SharedFit | None]:
+        """After an upgrade or with other weights, see that they still give the stored vectors."""
+        store, model, fit = self._store, self._load(), stored_fit(self._store)
+        now = model.describe()
         with store.reading():
             if now["code"] is not None and now.items() <= store.about.items():
-                return model
+                return model, fit
             places = np.linspace(0, len(store.ids) - 1, _PROBES).astype(np.intp)
             items, stored = store.items(places), store.vectors()[places]
-        usable, unit, _ = self._vectors(model, items)
+        usable, unit, _ = self._vectors(model, fit, items)
         if not usable:
             log.warning(
                 "The embedder has been updated since %s was made. Without the project's audio "
                 "there is no telling whether it still gives the same vectors.",
                 store.folder,
             )
-            return model
+            return model, fit
         before = stored[[items.index(item) for item in usable]]
         if unit.shape != before.shape or np.einsum("ij,ij->i", unit, before).min() < _SAME_COSINE:
-            raise InputError(
-                f"{model.request.name} no longer gives the vectors that {store.folder} holds: its "
-                "code, options or weights have changed. `bioembed project embed` renews them, and "
-                "keeps every name and edit."
-            )
-        return model
+            raise self._changed(model)
+        return model, fit
+
+    def _changed(self, model: Model) -> InputError:
+        return InputError(
+            f"{model.request.name} no longer gives the vectors that {self._store.folder} holds: "
+            "its code, options or weights have changed. `bioembed project embed` renews them, and "
+            "keeps every name and edit."
+        )
 
 
 def _check_audio(items: Sequence[Item]) -> None:

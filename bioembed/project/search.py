@@ -42,6 +42,7 @@ def search(
     with store.reading() as state:
         allowed = (state.numbers >= UNSORTED) & store.flags_of(among)
         if item is not None:
+            store.check_vector_space()
             places = _beside(store, item)
         elif text in store.places:
             places = store.places_of([text])

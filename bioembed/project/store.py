@@ -29,6 +29,7 @@ from bioembed.tables.clips import Clip, Item
 T = TypeVar("T")
 
 _WITH_THE_RECORDING = ("path", "member", "sha256")
+_OF_VECTORS = ("embedder", "code", "options", "weights", "species", "fit")
 _KEPT = {
     kind: [each.name for each in fields(kind) if each.name not in _WITH_THE_RECORDING]
     for kind in (Clip, Audio)
@@ -62,6 +63,7 @@ class Store:
         self.is_open, self.has_written = True, False
         self.reviewer: str | None = None  # None stands for the login name
         self._expected: int | None = None
+        self.embedded_as: object = None  # the `vector_space` in which clips were last embedded
         self._cache: dict[str, tuple[object, Any]] = {}
         self.forget()
 
@@ -260,6 +262,20 @@ class Store:
             self._vectors = vectors
         return self._vectors
 
+    @property
+    def vector_space(self) -> list[object]:
+        """All that decides a clip's vector. Only vectors that agree in it can be compared."""
+        about: Mapping[str, object] = self.about
+        return [about.get(name) for name in _OF_VECTORS]
+
+    def check_vector_space(self) -> None:
+        if self.embedded_as not in (None, self.vector_space):
+            self.embedded_as = None
+            raise StaleError(
+                f"The vectors of {self.folder} have been renewed from elsewhere in the meantime, "
+                "so these clips cannot be compared with them. Try again."
+            )
+
     def vectors_of(self, ids: Iterable[str] | None) -> Array:
         places, vectors = self.places_of(ids), self.vectors()
         return vectors if ids is None and len(places) == len(vectors) else vectors[places]
@@ -323,6 +339,7 @@ class Store:
 
     def append(self, ids: Sequence[str], table: pd.DataFrame, unit: Array) -> None:
         """Store clips. They stay absent until a state gives them a type."""
+        self.check_vector_space()
         if unit.shape[1] != self.meta("dimensions"):
             raise InputError(
                 f"The embedder now gives {unit.shape[1]} numbers for a clip, and {self.folder} "

@@ -23,6 +23,7 @@ class About(ModelRecord):
     """How the types were made. What is not required is missing from some stored projects.
 
     citation: of the embedder.
+    fit: the id of the label-free fit that the embedder's vectors were given, if any was.
     segmentation: the settings of `segment`, if it found the clips.
     edits: how many of each kind stand.
     assigned: how many of the clips `assign` added.
@@ -38,6 +39,7 @@ class About(ModelRecord):
     segmentation: NotRequired[dict[str, Any] | None]
     embedder: str
     citation: str
+    fit: NotRequired[str | None]
     clustering: str
     clusterer: dict[str, Any]
     per_individual: bool

@@ -108,9 +108,16 @@ def _embedding(found: Clusters) -> str:
     about = found.about
     settings = settings_text({"version": about.get("version"), **about["options"]}, " (", ")")
     skipped = f" Another {counted(len(found.skipped), 'clip')} could not be used."
+    how = f"was embedded with {about['embedder']}{settings}"
+    if about["weights"].get("given"):
+        how = f"had a vector that was made beforehand ({about['embedder']})"
+    fit = (
+        " With no labels, the vectors were centred, scaled to unit length, reduced to their "
+        "principal components and whitened by the differences between nearest neighbours."
+    )
     return (
-        f"Each of {counted(len(found.clips), 'clip')} was embedded with {about['embedder']}"
-        f"{settings}.{skipped * bool(found.skipped)}"
+        f"Each of {counted(len(found.clips), 'clip')} {how}."
+        f"{skipped * bool(found.skipped)}{fit * bool(about.get('fit'))}"
     )
 
 

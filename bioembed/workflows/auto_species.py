@@ -35,6 +35,7 @@ SPECIES_FILE = "species.toml"
 _CLIPS_MEASURED = 200
 _MOST_SAMPLES = 1 << 21
 _BANDS = 64
+_LONGEST_WINDOW = 16_384
 _FRAMES_IN_A_CLIP = 64
 # In periods of the band's centre. At 4 kHz they are 10 ms and 8 ms.
 _LONGEST_HOP = 40
@@ -50,6 +51,15 @@ def measured(data: Dataset, items: Sequence[Item]) -> Dataset:
 
 def measured_unless_named(data: Dataset) -> Dataset:
     return measured(data, data.items) if data.species_choice == "default" else data
+
+
+def at_rate(species: Species, rate: int) -> Species:
+    """The same band, window and hop, for sound at a rate that is no lower."""
+    if rate <= species.sample_rate:
+        return species
+    factor = min(rate / species.sample_rate, _LONGEST_WINDOW / species.n_fft)
+    n_fft, hop = round(species.n_fft * factor), round(species.hop * factor)
+    return replace(species, sample_rate=rate, n_fft=n_fft, hop=hop)
 
 
 def announce_species(data: Dataset) -> None:
@@ -101,7 +111,7 @@ def measured_species(items: Sequence[Item], unmeasured: Species) -> Species:
     # The recordings' own rate spares resampling, unless most of it would be empty.
     rate = max(rates, key=lambda rate: (rates[rate], rate))
     rate = max(rate // max(int(0.45 * rate / top), 1), LEAST_SAMPLE_RATE)
-    n_fft = next_fast_len(int(np.clip(window_s * rate, 64, 16_384)), real=True)
+    n_fft = next_fast_len(int(np.clip(window_s * rate, 64, _LONGEST_WINDOW)), real=True)
     return replace(
         unmeasured,
         sample_rate=rate,

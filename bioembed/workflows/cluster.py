@@ -3,9 +3,9 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Literal, cast
+from typing import Literal, cast, get_args
 
 import numpy as np
 
@@ -19,8 +19,10 @@ from bioembed.clustering.partition import FEWEST_CLIPS
 from bioembed.clustering.protocol import Clusterer, Grouping
 from bioembed.core.embedder import EmbedderLike
 from bioembed.core.resources import Precision, Resources
+from bioembed.embedding.given import Vectors, given_spec
 from bioembed.embedding.request import Settings, single_request
-from bioembed.errors import InputError
+from bioembed.embedding.shared_fit import Fit
+from bioembed.errors import InputError, unknown_name
 from bioembed.project.as_data import is_project
 from bioembed.project.creation import (
     NewProject,
@@ -32,6 +34,7 @@ from bioembed.project.creation import (
 from bioembed.project.embedder import files_of
 from bioembed.project.export_states import export_id
 from bioembed.project.exports import REPORT, exports_of
+from bioembed.project.fit import fit_record, with_fit
 from bioembed.project.regrouping import check_merge
 from bioembed.project.schema import project_folder
 from bioembed.project.store import clip_ids
@@ -44,6 +47,7 @@ from bioembed.tables.empty_recordings import empty_recordings
 from bioembed.workflows.auto_species import (
     SPECIES_FILE,
     announce_species,
+    at_rate,
     measured_unless_named,
     save_measured,
 )
@@ -51,7 +55,12 @@ from bioembed.workflows.embed import embed_dataset
 from bioembed.workflows.load_data import Data, Deferred, as_dataset
 from bioembed.workflows.open_project import EXPORTER
 from bioembed.workflows.record import run_record
-from bioembed.workflows.sorting import grouping_of, long_enough, without_zero_vectors
+from bioembed.workflows.sorting import (
+    check_distinct,
+    grouping_of,
+    long_enough,
+    without_zero_vectors,
+)
 
 log = logging.getLogger("bioembed")
 
@@ -61,6 +70,8 @@ def cluster(
     embedder: EmbedderLike | None = None,
     *,
     options: Settings | None = None,
+    vectors: Vectors | None = None,
+    fit: Fit | None = None,
     clustering: Literal["default", "paper"] | Clusterer = "default",
     per_individual: bool = False,
     merge: float = 1.0,
@@ -77,23 +88,32 @@ def cluster(
     """Sort clips into types, and make `out` a project with tables and a report if it is given.
 
     data: if it names no species, one is measured from the clips, as with `species="auto"`.
-    embedder: defaults to the species' own, which is `blend` unless its file names another.
+    embedder: a name or a function. It defaults to the species' own, which is `blend` unless its
+        file names another.
+    vectors: in place of an embedder, a file, array, DataFrame or `Embeddings` with a row for each
+        clip. Rows go by their ids, or without any by the data's order.
+    fit: `shared` gives the vectors the label-free fit that `blend` has of its own, and keeps it for
+        later clips. That is the default, except with the paper's clustering.
     clustering: ours, UMAP with HDBSCAN as in the paper, or any `Clusterer`.
     per_individual: sort each individual's clips apart from the others'.
     merge: above 1 gives fewer clusters, below 1 more.
     keep_labels: take the data's labels as the clusters, as after correcting `clusters.csv`.
     keep_background: let clips of steady noise form types, as an insect's unbroken buzz should.
     """
-    if embedder is not None:
-        single_request(embedder, options)  # a misspelt name should not wait for the files to open
+    _check_choices(embedder, options, vectors, fit)
     check_merge(merge)
     resources = Resources(device, jobs, precision, scheduler)
     if out is not None:
         _check_not_the_data(data, Path(out))
         exports_of(Path(out), anew=True).check()
         check_replaceable(Path(out), keep_labels=keep_labels)
-    dataset = as_dataset(data)
-    dataset = long_enough(measured_unless_named(dataset))
+    whole = as_dataset(data)
+    dataset = measured_unless_named(whole)
+    if callable(embedder):  # it may count on the recordings' own rate, as in `embed` and `bench`
+        dataset = replace(dataset, species=at_rate(dataset.species, whole.species.sample_rate))
+    if vectors is not None:
+        embedder = given_spec(vectors, dataset)
+    dataset = long_enough(dataset)
     _check_enough(dataset.clips, dataset.source, per_individual, keep_labels)
     clusterer = as_clusterer(clustering, merge, dataset.species)
     if clustering == "default" and settings_of(dataset.species) != PAPER:
@@ -104,17 +124,24 @@ def cluster(
     clips, table = tuple(item.clip for item in items), clip_table(items)
     _check_enough(clips, dataset.source, per_individual, keep_labels)
     hints = hints_of(table, per_individual)
+    if not keep_labels:
+        check_distinct(made.vectors, dataset)  # the fit would make much of rounding errors
+    fit = fit or ("none" if clustering == "paper" else "shared")
+    rows, learnt = made.vectors, None
+    if fit == "shared" and not model.request.spec.fits_every_clip:
+        rows, learnt = with_fit(rows, True)
     if keep_labels:
         clusters, names = _labelled(clips, dataset)
         grouping = Grouping(clusters)
     else:
-        grouping = grouping_of(made.vectors, dataset, clusterer, seed, hints)
+        grouping = grouping_of(rows, dataset, clusterer, seed, hints)
         if not keep_background:
-            grouping = without_background(grouping, table, made.vectors, dataset.species)
+            grouping = without_background(grouping, table, rows, dataset.species)
         names = [str(number) for number in range(grouping.clusters.max() + 1)]
     about = {
         "bioembed": __version__,
         **made.about,
+        **fit_record(learnt),
         "data_citation": dataset.spec.citation if dataset.spec else "",
         "labels": dataset.labels,
         **run_record(dataset),
@@ -132,18 +159,34 @@ def cluster(
     new = NewProject(
         ids=clip_ids(table["audio"]),
         table=table,
-        unit=unit_rows(made.vectors, in_place=True),
+        unit=unit_rows(rows, in_place=True),
         state=first_state(grouping, names, kept_labels=keep_labels),
         hierarchy=grouping.hierarchy,
         about=cast(About, about),
         model={} if out is None else files_of(model),
         empty=empty_recordings(Path(dataset.source)),
+        fit=learnt,
     )
     found = summary(new.state, new.ids, table, new.unit, new.about)
     if out is not None:
         _write(found, new, Path(out))
         save_measured(dataset, Path(out, SPECIES_FILE))
     return found
+
+
+def _check_choices(
+    embedder: EmbedderLike | None,
+    options: Settings | None,
+    vectors: Vectors | None,
+    fit: Fit | None,
+) -> None:
+    """A misspelt name should not wait for the files to open."""
+    if vectors is not None and (embedder is not None or options):
+        raise InputError("--vectors takes the place of --embedder and --set. Drop those, or it.")
+    if embedder is not None:
+        single_request(embedder, options)
+    if fit is not None and fit not in get_args(Fit):
+        raise unknown_name("fit", fit, get_args(Fit))
 
 
 def _write(found: Clusters, new: NewProject, folder: Path) -> None:

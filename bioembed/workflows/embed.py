@@ -115,7 +115,7 @@ def embed_dataset(
     for problem in sorted(filter(None, set(problems))):
         log.warning("Embedded %s %s.", counted(problems.count(problem), "clip"), problem)
     about = {
-        "embedder": request.name,
+        "embedder": model.describe()["weights"].get("given", request.name),
         **model.describe(),
         "citation": request.spec.citation,
         "species": asdict(model.species),

@@ -9,7 +9,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from bioembed._util.arrays import unit_rows
 from bioembed._util.files import cache_root, digest, read_versioned_json, require_writable
 from bioembed._util.text import counted
 from bioembed.clustering.labels import NOISE
@@ -21,6 +20,7 @@ from bioembed.errors import InputError
 from bioembed.project.creation import NewProject, first_state
 from bioembed.project.embedder import Overrides, files_of, stored_request
 from bioembed.project.exports import TABLE
+from bioembed.project.fit import fit_record, with_fit
 from bioembed.project.schema import EXPORTS_FORMAT, EXPORTS_RECORD
 from bioembed.project.store import clip_ids
 from bioembed.repertoire.clusters import About
@@ -58,14 +58,16 @@ def project_from_tables(
     numbers = {name: number for number, name in enumerate(names)}
     clusters = np.array([numbers.get(label or "", NOISE) for label in labels], dtype=np.intp)
     items = [_as_given(item) for item in items]
+    unit, fit = with_fit(made.vectors, bool(old.get("fit")))
     return NewProject(
         ids=clip_ids(item.audio for item in items),
         table=clip_table(items),
-        unit=unit_rows(made.vectors, in_place=True),
+        unit=unit,
         state=first_state(Grouping(clusters), names, kept_labels=old["kept_labels"]),
         hierarchy=None,
-        about=cast(About, {**old, **model.describe()}),
+        about=cast(About, {**old, **model.describe(), **fit_record(fit)}),
         model=files_of(model),
+        fit=fit,
     )
 
 

@@ -41,14 +41,18 @@ def without_zero_vectors(items: list[Item], made: Embeddings) -> tuple[list[Item
     )
 
 
-def grouping_of(vectors: Array, data: Dataset, by: Clusterer, seed: int, hints: Hints) -> Grouping:
-    if len(vectors) < _FEW_CLIPS:
-        log.warning("With only %s, rare types will be missed.", counted(len(vectors), "clip"))
+def check_distinct(vectors: Array, data: Dataset) -> None:
     if np.ptp(vectors, axis=0).max() <= 1e-6 * np.abs(vectors[0]).max():
         raise InputError(
             f"Every clip of {data.source} has the same vector. Check that the clips differ, "
             "or try another embedder."
         )
+
+
+def grouping_of(vectors: Array, data: Dataset, by: Clusterer, seed: int, hints: Hints) -> Grouping:
+    if len(vectors) < _FEW_CLIPS:
+        log.warning("With only %s, rare types will be missed.", counted(len(vectors), "clip"))
+    check_distinct(vectors, data)
     if too_few := sum(len(part) < FEWEST_CLIPS for part in hints.parts(len(vectors))):
         who = counted(too_few, "individual")
         log.warning("The clips of %s with fewer than %d are left as noise.", who, FEWEST_CLIPS)
