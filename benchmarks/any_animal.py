@@ -1,10 +1,12 @@
 """What a user gets on each real set with no settings: `cluster`'s AMI, and the mAP of `embed`.
 
-    python benchmarks/any_animal.py RECORDINGS [--design] [--embedders blend,drl-base,birdnet]
+    python benchmarks/any_animal.py RECORDINGS [--design] [--embedders blend,birdnet,blend+birdnet]
 
 The product is given each set's paths and times alone: the test part where there is one, else all of
 it. What is fitted is fitted on those same clips, without labels. For mAP, a clip's own event or
-recording is left out. `--design` takes only the data that may shape a design.
+recording is left out. An embedder other than `blend` also gets the mAP after the fit that `cluster`
+gives it. `blend+NAME` is `blend` with one more part. `--design` takes only the data that may shape
+a design.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,6 +22,8 @@ import bioembed
 from bioembed import Clip
 from bioembed._util.arrays import Array, unit_rows
 from bioembed.clustering.labels import codes
+from bioembed.embedding.shared_fit import SharedFit
+from bioembed_blend import BlendOptions
 
 TYPE_SETS = (
     "ovenbird",
@@ -32,6 +36,8 @@ TYPE_SETS = (
 )
 # Its labels are single songs and not types, so it is for retrieval alone.
 SETS = (*TYPE_SETS, "yellowhammer")
+# The best of 0.5, 1, 1.4, 2 and 2.8 for BirdNET on the design sets.
+ADDED_WEIGHT = 0.5
 
 
 def clips_of(recordings: Path, name: str, *, design: bool) -> list[Clip]:
@@ -67,14 +73,26 @@ def show(title: str, scores: Mapping[str, float]) -> None:
     click.echo(f"| {title} | {cells} | {fmean(scores.values()):.3f} |")
 
 
-def score_sets(
-    sets: Mapping[str, list[Clip]], embedder: str, options: Mapping[str, str] | None
-) -> None:
-    retrieval, agreement, counts = {}, {}, []
+def chosen(title: str, birdnet: str | None) -> tuple[str, dict[str, str]]:
+    """The embedder and its options."""
+    embedder, _, part = title.partition("+")
+    options = {"weights": birdnet} if birdnet and embedder == "birdnet" else {}
+    if part:
+        options["parts"] = f"{BlendOptions().parts},{part}:{ADDED_WEIGHT}"
+    if birdnet and part == "birdnet":
+        options["settings"] = f"birdnet.weights={birdnet}"
+    return embedder, options
+
+
+def score_sets(sets: Mapping[str, list[Clip]], title: str, birdnet: str | None) -> None:
+    embedder, options = chosen(title, birdnet)
+    retrieval, fitted, agreement, counts = {}, {}, {}, []
     for name, clips in sets.items():
         data = bare(clips)
         vectors = bioembed.embed(data, embedder, options=options).vectors
         retrieval[name] = mean_average_precision(vectors, clips)
+        if not bioembed.list_embedders()[embedder].fits_every_clip:
+            fitted[name] = mean_average_precision(SharedFit.fit(vectors)(vectors), clips)
         if name in TYPE_SETS:
             found = bioembed.cluster(data, embedder, options=options)
             label_of = dict(zip(data.clips, (clip.label for clip in clips), strict=True))
@@ -84,9 +102,11 @@ def score_sets(
             counts.append(f"{len(found.names)} of {len(set(labels))}, {noise:.0%}")
         elif name != SETS[-1]:
             counts.append("")
-    show(f"AMI, `{embedder}`", agreement)
+    show(f"AMI, `{title}`", agreement)
     click.echo(f"| clusters of types, and noise | {' | '.join(counts)} | | |")
-    show(f"mAP, `{embedder}`", retrieval)
+    show(f"mAP, `{title}`", retrieval)
+    if fitted:
+        show(f"mAP, `{title}` with the fit", fitted)
 
 
 def score_individuals(recordings: Path, *, design: bool) -> None:
@@ -127,9 +147,7 @@ def main(
     sets = {name: clips for name in SETS if (clips := clips_of(recordings, name, design=design))}
     click.echo(f"| | {' | '.join(SETS)} | mean |\n|---|{'---:|' * (len(SETS) + 1)}")
     for embedder in filter(None, embedders.split(",")):
-        score_sets(
-            sets, embedder, {"weights": birdnet} if birdnet and embedder == "birdnet" else None
-        )
+        score_sets(sets, embedder, birdnet)
     if individuals:
         score_individuals(recordings, design=design)
 
