@@ -41,6 +41,10 @@ def function_spec(function: EmbeddingFunction) -> EmbedderSpec:
     return EmbedderSpec(load=partial(_FunctionEmbedder, function, parameter, float(wanted or 0)))
 
 
+def is_function(spec: EmbedderSpec) -> bool:
+    return isinstance(spec.load, partial) and spec.load.func is _FunctionEmbedder
+
+
 class _FunctionEmbedder:
     def __init__(
         self,

@@ -34,7 +34,7 @@ Vectors = str | os.PathLike[str] | NDArray[Any] | pd.DataFrame | Embeddings
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _IDS = ("id", "ids", "clipid")
-_NUMBERED = re.compile(r"(\D*)\d+")
+_NUMBERED = re.compile(r"(\D*)(\d+)")
 # pandas and R write these for the rows' numbers.
 _ROW_NUMBERS = ("", "unnamed0", "index", "level0")
 _KNOWN = {name for column in COLUMNS.values() for name in column.headings}
@@ -135,7 +135,7 @@ def _of_frame(frame: pd.DataFrame, source: str) -> VectorTable:
 
 
 def _vector_columns(frame: pd.DataFrame, source: str) -> list[str]:
-    """A column of arrays, else the longest numbered series, else all that hold plain numbers."""
+    """A column of arrays, else the numbered ones, else all that hold plain numbers."""
     for heading, column in frame.items():
         if column.dtype == "object" and any(np.ndim(cell) == 1 for cell in column.head(20)):
             return [str(heading)]
@@ -144,12 +144,13 @@ def _vector_columns(frame: pd.DataFrame, source: str) -> list[str]:
         for heading in frame.columns
         if key(heading) not in (*_IDS, *_ROW_NUMBERS, *_KNOWN) and _holds_numbers(frame[heading])
     ]
-    series: dict[str, list[str]] = {}
+    series: dict[str, list[tuple[int, str]]] = {}
     for heading in (heading for heading in frame.columns if key(heading) not in _ROW_NUMBERS):
         if numbered := _NUMBERED.fullmatch(heading):
-            series.setdefault(numbered[1], []).append(heading)
-    long = [heading for each in series.values() if len(each) > 1 for heading in each]
-    chosen = series["e"] if "e0" in frame else long or numbers
+            series.setdefault(numbered[1], []).append((int(numbered[2]), heading))
+    stems = ["e"] if "e0" in frame else [stem for stem in series if len(series[stem]) > 1]
+    long = [heading for stem in stems for _, heading in sorted(series[stem])]
+    chosen = long or numbers
     if not chosen:
         raise InputError(f"{source} has no columns of numbers. Call them e0, e1 and so on.")
     if "e0" not in frame and (others := [name for name in numbers if name not in set(chosen)]):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from bioembed._util.text import counted
 from bioembed.core.defaults import DEFAULT_LIKE_EMBEDDER, DEFAULT_MIN_SCORE
-from bioembed.core.embedder import EmbedderSpec
+from bioembed.core.embedder import EmbedderLike
 from bioembed.core.resources import Precision, Resources
 from bioembed.core.species import Unit
 from bioembed.embedding.request import Settings, single_request
@@ -74,7 +74,7 @@ def segment(
     min_bout_s: float | None = None,
     like: Data | None = None,
     min_score: float | None = None,
-    embedder: str | EmbedderSpec | None = None,
+    embedder: EmbedderLike | None = None,
     options: Settings | None = None,
     truth: Data | None = None,
     out: str | os.PathLike[str] | None = None,

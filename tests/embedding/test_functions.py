@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import soundfile
 
 import bioembed
 from bioembed.sklearn import EmbeddingTransformer
@@ -81,3 +82,20 @@ def test_it_loads_and_transforms_like_any_embedder():
     assert np.array_equal(bioembed.load_embedder(spectrum).embed(waveforms), spectrum(waveforms))
     fitted = EmbeddingTransformer(at_8000, sample_rate=RATE).fit(waveforms)
     assert pickle.loads(pickle.dumps(fitted)).transform(waveforms).tolist() == [[4000, 8000]] * 2
+
+
+def test_it_hears_the_examples_of_segment_at_the_recordings_rate():
+    sound, rates = np.random.default_rng(0).normal(0, 0.01, 12 * RATE), set()
+    onsets = [1, 3, 5, 7, 9]
+    for onset in onsets:
+        sound[onset * RATE :][: RATE // 2] += song(900, onset)
+    soundfile.write("dawn.wav", sound, RATE)
+
+    def listening(waveforms, sample_rate):
+        rates.add(sample_rate)
+        return np.log(spectrum(waveforms))
+
+    like = [bioembed.Clip(path="dawn.wav", onset_s=n, offset_s=n + 0.5) for n in onsets[:3]]
+    found = bioembed.segment("dawn.wav", like=like, embedder=listening)
+    assert [round(clip.onset_s) for clip in found.clips] == onsets
+    assert rates == {RATE}

@@ -61,7 +61,7 @@ def test_what_embed_writes_is_matched_by_id(data, suffix):
         pd.DataFrame(ROWS, columns=["pitch", "length", "slope"]).assign(label=1),
         pd.DataFrame({"file": NAMES, "embedding": list(ROWS)}).iloc[SHUFFLED],
         frame(id=range(70, 76), year=2020),
-        frame(sound=NAMES),
+        frame(sound=NAMES).iloc[:, ::-1],
         frame(path=["D:\\field\\" + name.replace("/", "\\") for name in NAMES]),
         frame(path=NAMES, onset_s=0.0, offset_s=0.5),
     ],

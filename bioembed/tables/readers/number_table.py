@@ -20,12 +20,12 @@ def read_number_table(path: Path, texts: Collection[str]) -> pd.DataFrame:
     """A column becomes numbers if most of it is, unless its heading's key is among `texts`."""
     (grid,) = read_grids(path, lambda cells: (_count_numbers(cells), len(cells)))
     lines = [(number, _unpadded(cells)) for number, cells in grid.rows]
-    if not lines:
-        raise InputError(f"{path} is empty. It needs a row for each clip.")
+    if not any(_count_numbers(cells) for _, cells in lines):
+        raise InputError(f"{path} holds no numbers. It needs a row of them for each clip.")
     width = Counter(len(cells) for _, cells in lines).most_common(1)[0][0]
     # Titles, notes and totals fill a cell or two.
     lines = [line for line in lines if sum(map(bool, line[1])) > min(width // 2, 2)]
-    header = list(map(str, range(width)))
+    header, named = [""] * width, []
     if len(lines) > 1 and _is_header(lines[0][1], lines[1][1]):
         # R gives the rows' names no heading.
         named = lines[0][1]
@@ -42,10 +42,8 @@ def read_number_table(path: Path, texts: Collection[str]) -> pd.DataFrame:
         list(cells) if key(heading) in texts else _column(cells, places, numbers)
         for heading, cells in zip(header, zip(*body, strict=True), strict=False)
     ]
-    if header == list(map(str, range(width))):  # a column of names is not one of the series
-        header = [
-            h if isinstance(c, np.ndarray) else "" for h, c in zip(header, columns, strict=False)
-        ]
+    if not named:  # a column of names must not count as one of the numbered ones
+        header = [f"{n} (text)" if isinstance(c, list) else str(n) for n, c in enumerate(columns)]
     return pd.DataFrame(dict(enumerate(columns))).set_axis(header[: len(columns)], axis=1)
 
 

@@ -19,6 +19,7 @@ from bioembed.core.resources import Resources
 from bioembed.core.species import AUTO, Species
 from bioembed.embedding.batch import checked_rows
 from bioembed.embedding.fit import Recipe, needs_training, trained_model
+from bioembed.embedding.function import is_function
 from bioembed.embedding.model import Model
 from bioembed.embedding.model_folder import existing_model
 from bioembed.embedding.request import Request
@@ -38,7 +39,7 @@ from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.dataset import Dataset
 from bioembed.tables.opening import open_clips
 from bioembed.tables.readers.exports import is_rejected
-from bioembed.workflows.auto_species import measured_species
+from bioembed.workflows.auto_species import at_rate, measured_species
 from bioembed.workflows.load_data import nothing_usable, warn_of_skipped
 
 log = logging.getLogger("bioembed")
@@ -80,6 +81,8 @@ def train_detector(
     if is_unnamed(species):
         whole = [Item(item.clip, replace(item.audio, band_hz=None)) for item in items]
         species = measured_species(whole[: len(wanted)], AUTO)
+        if is_function(request.spec):  # it may count on the recordings' own rate
+            species = at_rate(species, data.species.sample_rate)
     model = _model_for(request, training, species, shown.source, seed, resources.device)
     detector = fit_detector(training, shapes, analysis, _embedding_with(model))
     return TrainedDetector(
