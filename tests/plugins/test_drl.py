@@ -11,6 +11,7 @@ import torch
 from matplotlib.image import imread
 
 import bioembed
+from any_animal import mean_average_precision
 from bioembed_drl.analysis.probes import probe_codes
 from support import command, read_csv, read_json, song, write_song
 
@@ -180,14 +181,11 @@ def test_training_on_real_songs_helps_with_birds_that_it_never_heard(shared):
     everything = bioembed.load_data(shared / "data/ovenbird/manifest.csv").clips
     training = [clip for clip in everything if clip.split == "train"][::3]
     unheard = [clip for clip in everything if clip.split == "val"][::2]
-    males, events = (np.array([getattr(c, fact) for c in unheard]) for fact in ("label", "event"))
 
-    def wrong_among_ten_nearest(steps):
+    def retrieval_error(steps):
         data = bioembed.load_data(training, species="ovenbird")
         model = bioembed.train("drl", data, "model", options={"steps": steps, "batch": 16})
         vectors = bioembed.embed(unheard, "drl", options={"weights": model}).vectors
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        similarity = np.where(events[:, None] == events, -1, vectors @ vectors.T)
-        return (males[np.argsort(-similarity)[:, :10]] != males[:, None]).mean()
+        return 1 - mean_average_precision(vectors, unheard)
 
-    assert wrong_among_ten_nearest(100) < 0.7 * wrong_among_ten_nearest(1)
+    assert retrieval_error(100) < 0.7 * retrieval_error(1)
