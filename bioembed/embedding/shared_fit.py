@@ -32,6 +32,7 @@ class SharedFit:
         """Neither their order nor copies among them play a part."""
         unit = unit_rows(even_sample(distinct_rows(rows)[0], MOST_ROWS))
         centre = unit.mean(axis=0, dtype=np.float64).astype(np.float32)
+        centre *= len(unit) >= Whitening.FEWEST_ROWS
         return cls(centre, Whitening.fit(unit_rows(unit - centre)))
 
     def __call__(self, rows: Array) -> Array:

@@ -5,6 +5,7 @@ are those of distance, noise and mood. They are turned down.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -32,6 +33,9 @@ class Whitening:
         kept as a sketch, so that a strange sound stays strange.
     """
 
+    # The mean of fewer rows is mostly those rows: less it, one is zero and two are opposite.
+    FEWEST_ROWS: ClassVar[int] = 6
+
     mean: Array
     axes: Array
     whitening: Array
@@ -40,17 +44,22 @@ class Whitening:
 
     @classmethod
     def fit(cls, rows: Array) -> "Whitening":
-        """Their order plays no part. Of more than 8,000 rows, an even sample is used."""
+        """Their order plays no part. Of more than 8,000 rows, an even sample is used.
+
+        Fewer than `FEWEST_ROWS` different ones teach nothing, and keep their cosines.
+        """
         rows = even_sample(distinct_rows(rows)[0], MOST_ROWS)
-        mean = balanced_mean(rows)
+        enough = len(rows) >= cls.FEWEST_ROWS
+        mean = balanced_mean(rows) * enough
         centred = rows - mean
-        axes = principal_axes(centred, max(min(_DIMENSIONS, len(rows) - 1), 1))[0]
+        axes = principal_axes(centred, min(_DIMENSIONS, len(rows) - enough))[0]
         components = centred @ axes
         rest = np.square(centred).sum(axis=1) - np.square(components).sum(axis=1)
         draws = np.random.RandomState(0).normal(0, _SKETCHED**-0.5, (len(axes), _SKETCHED))
         sketch = (draws - axes @ (axes.T @ draws)).astype(np.float32)
         usual = np.quantile(rest, [0.9]).clip(0).astype(np.float32)
-        return Whitening(mean, axes, whitening_matrix(components), sketch, usual)
+        matrix = whitening_matrix(components) if enough else _unchanging(axes.shape[1])
+        return Whitening(mean, axes, matrix, sketch, usual)
 
     def __call__(self, rows: Array) -> Array:
         return np.concatenate([self._whitened(rows[block]) for block in blocks(*rows.shape)])
@@ -90,7 +99,7 @@ def whitening_matrix(centred: Array, caution: float = 3) -> Array:
     """
     size, count = centred.shape[1], min(_COMPARED, len(centred) // 3)
     if not count:
-        return np.eye(size, dtype=np.float32) / np.float32(np.sqrt(_RIDGE))
+        return _unchanging(size)
     unit = unit_rows(centred)
     nearest = most_alike(unit, unit, count + 1)[0][:, 1:]
     differences = (centred[:, None] - centred[nearest]).reshape(-1, size).astype(np.float64)
@@ -101,3 +110,7 @@ def whitening_matrix(centred: Array, caution: float = 3) -> Array:
     variances, directions = np.linalg.eigh(spread / usual + _RIDGE * np.eye(size))
     whitening: Array = ((directions / np.sqrt(variances)) @ directions.T).astype(np.float32)
     return whitening
+
+
+def _unchanging(size: int) -> Array:
+    return np.eye(size, dtype=np.float32) / np.float32(np.sqrt(_RIDGE))

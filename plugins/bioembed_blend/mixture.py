@@ -27,7 +27,9 @@ class Mixture:
 
     @classmethod
     def fit(cls, parts: Parts, weights: Mapping[str, float]) -> "Mixture":
-        means = {name: parts[name].mean(axis=0) for name in weights}
+        different = max(len({row.tobytes() for row in rows}) for rows in parts.values())
+        enough = different >= Whitening.FEWEST_ROWS
+        means = {name: parts[name].mean(axis=0) * enough for name in weights}
         return cls(weights, means, Whitening.fit(_joined(parts, means, weights)))
 
     def __call__(self, parts: Parts) -> Array:

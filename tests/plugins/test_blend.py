@@ -28,6 +28,23 @@ def test_what_blend_fitted_is_applied_unchanged_to_later_clips(choir, empty_cach
     assert (again[6:] @ fitted.vectors.T).max() < 0.9
 
 
+def test_a_handful_of_clips_keep_their_likeness(choir):
+    """Less their own mean, one clip would be zero and any two opposite."""
+    clips = bioembed.load_data(choir).clips
+    song, same = clips[:2]
+    other = next(clip for clip in clips if clip.label != song.label)
+    assert same.label == song.label
+
+    def vectors(*some):
+        return bioembed.embed(bioembed.load_data(list(some), species="generic")).vectors
+
+    assert np.linalg.norm(vectors(song)) == pytest.approx(1)
+    alike, unlike = (np.dot(*vectors(song, each)) for each in (same, other))
+    assert alike > max(unlike, 0.5)
+    three = vectors(song, same, other)
+    np.testing.assert_allclose(three[1:] @ three[0], [alike, unlike], atol=1e-3)
+
+
 def test_embed_names_and_keeps_its_fit_so_that_more_clips_can_join(cli, choir):
     def embedded(bird, out, *flags):
         said = cli("embed", "--data", choir.parent / bird, "--out", out, *flags).stderr
