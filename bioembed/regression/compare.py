@@ -192,5 +192,7 @@ def _changed(whose: str, old: Mapping[str, object], new: Mapping[str, object]) -
     keys = [key for key in old if key in new and old[key] != new[key]]
     if old.get("precision") == "auto":  # early results do not say here what it became
         keys = [key for key in keys if key != "precision"]
+    if "version" in keys:  # which says in a word what the method's paragraph would
+        keys = [key for key in keys if key != "method"]
     changes = ", ".join(f"{key} from {old[key]} to {new[key]}" for key in keys)
     return [f"{whose} changed {changes}."] if keys else []
