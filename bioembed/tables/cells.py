@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,11 @@ from bioembed.tables.readers.numbers import Numbers, is_missing
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+([eE][-+]\d+)?|[eE][-+]\d+)?")
 _WITH_BLANKS = "str with blanks"  # in which an empty cell is no missing value
 _TRUTH = {"true": True, "false": False}
+_OBJECTS: dict[str, Callable[[str], Any]] = {
+    "date": date.fromisoformat,
+    "time": time.fromisoformat,
+    "decimal": Decimal,
+}
 TEXT = pd.StringDtype("python", na_value=float("nan"))  # it holds names that are not Unicode
 
 
@@ -35,6 +41,11 @@ def types_of(cells: Mapping[str, str]) -> Mapping[str, str]:
     return cells.types if isinstance(cells, Cells) else {}
 
 
+def is_as_read(column: pd.Series) -> bool:
+    """Whether it holds a file's text. Python's dates and times have the type `object` too."""
+    return column.dtype == "object" and pd.api.types.infer_dtype(column) in ("string", "empty")
+
+
 def type_of(column: pd.Series) -> str:
     """As text, so that a project can store it. Python's objects get pandas' type for them."""
     if isinstance(kind := column.dtype, pd.CategoricalDtype):
@@ -45,13 +56,16 @@ def type_of(column: pd.Series) -> str:
     if kind == "object":
         held = pd.api.types.infer_dtype(column)
         known = {"boolean": "boolean", "integer": "Int64", "floating": "float64"}
-        return (known | {"mixed-integer-float": "float64", "date": "date"}).get(held, "str")
+        known["mixed-integer-float"] = "float64"
+        return held if held in _OBJECTS else known.get(held, "str")
     return str(kind)
 
 
 def texts_of(column: pd.Series) -> list[str]:
     """Each value as text from which it can be restored. A missing one is empty."""
-    return ["" if missing else _text(v) for v, missing in zip(column, column.isna(), strict=True)]
+    # As a Python float, a float32 gains digits that no written table has.
+    values = column.to_numpy() if column.dtype in ("float32", "float16") else column
+    return ["" if missing else _text(v) for v, missing in zip(values, column.isna(), strict=True)]
 
 
 def _text(value: object) -> str:
@@ -63,7 +77,7 @@ def _text(value: object) -> str:
 def restored(texts: Sequence[str | None], kind: str) -> pd.Series:
     """The column that `texts_of` and `type_of` describe. It stays text if a cell does not fit."""
     cells = pd.Series([text or None for text in texts], dtype=TEXT)
-    with suppress(ValueError, TypeError, OverflowError):
+    with suppress(ValueError, TypeError, ArithmeticError):
         if kind.startswith("["):
             inner, values, ordered = json.loads(kind)
             categories = pd.Index(restored(values, inner))
@@ -76,11 +90,15 @@ def restored(texts: Sequence[str | None], kind: str) -> pd.Series:
 
 
 def _converted(cells: pd.Series, kind: str) -> pd.Series:
-    if kind == "date":
-        return cells.astype(object).map(date.fromisoformat, na_action="ignore")
+    if kind in _OBJECTS:
+        return cells.astype(object).map(_OBJECTS[kind], na_action="ignore")
     if kind == _WITH_BLANKS:
         return cells.fillna("").astype("str")
     wanted: Any = pd.api.types.pandas_dtype(kind)
+    if isinstance(wanted, pd.IntervalDtype):  # as the categories of `pd.cut` are
+        ends = cells.str.extract(r".(.+), (.+).")
+        left, right = (_converted(ends[n], str(wanted.subtype)) for n in (0, 1))
+        return pd.Series(pd.IntervalIndex.from_arrays(left, right, wanted.closed or "right"))
     if pd.api.types.is_bool_dtype(wanted):
         truths = cells.str.lower().map(_TRUTH).astype("boolean")
         if truths.count() < cells.count():

@@ -1,6 +1,7 @@
 """Warn of clips that can be read, but are probably not what the user means."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -36,13 +37,17 @@ def _warn_of_spellings(column: pd.Series, things: str, thing: str) -> None:
     """Labels of one letter are let be, since `a` and `A` are often meant as two notes."""
     spellings = defaultdict(list)
     for name in sorted(column.dropna().unique()):
-        bare = " ".join(name.rstrip(".,;: ").replace("_", " ").split())
+        # Between digits a mark matters: 1-12 is not 11-2.
+        bare = re.sub(
+            r"(?<=\w)(?<!\d)[ _-]+(?=\w)|(?<=\d)[ _-]+(?=[^\W\d])", "", name.rstrip(".,;: ")
+        )
+        bare = " ".join(bare.replace("_", " ").split())
         spellings[bare if len(bare) < 2 and thing == "type" else bare.casefold()].append(
             f"'{name}'"
         )
     if alike := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
         log.warning(
-            "These count as different %s, though only case, spaces or a full stop tell them "
+            "These count as different %s, though only case, spaces or punctuation tell them "
             "apart: %s. If they are one %s, spell it one way.",
             *(things, some_of(alike), thing),
         )

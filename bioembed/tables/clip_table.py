@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from bioembed.errors import InputError
-from bioembed.tables.cells import TEXT, Cells, restored, texts_of, type_of, types_of
+from bioembed.tables.cells import TEXT, Cells, is_as_read, restored, texts_of, type_of, types_of
 from bioembed.tables.clips import Clip, Item
 from bioembed.tables.parsers import BadCell
 from bioembed.tables.readers.numbers import is_missing
@@ -34,7 +34,7 @@ def clip_table(rows: Sequence[Item] | Sequence[Clip]) -> pd.DataFrame:
 def clips_of(table: pd.DataFrame) -> tuple[Clip, ...]:
     """Each row as a `Clip`."""
     own = own_columns(table)
-    types = {name: type_of(column) for name, column in own.items() if column.dtype != "object"}
+    types = {name: type_of(column) for name, column in own.items() if not is_as_read(column)}
     texts = {name: texts_of(c) if name in types else values_of(c) for name, c in own.items()}
     fields = zip(*(values_of(table[name]) for name in FIELDS), strict=True)
     return tuple(
@@ -104,7 +104,7 @@ def _own_of(clips: Sequence[Clip]) -> dict[str, pd.Series]:
         column = pd.Series([clip.extra.get(heading) for clip in clips], dtype=object)
         if heading in kinds:
             column = restored(texts_of(column), kinds[heading])
-        elif pd.api.types.infer_dtype(column) not in ("string", "empty"):  # given so in Python
+        elif not is_as_read(column):  # given so in Python
             column = restored(texts_of(column), type_of(column))
         own[f"{OWN}{heading}"] = column
     return own

@@ -1,14 +1,14 @@
 """A clip table as users get it, in a CSV file or from `to_frame()`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
 from bioembed.audio.excerpt import Audio
-from bioembed.tables.cells import TEXT, inferred
+from bioembed.tables.cells import TEXT, inferred, is_as_read
 from bioembed.tables.clip_table import own_columns, values_of
 from bioembed.tables.schema import HEADINGS, TEXT_FIELDS, key
 
@@ -56,7 +56,12 @@ def manifest_frame(
     ours = set(map(key, [*columns, *(last or ())]))
     # A heading of the user's gives way only if it is one of ours, or would be read as one.
     absent = (names for field, names in HEADINGS.items() if field not in (*columns, "duration_s"))
-    reserved = ours.union(*absent)
+    return pd.DataFrame(columns | unclashing(own, ours.union(*absent)) | _plain(last))
+
+
+def unclashing(own: Columns, reserved: Set[str]) -> dict[str, Any]:
+    """The user's columns, with `given_` before each heading whose `key` is reserved."""
+    columns: dict[str, Any] = {}
     for name, column in own.items():
         heading = name
         while (
@@ -64,14 +69,14 @@ def manifest_frame(
         ):
             heading = f"given_{heading}"
         columns[heading] = column
-    return pd.DataFrame(columns | _plain(last))
+    return columns
 
 
 def typed(frame: pd.DataFrame) -> pd.DataFrame:
     """For `to_frame()`: the own columns that were read from a file get the type of their cells."""
     frame = frame.copy(deep=False)
-    for name, kind in frame.dtypes.items():
-        if kind == "object" and pd.api.types.infer_dtype(frame[name]) in ("string", "empty"):
+    for name in frame:
+        if is_as_read(frame[name]):
             frame[name] = inferred(frame[name])
         if frame[name].dtype == TEXT:
             with suppress(UnicodeError):  # pandas' usual type of text holds Unicode alone

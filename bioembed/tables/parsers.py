@@ -14,9 +14,10 @@ from bioembed.tables.readers.numbers import Numbers
 _TIME_OF_DAY = re.compile(r"(T|[, ]+)\d{1,2}:\d\d.*|(?<=^\d{8})[T_ ]\d{4,6}.*")
 _YEAR_LAST = re.compile(r"\d\d?([-/. ]) ?\d\d?\1 ?\d{4}")
 _NUMBER = r"([-+\u2212]?[\d.,]+)"
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}(\.\d+)?")
 _ANGLE = re.compile(
     rf"([NSEW]?) *{_NUMBER} *(?:[°º˚d: ] *(?:{_NUMBER} *['\u2032\u2019:m ]? *"
-    rf"""(?:{_NUMBER} *(?:["\u2033\u201d]|''|\u2019\u2019)?)?)?)? *([NSEW]?)""",
+    rf"""(?:{_NUMBER} *(?:["\u2033\u201d]|(?-i:s(?= *[NSEW]))|''|\u2019\u2019)?)?)?)? *([NSEW]?)""",
     re.IGNORECASE,
 )
 
@@ -55,6 +56,9 @@ def hertz(cells: Sequence[str], heading: str) -> list[float]:
     """
     unit = 1000 if "khz" in heading or heading in ("bottomfreq", "topfreq") else 1
     bare = [re.sub(r"(?i) *hz$", "", cell) if unit == 1 else cell for cell in cells]
+    # In hertz, the comma of 1,500 sets thousands apart unless another cell shows it to be decimal.
+    if unit == 1 and all(_THOUSANDS.fullmatch(text) for text in bare if "," in text):
+        bare = [text.replace(",", "") for text in bare]
     reader = Numbers(bare)
     return [
         round(_read(reader, text, cell) * unit, 3) if re.search(r"\d", text) else math.nan

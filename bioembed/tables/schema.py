@@ -43,10 +43,14 @@ def _times(words: str) -> tuple[str, ...]:
     return _spelt(words, "|time", "s||sec|secs|seconds|ms")
 
 
-def _edge(words: str, short: str) -> Column:
+def _edge(words: str, limit: str) -> Column:
     """A bare `fmin` is left out: Kaleidoscope has one in kHz, which is a measure and no box."""
-    named = (*_spelt(words, "freq|frequency|f"), *_spelt("freq|frequency", words))
-    headings = (*_spelt("|".join(named), "hz||khz"), *_spelt(f"{words}|{short}", "hz|khz"))
+    named = (*_spelt(words, "freq|frequency|f"), *_spelt("freq|frequency|f", words))
+    headings = (
+        *_spelt("|".join(named), "hz||khz"),
+        *_spelt(f"{words}|f{limit}|freq{limit}", "hz|khz"),
+        *_spelt(f"{limit}|{limit}imum", "freq|frequency", "hz|khz"),
+    )
     return Column("number", headings, parsers.hertz)
 
 
@@ -82,8 +86,8 @@ COLUMNS: Mapping[str, Column] = {
     # Where its samples are, once its file has been opened.
     "audio": Column("object"),
     # The box that was drawn, at the speed at which the file plays. `band_hz` is what is heard.
-    "low_hz": _edge("low|lower|bottom", "fmin|freqmin"),
-    "high_hz": _edge("high|upper|top", "fmax|freqmax"),
+    "low_hz": _edge("low|lower|bottom", "min"),
+    "high_hz": _edge("high|upper|top", "max"),
     # Without such a column, it is the file of a clip that is an interval.
     "recording": Column("text", ("recording", "givenrecording"), parsers.texts),
     "date": Column("text", ("date", "datetime", "timestamp", "day"), parsers.days),

@@ -84,6 +84,8 @@ def _share(audio: Audio) -> float:
 
 def _examine(audio: Audio) -> bytes | str:
     try:
-        return hashlib.sha256(b"%d %b" % (audio.sample_rate, waveform_of(audio).data)).digest()[:8]
+        content = hashlib.sha256(b"%d " % audio.sample_rate)
+        content.update(waveform_of(audio).tobytes())
+        return content.digest()[:8]
     except UnusableAudio as problem:
         return str(problem)

@@ -1,6 +1,7 @@
 """DataFrames and lists of paths as data, and `to_frame()`."""
 
 import datetime as dt
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -122,3 +123,26 @@ def test_a_column_is_restored_from_its_text(column):
     pd.testing.assert_series_equal(
         restored(texts_of(column), type_of(column)), column, check_exact=True
     )
+
+
+def test_pythons_own_values_and_bins_pass_through_a_project(frame):
+    own = {
+        "day": frame["date"].dt.date,
+        "clock": frame["date"].dt.time,
+        "price": [Decimal("1.10")] * COUNT,
+        "bin": pd.cut(frame["mass_g"], 3),
+        "hertz": np.linspace(1000, 5000, COUNT, dtype=np.float32),
+    }
+    frame = frame.assign(**own)
+    bioembed.cluster(frame, "mel-stats", keep_labels=True, out="p", report=False)
+    with Path("p/clusters.csv").open("a") as table:
+        table.write("\n")
+    with bioembed.open_project("p") as project:
+        assert project.import_table() == []
+        pd.testing.assert_frame_equal(project.to_frame()[[*own]], frame[[*own]])
+
+
+def test_columns_of_the_users_are_not_taken_for_an_exports(frame):
+    own = {"confidence": 0.5, "checked": "yes", "reviewer": "Ann", "clip_id": "k1"}
+    data = bioembed.load_data(frame[["path"]].assign(cluster="unknown", **own))
+    assert data.to_frame().loc[0, [*own]].to_dict() == own

@@ -16,7 +16,8 @@ AUDITION = "Name\tStart\tDuration\tTime Format\tType\tDescription\n"
 DEEPSQUEAK = "ID,Label,Accepted,Score,Begin Time (s),End Time (s)\n"
 TABLES = {
     "dawn_annotations.csv": ",name,start_seconds,stop_seconds,channel\n"
-    "0,A,0.25,0.75,0.0\n1,pulse,1,1,0.0\n2,B,1.5,2.5,-1.0\n3,unused,,,\n",
+    "0,A,0.25,0.75,0.0\n1,pulse,1,1,0.0\n2,B,1.5,2.5,-1.0\n3,unused,,,\n4,sine,,0.0,\n",
+    "dawn.tsv": "onset\toffset\tevent_label\n0.25\t0.75\tA\n1.5\t2.5\tB\n",
     "dawn.csv": f"{AUDITION}A\t0:00.250\t0:00.500\tdecimal\tCue\t\n"
     "tick\t0:01.000\t0:00.000\tdecimal\tCue\t\nB\t0:01.500\t0:01.000\tdecimal\tCue\t\n",
     "dawn_markers.csv": f"{AUDITION}A\t2000\t4000\t8000 Hz\tCue\t\n"
@@ -89,18 +90,34 @@ def test_namesakes_in_two_folders_get_their_own_ids():
 
 
 def test_labels_that_differ_by_a_slip_are_named(cli):
-    labels = ["TRILL", "trill.", "trill", "a", "A"]
+    labels = ["TRILL", "trill.", "trill", "a", "A", "see-saw", "seesaw"]
     rows = [("dawn.wav", n / 2, n / 2 + 0.4, label) for n, label in enumerate(labels)]
     write_rows("d/m.csv", [("path", "start", "end", "label"), *rows], ",")
     said = cli("data", "check", "d/m.csv").stderr
     assert "'TRILL' and 'trill' and 'trill.'" in said
+    assert "'see-saw' and 'seesaw'" in said
     assert "'a'" not in said
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        (("Min Freq (kHz)", "Max Freq (kHz)"), ("0.9", "3.2")),
+        (("flow", "fhigh"), ("900", "3200")),
+        (("Low Freq (Hz)", "High Freq (Hz)"), ("900", "3,200")),
+        (("Low Freq (Hz)", "High Freq (Hz)"), ("900,0", "3200,0")),
+    ],
+)
+def test_a_box_is_read_however_it_is_written(headings, cells):
+    write_rows("d/m.tsv", [("path", "start", "end", *headings), ("dawn.wav", 0, 1, *cells)])
+    assert bioembed.load_data("d/m.tsv", own_bands=True).clips[0].band_hz == (900, 3200)
 
 
 @pytest.mark.parametrize(
     ("cell", "degrees"),
     [
         ("51°46'12\"N", 51.77),
+        ("51d46m12sN", 51.77),
         ("1° 20\u2032 06\u2033 W", -1.335),
         ("S 33 51.6", -33.86),
         ("-0:30:00", -0.5),

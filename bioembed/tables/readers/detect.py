@@ -19,7 +19,7 @@ from bioembed.tables.readers.annotation_files import (
     warn_of_unread,
 )
 from bioembed.tables.readers.annotations import Entries, Reading, read_annotations, read_rows
-from bioembed.tables.readers.exports import as_exported, following_moves, is_export
+from bioembed.tables.readers.exports import as_exported, following_moves, has_ids, is_export
 from bioembed.tables.readers.folder import (
     holds_audio,
     is_audio,
@@ -49,7 +49,7 @@ def read_path(path: Path, reading: Reading) -> tuple[str, Entries]:
 def read_frame(frame: pd.DataFrame, reading: Reading) -> tuple[str, Entries]:
     kind, rows = read_rows(frame_as_table(frame), reading)
     rows = _with_audio(rows, kind, Path(), reading)
-    return ("clusters", as_exported(rows)) if kind == "clusters" else (kind, rows)
+    return ("clusters", as_exported(rows)) if kind == "clusters" and has_ids(rows) else (kind, rows)
 
 
 def read_as_written(table: Path) -> Entries:

@@ -39,11 +39,17 @@ def is_export(path: Path, rows: Sequence[Clip | Skipped]) -> bool:
     """Whether the labels of these rows, which were read from `path`, are a project's types."""
     first = next((row for row in rows if isinstance(row, Clip)), None)
     columns = {key(name) for name in first.extra} if first else set()
-    if columns == _RELEASED_RAVEN or (first and _CLIP_ID.fullmatch(own_cell(first, "clipid"))):
+    if columns == _RELEASED_RAVEN or has_ids(rows):
         return True
     if (folder := output_of(path)) is None or not (folder / CLUSTERS_RECORD).exists():
         return False
     return any(Path(os.path.abspath(path)).is_relative_to(folder / each) for each in _ANNOTATIONS)
+
+
+def has_ids(rows: Sequence[Clip | Skipped]) -> bool:
+    """Whether their `clip_id` is one of ours, and not a column of the user's."""
+    first = next((row for row in rows if isinstance(row, Clip)), None)
+    return bool(first and _CLIP_ID.fullmatch(own_cell(first, "clipid")))
 
 
 def as_exported(rows: Sequence[Clip | Skipped]) -> list[Clip | Skipped]:

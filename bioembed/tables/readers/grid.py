@@ -33,7 +33,7 @@ _DELIMITERS = ",\t;|"
 _START = 8192
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a")) | {0xA0: " ", 0x202F: " "}
 # Spreadsheets and our own tables guard text with ="007" and '=text.
-_GUARDED = re.compile(r"""="(.*)"|'([=+\-@].*)""", re.DOTALL)
+_GUARDED = re.compile(r"""="(.*)"|' *([=+\-@\t\r\n].*)""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def clean(cell: str) -> str:
         cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
     cell = cell.strip()
     guarded = _GUARDED.fullmatch(cell)
-    return cell if guarded is None else guarded[1] or guarded[2] or ""
+    return cell if guarded is None else guarded[1] or (guarded[2] or "").strip()
 
 
 def _cleaned(cells: list[str]) -> list[str]:

@@ -35,10 +35,11 @@ def read_manifest(
     if is_from_cluster(table, chosen):
         headings["label"] = ("cluster",)
     praat = {"label": ("text",)} if {"tmin", "tmax", "text"} <= set(table.keys) else {}
+    dcase = {"label": ("eventlabel",)}
     # Beside a column of files, `tmin` and `tmax` are as likely to be temperatures.
     listed = "path" in chosen or not set(table.keys).isdisjoint(HEADINGS["path"])
     times = {"duration_s": LESSER_HEADINGS["duration_s"]} if listed else LESSER_HEADINGS
-    columns = table.columns(headings, chosen, {**times, **praat, **(lesser or {})})
+    columns = table.columns(headings, chosen, {**times, **dcase, **praat, **(lesser or {})})
     if "path" not in (*columns, *chosen) and len(files := file_columns(table, columns)) == 1:
         columns["path"] = table.header.index(files[0])
     _settle_times(table, columns, chosen)
