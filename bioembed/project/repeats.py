@@ -31,7 +31,7 @@ _MOST_DELAY_S = 0.06  # an encoder's
 # Two renditions of a song may correlate well. Only one recording also agrees in its background,
 # which is most of the whitened sound. A lossy copy keeps less of that, but keeps its name.
 _LEAST_CORRELATION, _LEAST_WHITENED, _LEAST_WHITENED_NAMESAKE = 0.9, 0.85, 0.3
-_SAME_VECTOR = 1 - 1e-6
+_SAME_VECTOR, _CLOSE_VECTOR = 1 - 1e-6, 0.999
 
 
 def repeats(store: Store, embedder: ProjectEmbedder, new: NewClips) -> NDArray[np.bool_]:
@@ -80,6 +80,10 @@ def repeats(store: Store, embedder: ProjectEmbedder, new: NewClips) -> NDArray[n
             others = [n for n in _overlapping(times, row, known) if n not in (*exact, *own)]
             others += _coinciding(times, row, known)
             found[row] = any(n < row and may_be_one(n, row) for n in others)
+    for row in (np.flatnonzero(~found[first:]) + first).tolist():
+        twins = (n for n in nearest[row - first] if n < first and may_be_one(n, row))
+        close = [n for n in twins if unit[n] @ unit[row] >= _CLOSE_VECTOR]
+        found[row] = any(_is_cut_from(items[n].audio, items[row].audio) for n in close[:1])
     return found[first:]
 
 
@@ -122,14 +126,30 @@ def _is_copy(
     return bool(vector.astype(float) @ unit[old] >= _SAME_VECTOR)
 
 
-def _correlations(one: Audio, other: Audio) -> tuple[float, float]:
-    """Of the time that both cover, as it is and with every frequency made equally loud."""
-    onsets, offsets = zip(interval_of(one), interval_of(other), strict=True)
+def _is_cut_from(one: Audio, other: Audio) -> bool:
+    """Whether it has the same samples at another time, as a clip saved as a file of its own has."""
+    (onset, offset), (later, end) = interval_of(one), interval_of(other)
+    if one.sha256 == other.sha256 or abs((offset - onset) - (end - later)) > 1e-3:
+        return False
+    with suppress(UnusableAudio):
+        if read_header(one.path, one.member).sha256 == one.sha256:
+            plain, whitened = _correlations(one, other, later - onset)
+            return plain >= _LEAST_CORRELATION and whitened >= _LEAST_WHITENED
+    return False
+
+
+def _correlations(one: Audio, other: Audio, lag: float = 0) -> tuple[float, float]:
+    """Of the time that both cover, as it is and with every frequency made equally loud.
+
+    lag: how much later a sound is in the other's file.
+    """
+    onsets, offsets = zip(interval_of(one), np.subtract(interval_of(other), lag), strict=True)
     onset, offset = max(onsets), min(*offsets, max(onsets) + _LONGEST_PROBE_S)
     rate, waveforms = min(each.sample_rate // each.expansion for each in (one, other)), []
-    for audio in (one, other):
+    for audio, late in ((one, 0), (other, lag)):
         own = audio.sample_rate // audio.expansion
-        part = replace(audio, start=round(onset * own), stop=round(offset * own), band_hz=None)
+        start, stop = (round((time + late) * own) for time in (onset, offset))
+        part = replace(audio, start=start, stop=stop, band_hz=None)
         waveforms.append(resample(decode(part), own, rate))
     size = min(map(len, waveforms))
     # Without a recorder's constant offset, and the top, which resamplers and encoders dull.

@@ -42,6 +42,14 @@ def test_a_converted_recording_adds_nothing(folder, name, rate, original_stays, 
     assert bioembed.assign(folder, songs(name, shift), add=True).added == 0
 
 
+def test_nor_does_a_trimmed_recording_or_a_song_saved_on_its_own(folder):
+    samples = soundfile.read(RED, dtype="int16")[0]
+    soundfile.write("trimmed.wav", samples[RATE:], RATE)
+    soundfile.write("song.flac", samples[RATE // 2 : RATE], RATE)
+    copies = [*songs("trimmed.wav")[:10], bioembed.Clip(path=Path("song.flac"))]
+    assert bioembed.assign(folder, copies, add=True).added == 0
+
+
 def test_nor_does_one_from_a_recorder_with_a_constant_offset():
     write_season("audio")
     soundfile.write("offset.wav", soundfile.read("audio/red/dawn.wav")[0] + 0.4, RATE)
