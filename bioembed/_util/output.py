@@ -39,8 +39,8 @@ class Output:
         any that is not listed.
     looks_ours: whether a listed file that has no digest may be the command's own, from an earlier
         release or copied without its record. It may have been edited, so it moves to `replaced/`.
-    suffixes: for a folder, that of the command's files in it. Any others, such as an editor's
-        workspace, are no edit and stay where they are, as hidden files do.
+    kinds: for a folder, whether a file in it is of the command's kind. Any others, such as an
+        editor's workspace, are no edit and stay where they are, as hidden files do.
     """
 
     folder: Path
@@ -50,7 +50,7 @@ class Output:
     remedy: str = "Choose another --out, or move it away."
     others: tuple[str, ...] = ()
     looks_ours: Callable[[Path], bool] = lambda _: False
-    suffixes: Mapping[str, str] = field(default_factory=dict)
+    kinds: Mapping[str, Callable[[Path], bool]] = field(default_factory=dict)
 
     def check(self) -> None:
         """Refuse, before any long work, a folder in which a guarded file is in the way."""
@@ -172,8 +172,8 @@ class Output:
         return free
 
     def _counts(self, folder: Path, file: Path) -> bool:
-        suffix = self.suffixes.get(folder.name.partition(".")[0], "")
-        return not file.name.startswith(".") and file.name.endswith(suffix)
+        is_its_kind = self.kinds.get(folder.name.partition(".")[0], lambda _: True)
+        return not file.name.startswith(".") and is_its_kind(file)
 
     def _carry_over(self, old: Path, new: Path) -> None:
         for file in old.rglob("*") if old.is_dir() and new.is_dir() else ():

@@ -48,12 +48,17 @@ class ThreeWayMerge:
         self._decided, self._outcome = decided, outcome
         self._informed, self._overrule = informed, overrule
         self._sizes, self.successors = base.sizes(), _successors(base, state)
+        self._settled: set[int] = set()
         self._rows = self._sizes.copy()  # how many of each type the table still has
         self._by_name = {base.types[then].name: now for then, now in self.successors.items()}
         typed = (base.numbers >= 0) & (state.numbers >= 0)
         self._unconfirmed = np.bincount(
             base.numbers[typed & ~state.confirmed], None, len(self._sizes)
         )
+
+    def repeats(self, places: Iterable[int]) -> None:
+        """The table's changes to these have been imported before, so any later decision stays."""
+        self._settled.update(place for place in places if self._decided.revised[place])
 
     def allows(self, place: int, where: str, wish: str, *, anew: bool = False) -> bool:
         """Whether the table may change the clip. If not, the conflict is noted.
@@ -166,7 +171,9 @@ class ThreeWayMerge:
         for each in changes:
             heading = "given_label" if each.column == "label" else each.column.removeprefix(OWN)
             since = cells.get(each.place, {}).get(each.column)
-            if since == each.new or not (each.new or self._informed):
+            if each.new == (each.old if since is None else since) or not (
+                each.new or self._informed
+            ):
                 continue
             if self._state.numbers[each.place] == DELETED:
                 problem = "that clip has since been deleted or resized"
@@ -197,6 +204,8 @@ class ThreeWayMerge:
             was_there = then != DELETED or self._decided.placed[place]
             return "has been deleted or resized" if was_there else None
         name = self._now.name_at(place)
+        if place in self._settled:
+            return f"has been looked at again since this table was last imported, and is {name}"
         if self._decided.placed[place] and not self._informed:
             return f"has been {'confirmed as' if self._now.confirmed[place] else 'made'} {name}"
         alone = then >= 0 and self._sizes[then] == 1

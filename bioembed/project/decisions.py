@@ -17,20 +17,25 @@ class Decisions:
     """placed: each clip that a person has confirmed, rejected, deleted, moved or answered for.
 
     types: the numbers of those that a person has made, named, described, merged or split.
+    revised: each clip that a person has changed since an import last did.
     """
 
     placed: NDArray[np.bool_]
     types: frozenset[int]
+    revised: NDArray[np.bool_]
 
 
 def decisions(store: Store) -> Decisions:
     state = store.state.copy(len(store.ids))
     placed = np.zeros(len(store.ids), dtype=np.bool_)
     given = np.full(len(store.ids), store.about["kept_labels"])
+    imported, revised = np.zeros_like(placed), np.zeros_like(placed)
     types: set[int] = set()
     for kind, change in standing_changes(store):
         places, (before, after) = change.clips["place"], change.clips["type"].T
         given[places] = False
+        imported[places] |= kind == "import"
+        revised[places] = imported[places] & (kind not in ("import", *BY_MACHINE))
         # A type's number is used again once it has gone.
         types -= {int(number) for number, both in change.types.items() if None in both}
         if kind in BY_MACHINE:
@@ -46,7 +51,7 @@ def decisions(store: Store) -> Decisions:
         if answer.verdict in ("keep", "new"):
             placed[[store.places[id_] for id_ in (*answer.some, *answer.unlike)]] = True
     placed |= state.confirmed | (given & (state.numbers >= 0))
-    return Decisions(placed, frozenset(types & state.types.keys()))
+    return Decisions(placed, frozenset(types & state.types.keys()), revised)
 
 
 def _shaped(kind: str, change: Change) -> set[int]:

@@ -48,7 +48,7 @@ def exports_of(folder: Path, *, anew: bool = False) -> Output:
         remedy = "`bioembed project import` takes its changes into the project. Or move it away."
     guarded, others = ((*EDITABLE, *_OTHERS), ()) if anew else (EDITABLE, _OTHERS)
     record = schema.EXPORTS_RECORD, schema.EXPORTS_FORMAT
-    return Output(folder, *record, guarded, remedy, others, suffixes=ANNOTATION_FOLDERS)
+    return Output(folder, *record, guarded, remedy, others, kinds=ANNOTATION_FOLDERS)
 
 
 def edited_exports(folder: Path) -> list[Path]:

@@ -47,6 +47,7 @@ log = logging.getLogger("bioembed")
 
 _COPIES = "imported"
 _MOST_LISTED = 50
+_TYPE, _MARK = "cluster", "checked"
 
 
 @dataclass(frozen=True)
@@ -186,23 +187,32 @@ def _merge_rows(
     """`fresh` gives the place of each new row."""
     types: dict[int, NamedRow] = {}
     marks, cells = [], list(drawn.cells)
+    # A sheet that stays open is saved again, with its earlier changes or having taken them back.
+    export_id = found[0].table.export_id if source.in_place or source.is_copy else ""
+    export_id = export_id if export_states.find(store.database, export_id) else ""
+    earlier = _imported(store, export_id)
     for each in found:
         new = [(row, next(fresh)) for row, _ in each.new]
         rows = [*each.listed, *new]
         types |= type_changes(each.table, rows, base)
         marks += mark_changes(each.table, each.listed, base)
-        cells += cell_changes(store, each.table, each.listed, base.cells)
+        cells += cell_changes(store, each.table, each.listed, base.cells, earlier)
         cells += (cell for cell in cell_changes(store, each.table, new, base.cells) if cell.new)
-    if (source.in_place or source.is_copy) and (export_id := found[0].table.export_id):
-        # A sheet that stays open is saved again, and may by then have taken a change back.
-        imported = store.meta("imported") or {}
-        earlier = set(imported.get(export_id, ())) - types.keys()
-        store.put_meta(imported={**imported, export_id: sorted({*earlier, *types})})
-        for row, place in (row for each in found for row in each.listed if row[1] in earlier):
-            types[place] = row, base.name_at(place)
+    changed = {(place, _TYPE) for place in types} | {(place, _MARK) for _, place in marks}
+    merge.repeats(place for place, _ in changed & earlier)
+    if export_id:
+        changed |= {(cell.place, cell.column) for cell in cells}
+        store.put_meta(**{f"imported {export_id}": sorted(changed | earlier)})
+    for row, place in (row for each in found for row in each.listed if (row[1], _TYPE) in earlier):
+        types.setdefault(place, (row, base.name_at(place)))
     merge.mark(marks, merge.retype(types))
     merge.set_cells(cells)
     _warn_of_lookalike_singers(store, cells)
+
+
+def _imported(store: Store, export_id: str) -> set[tuple[int, str]]:
+    """The place and column of each cell that an earlier import of this export had changed."""
+    return {(place, column) for place, column in store.meta(f"imported {export_id}") or ()}
 
 
 def _warn_of_lookalike_singers(store: Store, cells: Sequence[CellChange]) -> None:

@@ -59,9 +59,11 @@ class Matcher:
             places[number].append(place)
         self.places_in = {number: np.array(each) for number, each in places.items()}
         self._by_name: dict[str, list[tuple[int, PurePosixPath]]] = defaultdict(list)
+        self._by_path: dict[str, set[int]] = defaultdict(set)
         for number in self.places_in:
             recording = store.recordings()[number]
             for text in (recording.path, *recording.earlier):
+                self._by_path[text.replace("\\", "/")].add(number)
                 path = _folded(f"{text}/{recording.member or ''}")
                 for name in {path.name, path.stem}:
                     self._by_name[name].append((number, path))
@@ -74,7 +76,7 @@ class Matcher:
             found.boxes = {row.origin: box for row, box in drawn}
         rest, others = [], []
         for row in table.rows:
-            named = self._store.places.get(own_cell(row, "clipid"))
+            named = self._named(row)
             if named is not None and self._fits(row, named, tolerance):
                 found.listed.append((row, named))
                 taken.add(named)
@@ -131,6 +133,14 @@ class Matcher:
         if text not in self._known:
             self._known[text] = self._search(_folded(text), row, beside)
         return self._known[text]
+
+    def _named(self, row: Clip) -> int | None:
+        """The clip of its id, unless the row is a copy that has been given another recording."""
+        place = self._store.places.get(own_cell(row, "clipid"))
+        files = self._by_path.get(row.name)
+        if place is not None and files and self._store.recording_numbers[place] not in files:
+            return None
+        return place
 
     def _fits(self, row: Clip, place: int, tolerance: float) -> bool:
         pairs = zip((row.onset_s, row.offset_s), self._times[place].tolist(), strict=True)

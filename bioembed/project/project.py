@@ -79,6 +79,7 @@ class Project:
         self.folder, self._exporter = folder, exporter
         self._store = store = Store(folder)
         self._embedder = ProjectEmbedder(store, overrides, resources)
+        self._told_behind: tuple[str, bool] | None = None  # opening and closing both try
         self.blind = BlindChecks(store)
         try:
             if from_tables is not None:
@@ -473,6 +474,9 @@ class Project:
             if exports.is_due(self._store):
                 self.export(report=report)
         except (BioembedError, OSError) as error:
+            if self._told_behind == (state := (str(error), self._store.has_written)):
+                return
+            self._told_behind = state
             log.log(
                 logging.WARNING if self._store.has_written else logging.INFO,
                 "The edits are saved, but the exported files do not show them yet. %s "

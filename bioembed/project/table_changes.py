@@ -75,9 +75,16 @@ def mark_changes(table: WrittenTable, rows: Sequence[Row], base: State) -> list[
 
 
 def cell_changes(
-    store: Store, table: WrittenTable, rows: Sequence[Row], base: CellEdits
+    store: Store,
+    table: WrittenTable,
+    rows: Sequence[Row],
+    base: CellEdits,
+    also: Collection[tuple[int, str]] = (),
 ) -> Iterator[CellChange]:
-    """In the individual, the site, the data's labels and all other columns."""
+    """In the individual, the site, the data's labels and all other columns.
+
+    also: the places and columns of cells that count even if they are as they were.
+    """
     places = np.array([place for _, place in rows], dtype=np.intp)
     clips = [item.clip for item in store.items(places, base)]
     own = {heading for clip in clips for heading in clip.extra}
@@ -90,6 +97,8 @@ def cell_changes(
         for column, new in cells.items():
             if (old := cell_of(clip, column)) != new and not is_respelling(old, new):
                 yield CellChange(row, place, column, old, as_known(new, values.get(column, ())))
+            elif (place, column) in also:
+                yield CellChange(row, place, column, old, old)
 
 
 def likeliest_bases(

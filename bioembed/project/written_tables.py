@@ -1,8 +1,10 @@
 """A table of clips as a person has left it. No audio is needed to read it."""
 
+import csv
+import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -12,7 +14,9 @@ from pathlib import Path
 
 from dateutil import parser as dates
 
+from bioembed._util.text import some_of
 from bioembed.errors import InputError
+from bioembed.tables.annotation_writer import is_annotation
 from bioembed.tables.clips import Clip, Skipped
 from bioembed.tables.readers.annotations import Reading, is_label_track, read_rows, tool_of
 from bioembed.tables.readers.audacity import read_audacity
@@ -22,6 +26,8 @@ from bioembed.tables.readers.numbers import is_missing
 from bioembed.tables.readers.table import InputTable, read_table
 from bioembed.tables.readers.textgrid import is_textgrid, read_textgrid
 from bioembed.tables.schema import HEADINGS
+
+log = logging.getLogger("bioembed")
 
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"-?\d{1,3}([,. '])\d{3}(\1\d{3})*([.,]\d+)?")
@@ -52,9 +58,8 @@ def read_written(path: Path) -> list[WrittenTable]:
     """A table, or every table in a folder."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a corrected clusters.csv or Raven table.")
-    tables = [
-        _read(file) for file in (sorted(path.rglob("[!.]*.txt")) if path.is_dir() else [path])
-    ]
+    files = filter(is_annotation, sorted(path.rglob("[!.]*.txt"))) if path.is_dir() else [path]
+    tables = list(map(_read, files))
     if not any(each.rows for each in tables):
         raise InputError(f"{path} lists no clips. Restore it, or move it away.")
     if not any(each.has_types or "clipid" in each.keys for each in tables):
@@ -82,7 +87,13 @@ def _read(path: Path) -> WrittenTable:
         lines = zip(table.rows, _cells(table, "clipid"), strict=True)
         named = [(where, [*cells, id_]) for (where, cells), id_ in lines]
         table = InputTable(path, [*table.header, "path"], named, table.delimiter)
-    rows = _clips(read_rows(table, Reading(columns=columns))[1])
+    entries = read_rows(table, Reading(columns=columns))[1]
+    # To pass over a clip's own row would delete that clip.
+    ids = zip(table.rows, _cells(table, "clipid"), strict=False)
+    of_clips = {where for (where, _), id_ in ids if id_}
+    for row in (row for row in entries if isinstance(row, Skipped) and row.id in of_clips):
+        raise InputError(f"{row.id}: {row.reason}. Mend or delete that row.")
+    rows = _clips(entries)
     has_types = "label" in columns or any(row.label for row in rows) or (is_raven and not rows)
     fields = {field for field, names in HEADINGS.items() if not keys.isdisjoint(names)}
     return WrittenTable(path, rows, keys | fields, has_types, is_raven)
@@ -93,9 +104,8 @@ def _cells(table: InputTable, column: str) -> list[str]:
 
 
 def _clips(rows: Sequence[Clip | Skipped]) -> list[Clip]:
-    for row in rows:
-        if isinstance(row, Skipped):
-            raise InputError(f"{row.id}: {row.reason}. Mend or delete that row.")
+    if skipped := [f"{row.id} ({row.reason})" for row in rows if isinstance(row, Skipped)]:
+        log.warning("These rows are no clips, and are passed over: %s.", some_of(skipped))
     return [row for row in rows if isinstance(row, Clip)]
 
 
@@ -104,6 +114,8 @@ def is_respelling(exported: str, cell: str) -> bool:
     """Whether a cell is the exported one, as a spreadsheet, R or pandas may have saved it."""
     old, new = (" ".join(clean(text).split()) for text in (exported, cell))
     if old == new or (is_missing(old) and is_missing(new)):
+        return True
+    if new in _garbled(old):
         return True
     if old.casefold() in ("true", "false"):
         return old.casefold() == new.casefold()
@@ -117,6 +129,16 @@ def is_respelling(exported: str, cell: str) -> bool:
     dropped_seconds = old.count(":") > new.count(":")
     before_any = {m.replace(second=0) if dropped_seconds else m for m in _moments(old)}
     return respelt and not before_any.isdisjoint(_moments(new))
+
+
+def _garbled(text: str) -> Iterator[str]:
+    """What becomes of it in a program that takes our UTF-8 for a code page, or saves in one."""
+    if text.startswith('"'):  # Raven's tables quote nothing, and other programs think they do
+        yield from next(csv.reader([text], delimiter="\t"))
+    for page in () if text.isascii() else ("cp1252", "mac_roman"):
+        misread = text.encode(errors="replace").decode(page, errors="replace")
+        yield " ".join(clean(misread).split())
+        yield text.encode(page, errors="replace").decode(page)
 
 
 def _plain_numbers(text: str) -> list[str]:

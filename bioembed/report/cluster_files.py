@@ -22,7 +22,7 @@ from bioembed.repertoire.clusters import Clusters
 from bioembed.report.cluster_methods import cluster_methods, write_methods
 from bioembed.report.cluster_tables import sorted_together
 from bioembed.report.figures import accumulation_figure, save_figure
-from bioembed.tables.annotation_writer import write_annotations
+from bioembed.tables.annotation_writer import own_in_raven, write_annotations
 from bioembed.tables.manifest_frame import manifest_frame
 from bioembed.tables.writer import write_csv, write_skipped, write_table
 
@@ -41,10 +41,9 @@ def write_clusters(found: Clusters, export_id: str, folder: Path) -> None:
     measures = {
         "Confidence": found.confidence.astype(float).round(3),
         **{name.title(): column for name, column in facts.items() if column.notna().any()},
-        "Export ID": marks,
-        "Checked": found.checked,
-        "Clip ID": found.ids,
     }
+    last = {"Export ID": marks, "Checked": found.checked, "Clip ID": found.ids}
+    measures |= {**own_in_raven(found.table, [*measures, *last, "reviewer"]), **last}
     write_annotations(folder, found.table, texts, measures, Species(**found.about["species"]))
     _write_types(found, export_id, folder)
     _write_typical(found, folder)

@@ -1,7 +1,8 @@
 """Write clips as Raven selection tables and as Audacity label tracks."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,23 @@ import pandas as pd
 
 from bioembed.audio.excerpt import Audio
 from bioembed.core.species import Species
-from bioembed.tables.clip_table import values_of
-from bioembed.tables.manifest_frame import Columns, interval_of
+from bioembed.tables.clip_table import own_columns, values_of
+from bioembed.tables.manifest_frame import Columns, interval_of, unclashing
+from bioembed.tables.readers.raven import RAVEN_HEADINGS
+from bioembed.tables.schema import COLUMNS, key
 from bioembed.tables.writer import seconds_text, write_table
 
-ANNOTATION_FOLDERS = {"raven": ".txt", "audacity": ".txt"}  # with their files' suffix
+
+def is_annotation(file: Path) -> bool:
+    """Not so an editor's workspace, or notes in prose. A track with no labels is empty."""
+    if file.suffix != ".txt":
+        return False
+    with file.open("rb") as stream:
+        start = stream.read(2000).replace(b"\0", b"")  # as in UTF-16
+    return not start.strip() or bool(re.search(rb"\d\t-?\d|Begin Time", start))
+
+
+ANNOTATION_FOLDERS = {"raven": is_annotation, "audacity": is_annotation}
 
 
 def write_annotations(
@@ -64,6 +77,14 @@ def write_annotations(
         _write(
             folder / "audacity" / f"{stem}.txt", pd.DataFrame(labels, dtype=object), header=False
         )
+
+
+def own_in_raven(table: pd.DataFrame, ours: Iterable[str]) -> Columns:
+    """The user's columns but those of the box. One that would be read as ours gets `given_`."""
+    of_box = {*COLUMNS["low_hz"].headings, *COLUMNS["high_hz"].headings}
+    own = {name: column for name, column in own_columns(table).items() if key(name) not in of_box}
+    read = (name for names in RAVEN_HEADINGS.values() for name in names)
+    return unclashing(own, {*map(key, ours), *read, "path", "cluster", "selecfile", "selec"})
 
 
 def exported_box(

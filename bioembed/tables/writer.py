@@ -42,7 +42,8 @@ def write_table(
     ):
         for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
             cells = {n: _cells(frame.iloc[:, n], tabs, header) for n in range(frame.shape[1])}
-            headings = header and not number and [spreadsheet_text(str(name)) for name in frame]
+            names = (str(name).translate(_ONE_LINE if tabs else {}) for name in frame)
+            headings = header and not number and list(map(spreadsheet_text, names))
             layout = _TABS if tabs else _COMMAS
             pd.DataFrame(cells).to_csv(stream, header=headings, index=False, **layout)
 

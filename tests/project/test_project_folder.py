@@ -44,7 +44,7 @@ def test_every_edit_has_a_command(cli):
         (["show"], "24 clips in 3 types, with 0 noise and 1 rejected"),
     ]:
         assert said in cli("project", arguments[0], folder, *arguments[1:]).stdout
-    assert list(read_csv(folder / "types.csv")[0].values())[:5] == ["A", "9", "9", "0.9", "slow"]
+    assert list(read_csv(folder / "types.csv")[0].values())[:5] == ["A", "9", "9", "", "slow"]
     assert "not a project" in cli("project", "show", "study", status=2).stderr
 
 

@@ -226,3 +226,70 @@ def test_a_table_that_is_only_saved_again_changes_nothing(cli):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     assert "changes nothing" in cli("project", "import", "p").stdout
     assert state_of(bioembed.open_project("p")) == before
+
+
+def test_a_sheet_that_is_saved_again_undoes_nothing_done_since_its_import(cli, folder):
+    rows = read_csv(folder / "clusters.csv")
+    rows[0]["cluster"], rows[3]["checked"], rows[4]["individual"] = "1", "confirmed", "green"
+    write_manifest(folder / "clusters.csv", rows)
+    cli("project", "import", folder)
+    with bioembed.open_project(folder) as project:
+        project.move(project.ids()[:1], "0", confirm=False)
+        project.confirm(project.ids()[3:4], confirmed=False)
+        before = project.clips()
+    rows[1]["cluster"], rows[4]["individual"] = "0", "blue"
+    write_manifest(folder / "clusters.csv", rows)
+    said = cli("project", "import", folder).stderr
+    assert differences(before, folder) == {1: "0"}
+    assert said.count("looked at again") == 2
+    assert "has the individual 'blue', but a person has made it 'green'" in said
+    latest = max((folder / "imported").iterdir(), key=lambda path: path.stat().st_mtime_ns)
+    cli("project", "import", folder, latest, "--overrule")
+    assert [row["individual"] for row in read_csv(folder / "clusters.csv")[:12]] == ["blue"] * 12
+
+
+@pytest.mark.parametrize(("read_as", "saved_as"), [("cp1252", "utf-8-sig"), ("utf-8", "cp1252")])
+def test_names_that_a_spreadsheet_garbles_are_no_change(cli, folder, read_as, saved_as):
+    with bioembed.open_project(folder) as project:
+        project.rename("0", "m\xe9sange")
+        project.rename("1", "\u0161\u0119k")
+        before = project.clips()
+    edit_table(table := folder / "clusters.csv", lambda rows: rows[2].update(cluster="m\xe9sange"))
+    table.write_bytes(table.read_bytes().decode(read_as).encode(saved_as, errors="replace"))
+    cli("project", "import", folder)
+    assert differences(before, folder) == {2: "m\xe9sange"}
+
+
+def test_a_copied_row_goes_to_the_recording_that_it_names(cli, folder):
+    def change(rows):
+        rows.append({**rows[0], "path": rows[-1]["path"], "onset_s": 0.7, "offset_s": 1.3})
+
+    edit_table(folder / "clusters.csv", change)
+    cli("project", "import", folder)
+    *others, added = read_csv(folder / "clusters.csv")
+    assert (len(others), added["path"], added["onset_s"]) == (24, others[-1]["path"], "0.7000")
+
+
+def test_notes_and_markers_among_the_annotations_stop_nothing(cli, folder):
+    (notes := folder / "raven" / "to do.txt").write_text("Listen to 2 of red's songs again.")
+    cli("project", "rename", folder, "0", "teacher")
+    assert read_csv(folder / "clusters.csv")[0]["cluster"] == "teacher"
+    edit_text(folder / "audacity/red/dawn.txt", "\t1\n", "\tteacher\n1.1\t1.1\tlisten\n")
+    done = cli("project", "import", folder)
+    assert ("moved 1 clip." in done.stdout, "a point label" in done.stderr) == (True, True)
+    assert notes.exists()
+    edit_table(folder / "clusters.csv", lambda rows: rows[1].update(offset_s=rows[1]["onset_s"]))
+    assert "Mend or delete" in cli("project", "import", folder, status=2).stderr
+
+
+def test_own_columns_go_to_raven_and_back(cli, folder):
+    own = {"Species": "tit", "remark": '"odd" one', "View": "clear"}
+    edit_table(folder / "clusters.csv", lambda rows: rows[0].update(own))
+    cli("project", "import", folder)
+    path = folder / "raven/blue/dawn.selections.txt"
+    table = pd.read_csv(path, sep="\t", quoting=3, dtype=str).assign(Notes=["wind"] + [""] * 11)
+    shown = table.loc[0, ["pitch", "given_Species", "remark", "given_View"]]
+    assert shown.tolist() == ["2000", *own.values()]
+    table.to_csv(path, sep="\t", quoting=3, index=False)
+    assert "raven: changed the Notes of 1 clip." in cli("project", "import", folder).stdout
+    assert "\twind\t" in path.read_text()

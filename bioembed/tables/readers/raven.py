@@ -14,7 +14,7 @@ from bioembed.tables.schema import HEADINGS, TEXT_FIELDS, key
 
 log = logging.getLogger("bioembed")
 
-_HEADINGS = {
+RAVEN_HEADINGS = {
     **{field: HEADINGS[field] for field in (*TEXT_FIELDS, "channel")},
     "label": (*HEADINGS["label"], "species", "commonname"),
     "onset_s": ("begintimes", "begintime"),
@@ -32,7 +32,7 @@ _HEADINGS = {
 
 
 def is_raven(keys: Set[str]) -> bool:
-    if keys.isdisjoint(_HEADINGS["onset_s"]):
+    if keys.isdisjoint(RAVEN_HEADINGS["onset_s"]):
         return False
     own = {"selection", "beginpath", "beginfile"}
     return bool(keys & own) or ("begintimes" in keys and keys.isdisjoint(HEADINGS["path"]))
@@ -40,7 +40,7 @@ def is_raven(keys: Set[str]) -> bool:
 
 def read_raven(table: InputTable, chosen: Mapping[str, str]) -> list[Clip | Skipped]:
     """A clip whose table names no audio file gets the table's own path, to be matched by name."""
-    columns = table.columns(_HEADINGS, chosen)
+    columns = table.columns(RAVEN_HEADINGS, chosen)
     if "onset_s" not in columns or "offset_s" not in columns:
         raise InputError(
             f"{table.path} lacks 'Begin Time (s)' or 'End Time (s)'. Export both from Raven, or "

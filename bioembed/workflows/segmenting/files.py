@@ -30,7 +30,7 @@ _IN_RAVEN = {PROMINENCE: "Prominence", SCORE: "Score", BOUT: "Bout"}
 
 
 def output_in(folder: Path) -> Output:
-    output = Output(folder, SEGMENTS_RECORD, _FORMAT, _GUARDED, suffixes=ANNOTATION_FOLDERS)
+    output = Output(folder, SEGMENTS_RECORD, _FORMAT, _GUARDED, kinds=ANNOTATION_FOLDERS)
     output.check()
     return output
 
