@@ -29,10 +29,13 @@ export function dropCommands() {
 
 const field = () => (document.activeElement.closest("dialog[open], input[type=search]") ? document.activeElement : null);
 
+/** Other jobs may lie between the keys, such as the loading of more clips. */
+const nextKey = () => jobs.findIndex(({ cause }) => cause?.type === "keydown");
+
 /** Call it on giving a field or a dialog the keyboard. Keys that were pressed since are meant for that. */
 export function typeAhead() {
-  for (let target = field(); target && jobs[0]?.cause?.type === "keydown"; target = field()) {
-    const { key, ctrlKey, metaKey } = jobs.shift().cause;
+  for (let target = field(); target && nextKey() >= 0; target = field()) {
+    const { key, ctrlKey, metaKey } = jobs.splice(nextKey(), 1)[0].cause;
     if (target.matches("input") && !ctrlKey && !metaKey && (key.length === 1 || key === "Backspace")) {
       const { selectionStart: start, selectionEnd: end } = target;
       if (key.length === 1) target.setRangeText(key, start, end, "end");
