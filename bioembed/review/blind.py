@@ -82,6 +82,7 @@ def settle(session: ReviewSession, id: str, type: str) -> Json:
 def _result(check: ObserverAgreement) -> Json:
     return {
         "reviewer": check.reviewer,
+        "hadEdited": check.had_edited,
         "seed": check.seed,
         "clips": len(check.ids),
         "agreed": check.agreed,

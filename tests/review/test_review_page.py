@@ -22,6 +22,7 @@ OUT_OF_REACH = """() => [...document.querySelectorAll("button, select, input")].
     return !each.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2))
         || right > innerWidth || bottom > innerHeight;
 }).map((each) => each.outerHTML)"""
+SCROLL_DOWN = "sheet => { sheet.scrollTop = 9999; return sheet.scrollTop; }"
 IS_WHOLE = "one => one.scrollWidth <= one.clientWidth"
 
 
@@ -150,6 +151,31 @@ def test_keys_are_neither_dropped_nor_taken_for_what_they_were_not(project, open
     assert (len(project.ids("rejected")), "not taken" in tab.text("#toast")) == (3, True)
 
 
+def test_a_name_that_is_typed_ahead_is_never_run_as_commands(project, open_tab):
+    tab = open_tab(project, "type=0")
+    first, second, *_ = tab.ids()
+    with tab.server.held():
+        tab.begin("ArrowRight", "m", "e")
+        tab.page.click(f"[data-id='{second}']")  # as any job that is no key
+        tab.begin(("xtra",), "Enter")
+    tab.settled()
+    assert (project.ids("extra"), project.ids("rejected")) == ([first], [])
+    tab.press("m", ("type 1",), "Enter")
+    assert sizes_of(project) == {"0": 6, "1": 9, "2": 8, "extra": 1}
+
+
+def test_a_question_is_in_sight_and_its_answer_sorts_the_list(project, open_tab):
+    tab = open_tab(project).press(*"+++", "q")
+    project.move(project.ids("0")[:3], "2", confirm=False)
+    tab.expect("#toast").to_contain_text("changed elsewhere")
+    last = "#question .subject .tile:last-child"
+    assert tab.settled().rectangle(last)["right"] > 1280
+    assert tab.press(*["ArrowRight"] * 5).rectangle(last)["right"] < 1280
+    assert tab.page.eval_on_selector("#view-questions", SCROLL_DOWN) > 0
+    assert tab.press("s").page.eval_on_selector("#view-questions", "one => one.scrollTop") == 0
+    assert tab.press("t").page.locator("#type-list .name").all_inner_texts() == ["2", "1", "0"]
+
+
 def test_the_slider_keeps_names_and_merges_and_hands_the_keyboard_back(project, open_tab):
     tab = open_tab(project)
     tab.press("n", ("trill",), "Enter", "j", "g", "2", "Enter", *",,,,,,")
@@ -225,7 +251,7 @@ def test_boxes_are_drawn_and_nudged_and_their_recording_keeps_its_bird(project, 
     tab.settled()
     assert project.revision == revision
 
-    tab.click(box_of(first)).press(";", ";", ";")
+    tab.click(box_of(first)).press(";", ";", "z", ";", ";")
     (nudged,) = project.clips(project.ids_in(recording)[:1])
     assert nudged.offset_s == pytest.approx(0.5 * 0.9**3, abs=0.001)
     edge = tab.rectangle(box_of(nudged.id))["right"] - 1
@@ -243,6 +269,16 @@ def test_boxes_are_drawn_and_nudged_and_their_recording_keeps_its_bird(project, 
     assert (drawn.clip.individual, drawn.clip.site) == ("red", "wood")
     cells = {name: drawn.clip.extra.get(name) for name in ("bout", "date", "latitude")}
     assert cells == {"bout": "red", "date": "2024-05-02", "latitude": "51.77"}
+
+
+def test_a_box_that_is_scrolled_away_takes_no_edit_and_loses_no_place(project, open_tab):
+    first, *others = project.ids_in(project.recordings()[1])
+    tab = open_tab(project, f"view=recordings&recording={first}&box={first}&start=0&seconds=2")
+    revision = project.revision
+    seen = tab.press("PageDown", "PageDown", "Delete", ";").ids(".box")
+    assert (project.revision, set(seen) <= set(others)) == (revision, True)
+    assert tab.page.is_disabled("[data-command=box-delete]")
+    assert tab.press("ArrowRight").ids(".box[aria-current=true]") == seen[:1]
 
 
 def test_a_recording_in_which_nothing_was_found_can_be_given_boxes(open_tab):
@@ -286,7 +322,11 @@ def test_a_blind_check_its_result_and_its_disagreements(project, open_tab):
     (result,) = project.blind.agreements()
     assert f"kappa: {result.kappa:.2f} (95% interval" in tab.settled().text("#view-agreement")
     assert tab.text("#dispute .subject").startswith("The clip")
-    tab.press("2").press("1")
+    assert tab.page.eval_on_selector("#view-agreement", SCROLL_DOWN) > 50
+    assert tab.press("2").rectangle("#dispute .subject")["top"] > tab.rectangle("#strip")["bottom"]
+    assert "independent" not in tab.press("x").text("#view-agreement")
+    assert project.ids("rejected") == check.ids[1:2]
+    tab.press("z").press("1")
     assert [clip.type for clip in project.clips(check.ids[:2])] == [wrong, check.first[1]]
     assert "None is left" in tab.text("#view-agreement")
 
@@ -299,12 +339,16 @@ def test_a_blind_check_its_result_and_its_disagreements(project, open_tab):
 
 
 def test_the_results_and_the_downloads(project, open_tab):
+    project.reviewer = "Ben"
+    project.set_note("0", "his own")
     check = project.blind.start("Ben", 6)
     for place, name in enumerate(check.first):
         project.blind.name("Ben", place, name)
     project.blind.finish("Ben")
     project.export(report=True)
-    tab = open_tab(project).press("ArrowRight", "x", "e")
+    tab = open_tab(project).press("ArrowRight", "x", "w")
+    assert "Ben had also edited the types" in tab.text("#view-agreement")
+    tab.press("e")
     tab.page.locator("#results img").first.evaluate("picture => picture.decode()")
     assert "kappa was 1.00" in tab.text("#results")
     tab.begin("PageDown")

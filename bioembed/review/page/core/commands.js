@@ -100,4 +100,4 @@ addEventListener("pointerdown", () => { byPointer = true; });
 addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
 addEventListener("change", ({ target }) => byPointer && target.matches("select, [type=range]") && target.blur());
 addEventListener("pointerup", () => setTimeout(() => document.querySelector("[type=range]:focus")?.blur()));
-on("selection focus box", updateButtons);
+on("selection focus box start seconds", updateButtons);

@@ -31,7 +31,7 @@ const indicesOf = (ids) => ids.map((id) => points.indexOf.get(id)).filter((index
 function annotate() {
   if (!points) return;
   const ringed = [...state.selection].slice(0, MOST_RINGS).concat(pointed ?? []);
-  const name = openType() && titled(state.type).slice(0, 30);
+  const name = openType() && titled(state.type).replace(/^(.{29}).{2,}/u, "$1…");
   map.annotate(indicesOf(ringed), name && lit.length && { text: name, points: lit.slice(0, 500) });
 }
 

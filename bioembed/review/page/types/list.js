@@ -6,7 +6,7 @@ import { matches } from "../core/dialogs.js";
 import { arrange, byId, byName, element, number } from "../core/dom.js";
 import { keepMark, markOfType } from "../core/marks.js";
 import { enqueue, focusField, queued } from "../core/queue.js";
-import { NO_TYPES, only, set, state, typeNamed } from "../core/state.js";
+import { NO_TYPES, on, only, set, state, typeNamed } from "../core/state.js";
 import { go } from "../core/views.js";
 import { openWall, witnessesOf } from "../wall/wall.js";
 
@@ -130,6 +130,8 @@ function openNext(steps) {
   return type !== undefined && openWall({ type });
 }
 
+// Answers change types all over the list while it is not in sight, so there is no place to keep.
+on("edited", () => { if (state.edited === "answer") sortedFor = null; });
 search.oninput = draw;
 search.onkeydown = ({ key }) => {
   if (!["Enter", "Escape"].includes(key)) return;

@@ -2,9 +2,15 @@
 import { post } from "../core/api.js";
 import { askChoice, matches } from "../core/dialogs.js";
 import { byName, counted, sampleOf } from "../core/dom.js";
-import { state } from "../core/state.js";
+import { state, titled } from "../core/state.js";
 
 const NO_TYPE = { value: "noise", text: "No type", note: "a vocalization that fits none" };
+
+/** The page calls the type 4 "Type 4", so those words must not make a new type. */
+function nameOf(typed) {
+  const names = state.project.types.map(({ name }) => name);
+  return names.includes(typed) ? typed : names.find((name) => name !== titled(name) && titled(name).toLowerCase() === typed.toLowerCase()) ?? typed;
+}
 
 /** The types most like `ids` come first. except: one not to offer. anyName: a new type, or none, will do. */
 export async function askType(title, ids, { except, anyName, note }) {
@@ -16,7 +22,7 @@ export async function askType(title, ids, { except, anyName, note }) {
     .map(({ name, clips }) => ({ value: name, text: name, note: counted(clips, "clip"), badge: nearest.includes(name) && "alike" }));
   const placeholder = anyName ? "Choose a type, or write a new name" : "Choose a type";
   return askChoice(title, { placeholder, note }, (text) => {
-    const typed = text.trim();
+    const typed = nameOf(text.trim());
     // Enter must not take the type's own name for part of another's, as "1" of "12".
     if (typed === except) return [];
     if (anyName && /^(no\s+type|noise)$/i.test(typed) && !types.some(({ value }) => value === typed)) return [NO_TYPE];

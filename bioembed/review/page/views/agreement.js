@@ -18,7 +18,7 @@ let found = null;
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const interval = ([value, low, high], text) => `${text(value)} (95% interval ${text(low)} to ${text(high)})`;
 
-function resultOf({ reviewer, seed, clips, agreed, share, kappa, weighted, types, confusions }) {
+function resultOf({ reviewer, hadEdited, seed, clips, agreed, share, kappa, weighted, types, confusions }) {
   const lines = confusions.map(([first, second, count, of]) => [titled(first), titled(second), `${count} of ${of}`]);
   return card(
     `Blind check by ${reviewer}`,
@@ -30,6 +30,7 @@ function resultOf({ reviewer, seed, clips, agreed, share, kappa, weighted, types
       { className: "muted" },
       `The sample took equally many clips from ${number(types[0])} of the ${number(types[1])} types, as far as their sizes allowed (seed ${seed}), `,
       "so rare types count for more in the first two figures than in the third. No later edit changes any of them.",
+      hadEdited && ` ${reviewer} had also edited the types, so this is not the agreement of two independent people.`,
     ),
     lines.length > 0 && table(["Type", "Was named", "Clips"], lines),
   );
@@ -43,7 +44,7 @@ function disputeOf({ reviewer, clips, options }) {
     element("header", {}, element("h2", {}, "Which is right?"), element("span", { className: "muted" }, `Disagreement ${found.place + 1} of ${number(found.left)} · Space plays one of each row`)),
     row("subject", named("The clip"), clips[0].facts.individual ?? clips[0].file, clips, keyButton("In recording", "o", "quiet")),
     options.map((option, index) => row("option", typeTitle(option.type), remarks[index], option.clips, keyButton("This one", String(index + 1), "primary"))),
-    element("footer", { className: "actions" }, keyButton("Another type", "m"), keyButton("Previous", "k"), keyButton("Leave it for now", "j")),
+    element("footer", { className: "actions" }, keyButton("Another type", "m"), keyButton("Not a vocalization", "x"), keyButton("Previous", "k"), keyButton("Leave it for now", "j")),
   );
 }
 
@@ -60,6 +61,7 @@ function draw() {
 view("agreement", async () => {
   found = await post("agreement", { place: Math.floor(state.at ?? 0) });
   draw();
+  byId("view-agreement").scrollTop = 0; // the next key decides on the clip at the top
   set({ at: found.place || null, askedAt: performance.now() });
 });
 on("zoom", () => found && draw());
@@ -81,6 +83,7 @@ const digits = ["1", "2"];
 command({ ...common, label: "Start a blind check", keys: ["b"], when: () => found, run: start });
 command({ ...common, label: "It is the type in that row", keys: digits, shown: digits, answers: true, run: ({ key }) => settle(found.disputed.options[key - 1].type) });
 command({ ...common, label: "It is another type", keys: ["m"], answers: true, run: askAndSettle });
+command({ ...common, label: "Reject as not a vocalization", keys: ["x"], answers: true, run: () => settle("rejected") });
 command({ ...common, label: "Next disagreement", keys: ["j", "s"], run: () => go({ at: (found.place + 1) % found.left }) });
 command({ ...common, label: "Previous disagreement", keys: ["k"], run: () => go({ at: (found.place + found.left - 1) % found.left }) });
 command({ ...common, label: "See the clip in its recording", keys: ["o"], run: () => openRecording(found.disputed.id, found.disputed.id) });

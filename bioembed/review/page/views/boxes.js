@@ -15,9 +15,10 @@ const [LANES, LANE_HEIGHT] = [8, 17];
 /** A resized clip has a new id, which a drag that began before it was saved does not know. */
 const heirs = new Map();
 const boxWith = (id) => opened()?.boxes.find((box) => box.id === id);
-const chosen = () => boxWith(state.box);
 const playBox = (box) => playPart(box.onset, box.offset - box.onset);
 const isOnScreen = (box) => box.offset > state.start && box.onset < state.start + state.seconds;
+/** A box that has been scrolled away takes no edit, and the arrow keys do not go back to it. */
+const chosen = () => opened()?.boxes.find((box) => box.id === state.box && isOnScreen(box));
 
 function place(shape, onset, offset) {
   shape.style.left = `${(onset - state.start) * stretch.pixelsPerSecond}px`;

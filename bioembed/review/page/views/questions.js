@@ -54,6 +54,7 @@ async function ask() {
   try {
     const { question, answered } = await post("question", { only: only() });
     [current, askedFor] = [question && { ...question, answered }, version()];
+    byId("view-questions").scrollTop = 0; // the clips in question must be in sight
     if (current) draw();
     else showState(message, `Nothing is left to ask${only() ? ` about ${filterText()}` : ""}. Look over the types (T), or go on to the results (E).`);
   } catch (failure) {

@@ -76,6 +76,7 @@ export async function showRecording() {
     recording = null;
     showHeading("Opening the recording…", "busy");
   }
+  const before = new Set(recording?.boxes.map((each) => each.id));
   try {
     if (recording?.version !== version()) recording = { ...await post("recording", { id }), id, version: version() };
   } catch (failure) {
@@ -85,6 +86,9 @@ export async function showRecording() {
     return;
   }
   showHeading();
+  // A box that an undo or a redo brings back is chosen, as clips are on the wall.
+  const back = ["undo", "redo"].includes(state.edited) && recording.boxes.find((each) => !before.has(each.id));
+  if (back) set({ box: back.id });
   const box = recording.boxes.find((each) => each.id === state.box);
   if (!box) set({ box: null });
   const usual = Math.max((3.6 * holder.clientWidth) / state.project.pixelsPerSecond, box ? 1.5 * (box.offset - box.onset) : 0);

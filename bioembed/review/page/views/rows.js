@@ -1,9 +1,10 @@
 // Rows of clips to compare: those in question, and the types that they may belong to.
 import { glyph } from "../../shared/marks.js";
-import { counted, element } from "../core/dom.js";
+import { command } from "../core/commands.js";
+import { byId, counted, element } from "../core/dom.js";
 import { markOfType } from "../core/marks.js";
 import { isPlaying, stop } from "../core/player.js";
-import { titled } from "../core/state.js";
+import { state, titled } from "../core/state.js";
 import { playTile, strip } from "../wall/tile.js";
 
 export const named = (text) => element("span", { className: "name" }, text);
@@ -23,3 +24,12 @@ export function playRows(rows) {
   if (isPlaying()) stop();
   else inTurn();
 }
+
+function slide({ key }) {
+  for (const each of byId(`view-${state.view}`).querySelectorAll(".row .tiles")) {
+    each.scrollLeft += (key === "ArrowLeft" ? -0.6 : 0.6) * each.clientWidth;
+  }
+}
+
+const arrows = ["ArrowLeft", "ArrowRight"];
+command({ group: "Rows", views: ["questions", "agreement"], label: "See the clips beyond the edge", keys: arrows, shown: arrows, repeats: true, run: slide });
