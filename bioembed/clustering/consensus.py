@@ -46,7 +46,8 @@ def _recurrence(members: csr_array, sortings: Labels) -> Array:
         best = np.zeros_like(total)
         np.maximum.at(best, shared.row, shared.data / either)
         total += best
-    return total / np.float32(len(sortings))
+    total /= len(sortings)
+    return total
 
 
 def _membership(clusters: Labels) -> csr_array:

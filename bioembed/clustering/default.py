@@ -108,7 +108,7 @@ def _distinct_components(unit: Array) -> tuple[Array, Labels]:
     """Those of the rows without copies, and each given row's place among them."""
     distinct, place = distinct_rows(unit)
     # Rounding would shuffle an order by bytes, and with it the draws.
-    direction = np.random.RandomState(0).normal(size=unit.shape[1]).astype(np.float32)
+    direction = np.random.RandomState(0).normal(0, 1, (unit.shape[1],)).astype(np.float32)
     order = np.argsort(distinct @ direction, kind="stable")
     return components(distinct[order]), np.argsort(order)[place]
 

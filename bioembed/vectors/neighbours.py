@@ -38,5 +38,6 @@ def neighbour_graph(rows: Array, count: int) -> Neighbours:
     places, distances = nearest(rows, rows, count)
     own = np.arange(len(rows))[:, None]
     others = np.argsort(np.where(places == own, np.inf, distances), axis=1, kind="stable")[:, :-1]
-    places, distances = (np.take_along_axis(each, others, 1) for each in (places, distances))
+    places = np.take_along_axis(places, others, 1)
+    distances = np.take_along_axis(distances, others, 1)
     return np.hstack([own, places]), np.pad(distances, ((0, 0), (1, 0)))
