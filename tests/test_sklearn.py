@@ -111,7 +111,7 @@ def test_a_column_of_paths_in_a_table(paths):
 def test_the_manuals_example(choir):
     rows = [row for row in rows_of(choir) if row["path"].endswith("0.wav")]
     high = {f"type{bird}{kind}": bird * 3 % 10 >= 5 for bird in range(10) for kind in "AB"}
-    write_manifest(Path("manifest.csv"), [{**row, "label": high[row["label"]]} for row in rows])
+    write_manifest(Path("labelled.csv"), [{**row, "label": high[row["label"]]} for row in rows])
     names = {}
     exec(code_blocks("scikit-learn", "python")[0], names)
     assert names["scores"].mean() > 0.5

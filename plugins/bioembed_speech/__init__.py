@@ -6,14 +6,19 @@ from bioembed import EmbedderSpec
 from bioembed_speech.checkpoint import readiness
 from bioembed_speech.options import EncoderOptions, HubertOptions, Wav2vec2Options, WhisperOptions
 
+
+def _suits_bfloat16(options: EncoderOptions) -> bool:
+    """Checkpoints differ in how well they bear rounding. The tests check this one on real song."""
+    return options.name == "facebook/wav2vec2-base-960h"
+
+
 TRANSFORMERS = EmbedderSpec(
     load="bioembed_speech.model:Transformers",
     summary="Any audio encoder that transformers knows, such as WavLM, AST, CLAP or w2v-BERT",
     caveat="Run on real weights of Wav2Vec2 and Whisper only, and on random ones of other kinds.",
     options=EncoderOptions,
     readiness=readiness,
-    # Checkpoints differ in how well they bear rounding. The tests check this one on real song.
-    suits_bfloat16=lambda options: options.name == "facebook/wav2vec2-base-960h",
+    suits_bfloat16=_suits_bfloat16,
 )
 WAV2VEC2 = replace(
     TRANSFORMERS,
