@@ -35,6 +35,7 @@ By = Literal["type", "individual"]
 _NEW = "new "
 _MOST_COMPANY = 2000
 _MOST_REJECTED = 5000
+_LEAST_DIRECTION = 0.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -115,6 +116,16 @@ class Assignment:
             "candidate": pd.Series(self.candidates, dtype="str"),
         }
         return manifest_frame(self.table, first, {"clip_id": self.ids}, label="given_label")
+
+
+def is_hidden_by_its_fit(catalogue: CatalogueClips, by: By) -> bool:
+    """Whether there is a lone name, on which the vectors were centred.
+
+    Its clips then point anywhere, as any other sound does, so only vectors with no fit can tell.
+    """
+    examples = _examples(catalogue, by)[0]
+    aimless = float(np.linalg.norm(examples.unit.mean(axis=0))) < _LEAST_DIRECTION
+    return examples.count == 1 and catalogue.fit.whitening is not None and aimless
 
 
 def assign_clips(catalogue: CatalogueClips, new: NewClips, by: By, threshold: float) -> Assignment:
@@ -201,7 +212,8 @@ def _examples(catalogue: CatalogueClips, by: By) -> tuple[Examples, pd.DataFrame
 
 def _confirmed_before(catalogue: CatalogueClips, ids: Sequence[str]) -> dict[int, str | None]:
     """The types of those new clips that the catalogue holds, and a person has checked."""
-    checked = {catalogue.ids[n]: catalogue.types[n] for n in np.flatnonzero(catalogue.confirmed)}
+    places = np.flatnonzero(catalogue.confirmed).tolist()
+    checked = {catalogue.ids[n]: catalogue.types[n] for n in places}
     return {row: checked[id_] for row, id_ in enumerate(ids) if id_ in checked}
 
 

@@ -86,8 +86,11 @@ class Catalogue:
 
     def _fit_axes(self, unit: Array, weights: Array) -> None:
         count = int(self.present.sum())
-        # About its own middle, a lone name would have no direction.
-        self._mean = weights @ unit / weights.sum() * (count > 1)
+        self._axes: Array | None = None
+        self._least_length = 1.0
+        if count == 1:  # it has no direction about its own middle, and a new sound has other axes
+            return
+        self._mean = weights @ unit / weights.sum()
         centred = (unit - self._mean) * np.sqrt(weights)[:, None]
         axes, squares = principal_axes(centred, count + _SPARE_AXES, iterations=2)
         self._axes = axes[:, squares >= 1e-6 * squares[0]]
@@ -102,6 +105,8 @@ class Catalogue:
         self._damping = (damping * (variances > 1e-9)).astype(np.float32)
 
     def _projected(self, unit: Array) -> Array:
+        if self._axes is None:
+            return unit
         points: Array = unit @ self._axes - self._mean @ self._axes
         return points
 

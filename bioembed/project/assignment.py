@@ -8,10 +8,18 @@ import pandas as pd
 import safetensors.numpy
 
 from bioembed._util.text import counted
-from bioembed.catalogue.assigning import Assignment, CatalogueClips, NewClips
+from bioembed.catalogue.assigning import (
+    Assignment,
+    By,
+    CatalogueClips,
+    NewClips,
+    assign_clips,
+    is_hidden_by_its_fit,
+)
 from bioembed.catalogue.names import UNKNOWN_NAME
 from bioembed.catalogue.own_fit import OwnFit
 from bioembed.project.embedder import ProjectEmbedder
+from bioembed.project.fit import stored_fit
 from bioembed.project.log import edited_places, record
 from bioembed.project.new_clips import stored
 from bioembed.project.regrouping import clusterer_of
@@ -69,6 +77,16 @@ def new_clips(
     return NewClips([ids[row] for row in kept], table, unit), [*unopened, *skipped]
 
 
+def assigned(
+    store: Store, embedder: ProjectEmbedder, new: NewClips, by: By, threshold: float
+) -> Assignment:
+    catalogue = catalogue_clips(store)
+    if is_hidden_by_its_fit(catalogue, by):
+        ours, theirs = (embedder.unfitted(items_of(each.table)) for each in (catalogue, new))
+        catalogue, new = replace(catalogue, unit=ours, fit=OwnFit()), replace(new, unit=theirs)
+    return assign_clips(catalogue, new, by, threshold)
+
+
 def add_assigned(
     store: Store, embedder: ProjectEmbedder, new: NewClips, types: Assignment, source: str
 ) -> int:
@@ -96,7 +114,8 @@ def _own_fit(store: Store) -> OwnFit:
     files = store.model_files()
     trained_here = bool(files) and not store.about["options"].get("weights")
     if _BLEND_FILE not in files:
-        return OwnFit(lasting=trained_here)
+        shared = stored_fit(store)
+        return OwnFit(shared.whitening.whitening if shared else None, lasting=trained_here)
     arrays = safetensors.numpy.load(files[_BLEND_FILE])
     # A `blend` of format 1 also averages each clip with these, its fitted neighbours.
     return OwnFit(arrays["whitening"], lasting=trained_here and "anchors" in arrays)

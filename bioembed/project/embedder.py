@@ -31,6 +31,7 @@ log = logging.getLogger("bioembed")
 # Another processor or decoder moves a vector by less than this.
 _SAME_COSINE = 0.999
 _PROBES = 3
+_NETWORK_OF_BLEND = "drl-base"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +97,21 @@ class ProjectEmbedder:
         for first in (*skipped, *unusable):
             raise InputError(f"Cannot use {first.id}: {first.reason}. {remedy}")
         return items, unit
+
+    def unfitted(self, items: Sequence[Item]) -> Array:
+        """Vectors of unit length with no label-free fit. For `blend`, those of its network."""
+        _check_audio(items)
+        with self._store.reading():
+            about = self._store.about
+        if about.get("fit"):
+            model = self._load()
+        else:
+            species, device = Species(**about["species"]), self._resources.device
+            model = existing_model(single_request(_NETWORK_OF_BLEND, {}), species, device)
+        _, unit, skipped = self._vectors(model, None, items)
+        for first in skipped:
+            raise InputError(f"Cannot embed {first.id}: {first.reason}. Restore its recording.")
+        return unit
 
     def renew_vectors(self) -> None:
         """A project that has a fit gets a new one, since the old one is of other vectors."""

@@ -13,7 +13,7 @@ import pandas as pd
 
 from bioembed._util.arrays import Array
 from bioembed.audio.excerpt import Audio
-from bioembed.catalogue.assigning import Assignment, CatalogueClips, NewClips
+from bioembed.catalogue.assigning import Assignment, By, NewClips
 from bioembed.catalogue.search import LeaveOut
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.clustering.protocol import Clusterer
@@ -410,9 +410,9 @@ class Project:
         """The query's own sound, if it has one, and what `similar` returns."""
         return search(self._store, self._embedder, query, top, leave_out, None)
 
-    def catalogue(self) -> CatalogueClips:
-        """For `assign`: the clips, vectors and types that new clips are compared with."""
-        return assignment.catalogue_clips(self._store)
+    def assigned(self, new: NewClips, by: By, threshold: float) -> Assignment:
+        """For `assign`: the names that this project's clips give the new ones."""
+        return assignment.assigned(self._store, self._embedder, new, by, threshold)
 
     def new_clips(self, data: Dataset) -> tuple[NewClips, list[Skipped]]:
         """For `assign`: the usable clips of `data` with their vectors, and the others."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from bioembed._util.version import __version__
-from bioembed.catalogue.assigning import Assignment, By, assign_clips, with_individuals
+from bioembed.catalogue.assigning import Assignment, By, with_individuals
 from bioembed.catalogue.calibration import THRESHOLD
 from bioembed.core.species import Species
 from bioembed.errors import InputError, unknown_name
@@ -53,8 +53,7 @@ def assign(
         if not new.ids:
             raise nothing_usable(dataset.source, skipped)
         warn_of_skipped(skipped)
-        catalogue = own.catalogue()
-        found = replace(assign_clips(catalogue, new, by, threshold), skipped=skipped)
+        found = replace(own.assigned(new, by, threshold), skipped=skipped)
         if out is not None:
             about = {
                 "bioembed": __version__,
@@ -68,7 +67,7 @@ def assign(
         types = found
         if by == "individual":
             new = with_individuals(new, found)
-            types = assign_clips(catalogue, new, "type", THRESHOLD)
+            types = own.assigned(new, "type", THRESHOLD)
         return replace(found, added=own.add_assigned(new, types, dataset.source))
 
 

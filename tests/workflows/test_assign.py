@@ -136,6 +136,17 @@ def test_one_type_still_refuses_what_is_unlike_it_and_promises_nothing(cli, next
     assert {row["pitch"] for row in read_csv("o/assigned.csv") if row["type"] == "0"} == {"2000"}
 
 
+@pytest.mark.parametrize("embedder", ["blend", "lagcov"])
+def test_a_project_of_nothing_but_one_type_tells_it_from_others(shared, embedder):
+    clips = bioembed.load_data(shared / "data/canary/manifest.csv").clips
+    wanted = pd.Series([clip.label for clip in clips]).mode()[0]
+    own, others = ([c for c in clips if (c.label == wanted) == is_it] for is_it in (True, False))
+    bioembed.cluster(own[:25], embedder, keep_labels=True, out="p", report=False)
+    names = np.array(bioembed.assign("p", [*own[-15:], *others[::20]]).names)
+    assert np.mean(names[:15] == wanted) > 0.7
+    assert np.mean(names[15:] == "unknown") > 0.8
+
+
 def test_bad_input_is_explained(cli, next_season):
     folder = make_project()
     soundfile.write("silent.wav", np.zeros(RATE), RATE)
