@@ -58,6 +58,8 @@ def test_real_syllables_are_seen_heard_and_edited(shared, open_tab):
     tab, doubtful, before = open_tab(project), project.ids("0", order="doubt"), sizes_of(project)
     page, ids = tab.page, tab.ids()
     assert ids == doubtful[: len(ids)]
+    assert tab.press("+", "+", *"bbbb").ids() == ids[:48]  # no page that is far out of sight
+    tab.press("-", "-")
     page.locator("#wall-state").evaluate("end => end.scrollIntoView()")
     page.wait_for_selector("#wall .tile >> nth=48")
     widths = page.eval_on_selector_all("#wall img", "all => all.map(each => each.style.width)")

@@ -103,6 +103,7 @@ function source() {
 }
 
 function clear() {
+  watcher.unobserve(message); // on an empty wall it is in view, and would ask for a second page
   tiles.clear();
   wall.replaceChildren();
   [shown, search] = [{}, null];
