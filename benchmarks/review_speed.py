@@ -26,7 +26,8 @@ from project_speed import build
 _CLIPS_IN_A_RECORDING = 50
 _SHOWN = """async (act) => {
     const frame = () => new Promise(requestAnimationFrame);
-    const inView = (picture) => picture.getBoundingClientRect().top < innerHeight - 70;
+    const inView = (picture) =>
+        picture.checkVisibility() && picture.getBoundingClientRect().top < innerHeight - 70;
     const pictures = () => [...document.querySelectorAll("#wall img")].filter(inView);
     const started = act ? performance.now() : 0;
     if (act?.key) document.body.dispatchEvent(new KeyboardEvent("keydown", act));
