@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ from bioembed._util.arrays import Array, distinct_rows, unit_rows
 from bioembed.clustering.centres import by_size
 from bioembed.clustering.consensus import consensus, stability
 from bioembed.clustering.hierarchy import hierarchy_around
-from bioembed.clustering.labels import NOISE, Labels
+from bioembed.clustering.labels import NOISE, Labels, members_of
 from bioembed.clustering.partition import (
     DIMENSIONS,
     FEWEST_CLIPS,
     components,
     extended,
+    null_silhouette,
     partitions,
     whitened,
 )
@@ -26,9 +28,9 @@ from bioembed.clustering.variants import with_variants_joined
 __all__ = ["FEWEST_CLIPS", "DefaultClusterer"]
 
 SHARE_DRAWN = 0.85
-# As many draws as sort so many clips in all, within these bounds.
-DRAWS = (4, 16)
-_CLIPS_SORTED = 32_000
+# Of each kind, as many draws as sort so many clips in all, within these bounds.
+DRAWS = (2, 8)
+_CLIPS_SORTED = 16_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class DefaultClusterer:
             "averaged with those neighbours and joined by Ward's method. The tree was cut where "
             "the silhouette was highest, unless a single Gaussian cloud scored nearly as well, and "
             "clusters with well separated parts were divided again. The types are the consensus "
-            f"of such sortings of random draws of {SHARE_DRAWN:.0%} of the clips. "
+            f"of such sortings of all the clips and of draws of {SHARE_DRAWN:.0%} of each cluster. "
             "A clip that joined no other was left as noise.",
         }
 
@@ -54,7 +56,7 @@ class DefaultClusterer:
         unit = unit_rows(vectors)
         draws = int(np.clip(_CLIPS_SORTED // len(unit), *DRAWS))
         parts = [part for part in hints.parts(len(unit)) if len(part) >= FEWEST_CLIPS]
-        # The consensus, and below it each draw's own clusters.
+        # The consensus, and below it each plain draw's own clusters.
         sortings = np.full((1 + draws, len(unit)), NOISE, dtype=np.intp)
         space = np.zeros((len(unit), DIMENSIONS), dtype=np.float32)
         for part in parts:
@@ -77,18 +79,28 @@ class DefaultClusterer:
 
 
 def _sortings(unit: Array, draws: int, seed: int) -> tuple[Labels, Array]:
-    """The consensus and the draws' clusters, and the whitened rows. Copies count as one clip."""
+    """The consensus and the plain draws' clusters, and the whitened rows. Copies count as one."""
     rows, place = _distinct_components(unit)
     if len(rows) < 3:
         return np.tile(place, (1 + draws, 1)), unit_rows(rows)[place]
-    rng = np.random.RandomState(seed)
-    drawn = [_draw(len(rows), rng) for _ in range(draws)]
-    sortings = np.array([*partitions(rows, drawn, rng)])
-    return np.vstack([consensus(sortings), sortings])[:, place], whitened(rows, rows)[place]
+    rng, count = np.random.RandomState(seed), len(rows)
+    drawn = [_draw(count, rng) for _ in range(draws)]
+    null = fmean(null_silhouette(rows, len(each), rng) for each in drawn[::2])
+    (first,) = partitions(rows, [np.arange(count)], null)
+    # A plain draw often thins a small type until it is lost. That shows how firm the type is, but
+    # in the consensus it would make the count too low.
+    stratified = [_draw_of_each(first, rng) for _ in range(draws)]
+    again = np.array([*partitions(rows, [*stratified, *drawn], null)])
+    agreed = consensus(np.vstack([first, again[:draws]]))
+    return np.vstack([agreed, again[draws:]])[:, place], whitened(rows, rows)[place]
 
 
 def _draw(count: int, rng: np.random.RandomState) -> Labels:
     return np.sort(rng.permutation(count)[: math.ceil(SHARE_DRAWN * count)])
+
+
+def _draw_of_each(clusters: Labels, rng: np.random.RandomState) -> Labels:
+    return np.sort(np.concatenate([own[_draw(len(own), rng)] for own in members_of(clusters)]))
 
 
 def _cut_anew(

@@ -1,6 +1,6 @@
 """Sort draws of some vectors into types, with every scale taken from those vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -43,14 +43,17 @@ def whitened(rows: Array, fitted_on: Array) -> Array:
     return unit_rows((rows - mean) @ whitening_matrix(centred, CAUTION))
 
 
-def partitions(rows: Array, draws: list[Labels], rng: np.random.RandomState) -> Iterator[Labels]:
+def null_silhouette(rows: Array, count: int, rng: np.random.RandomState) -> float:
+    """What one type would score: so many rows from a Gaussian that varies as these do."""
+    return _silhouette(rng.normal(0, rows.std(axis=0), (count, rows.shape[1])).astype(np.float32))
+
+
+def partitions(rows: Array, draws: Iterable[Labels], null: float) -> Iterator[Labels]:
     """For each draw, every row's type, from 0, as the drawn rows alone show them."""
-    # What one type would score: as many rows from a Gaussian that varies as these do.
-    clouds = (rng.normal(0, rows.std(axis=0), rows[drawn].shape) for drawn in draws[::4])
-    null, gap = np.mean([_silhouette(cloud.astype(np.float32)) for cloud in clouds]), 0.0
+    gap = 0.0
     for drawn in draws:
         if gap < _CLEAR_GAP:
-            gap = _silhouette(rows[drawn]) - float(null)
+            gap = _silhouette(rows[drawn]) - null
         if gap > LEAST_GAP:
             unit = whitened(rows, rows[drawn])
             yield extended(unit, drawn, _types(unit[drawn]))
