@@ -14,7 +14,7 @@ from bioembed.tables.clip_table import own_columns, values_of
 from bioembed.tables.manifest_frame import Columns, interval_of, unclashing
 from bioembed.tables.readers.raven import RAVEN_HEADINGS
 from bioembed.tables.schema import COLUMNS, key
-from bioembed.tables.writer import seconds_text, write_table
+from bioembed.tables.writer import open_for_text, seconds_text, tab_lines
 
 
 def is_annotation(file: Path) -> bool:
@@ -56,6 +56,9 @@ def write_annotations(
         **measures,
     }
     raven = pd.DataFrame({name: pd.Series([*c], dtype=object) for name, c in columns.items()})
+    # All at once, since a table for each of many recordings would take far longer.
+    headings, *selections = tab_lines(raven, header=True)
+    labels = tab_lines(raven[["Begin Time (s)", "End Time (s)", "Annotation"]], header=False)
     boxed = [
         a.band_hz is not None or b for a, b in zip(audios, table["low_hz"].notna(), strict=True)
     ]
@@ -66,17 +69,14 @@ def write_annotations(
         (folder / kind).mkdir()
     for file, stem in _stems(list(of_file)).items():
         rows = of_file[file]
-        selections = raven.iloc[rows].reset_index(drop=True)
-        selections.insert(0, "Selection", np.arange(1, len(rows) + 1))
-        labels = []
+        numbered = (f"{number}\t{selections[row]}" for number, row in enumerate(rows, 1))
+        _write(folder / "raven" / f"{stem}.selections.txt", [f"Selection\t{headings}", *numbered])
+        track = []
         for row in rows:
-            labels.append([*times[row], texts[row]])
+            track.append(labels[row])
             # Audacity's own form. Only this tells two labels at one time apart.
-            labels += [["\\", *(f"{edge:.1f}" for edge in boxes[row])]] * bool(boxed[row])
-        _write(folder / "raven" / f"{stem}.selections.txt", selections, header=True)
-        _write(
-            folder / "audacity" / f"{stem}.txt", pd.DataFrame(labels, dtype=object), header=False
-        )
+            track += ["\\\t{:.1f}\t{:.1f}".format(*boxes[row])] * bool(boxed[row])
+        _write(folder / "audacity" / f"{stem}.txt", track)
 
 
 def own_in_raven(table: pd.DataFrame, ours: Iterable[str]) -> Columns:
@@ -101,9 +101,10 @@ def exported_box(
     return min(low, ceiling), min(high, ceiling)
 
 
-def _write(path: Path, frame: pd.DataFrame, *, header: bool) -> None:
+def _write(path: Path, lines: Iterable[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_table(path, frame, tabs=True, header=header)
+    with open_for_text(path) as stream:
+        stream.writelines(f"{line}\n" for line in lines)
 
 
 def _stems(recordings: Sequence[Path]) -> dict[Path, str]:

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
 
@@ -22,30 +22,35 @@ _TABS: dict[str, Any] = {
 _ONE_LINE = str.maketrans("\t\r\n", "   ")
 
 
-def write_table(
-    path: Path,
-    frames: pd.DataFrame | Iterable[pd.DataFrame],
-    *,
-    tabs: bool = False,
-    header: bool = True,
-) -> None:
+def write_table(path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame]) -> None:
     """Write a CSV file, whole or not at all, in which no text can run as a spreadsheet's formula.
 
     frames: a table, or its blocks of rows.
-    tabs: part the cells by tabs and quote none, as Raven and Audacity want them.
-    header: without one it is no spreadsheet, and its text is left as it is.
     """
-    with (
-        atomic_path(path) as scratch,
-        # A file's name need not be valid Unicode.
-        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
-    ):
+    with atomic_path(path) as scratch, open_for_text(scratch) as stream:
         for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
-            cells = {n: _cells(frame.iloc[:, n], tabs, header) for n in range(frame.shape[1])}
-            names = (str(name).translate(_ONE_LINE if tabs else {}) for name in frame)
-            headings = header and not number and list(map(spreadsheet_text, names))
-            layout = _TABS if tabs else _COMMAS
-            pd.DataFrame(cells).to_csv(stream, header=headings, index=False, **layout)
+            stream.write(_text(frame, tabs=False, header=not number, guarded=True))
+
+
+def tab_lines(frame: pd.DataFrame, *, header: bool) -> list[str]:
+    """Cells parted by tabs and never quoted, as Raven and Audacity want them, and no line ends.
+
+    Without a header it is no spreadsheet, and its text is left as it is.
+    """
+    return _text(frame, tabs=True, header=header, guarded=header).split("\n")[:-1]
+
+
+def open_for_text(path: Path) -> TextIO:
+    """A cell may hold a file's name, which need not be valid Unicode."""
+    return path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def _text(frame: pd.DataFrame, *, tabs: bool, header: bool, guarded: bool) -> str:
+    cells = {n: _cells(frame.iloc[:, n], tabs, guarded) for n in range(frame.shape[1])}
+    names = (str(name).translate(_ONE_LINE if tabs else {}) for name in frame)
+    headings = header and list(map(spreadsheet_text, names))
+    layout = _TABS if tabs else _COMMAS
+    return str(pd.DataFrame(cells).to_csv(header=headings, index=False, **layout))
 
 
 def write_csv(target: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
