@@ -1,8 +1,8 @@
 """Whether the same sound gives the same types, and whether `stability` foretells what happens.
 
-    python benchmarks/steadiness.py RECORDINGS [--clips 200] [--reruns 3]
+    python benchmarks/steadiness.py RECORDINGS [--clips 200] [--draws 3] [--reruns 2]
 
-Clips of each design set are written as FLAC and sorted. They are sorted again as WAV files of other
+Draws of each design set are written as FLAC and sorted. They are sorted again as WAV files of other
 names, and then several times with three left out. Every run measures and fits anew.
 """
 
@@ -38,7 +38,12 @@ def clusters_of(files: Sequence[Path]) -> tuple[np.typing.NDArray[np.intp], bioe
     return np.array([by_name.get(file.name, -1) for file in files]), found
 
 
-def row(clips: Sequence[bioembed.Clip], folder: Path, reruns: int) -> list[float]:
+def row(clips: Sequence[bioembed.Clip], reruns: int) -> list[float]:
+    with tempfile.TemporaryDirectory() as folder:
+        return _scores(clips, Path(folder), reruns)
+
+
+def _scores(clips: Sequence[bioembed.Clip], folder: Path, reruns: int) -> list[float]:
     rng = np.random.RandomState(0)
     flacs = written(clips, [folder / f"{n}.flac" for n in range(len(clips))])
     first, found = clusters_of(flacs)
@@ -60,8 +65,9 @@ def row(clips: Sequence[bioembed.Clip], folder: Path, reruns: int) -> list[float
 @click.command(help=__doc__)
 @click.argument("recordings", type=click.Path(exists=True, path_type=Path))
 @click.option("--clips", "count", default=200, show_default=True)
-@click.option("--reruns", default=3, show_default=True)
-def main(recordings: Path, count: int, reruns: int) -> None:
+@click.option("--draws", default=3, show_default=True)
+@click.option("--reruns", default=2, show_default=True)
+def main(recordings: Path, count: int, draws: int, reruns: int) -> None:
     logging.getLogger("bioembed").setLevel(logging.ERROR)
     click.echo(
         "| | ARI, as WAV | ARI, three fewer | mean stability | mean overlap, three fewer "
@@ -70,9 +76,9 @@ def main(recordings: Path, count: int, reruns: int) -> None:
     rows = []
     for name in TYPE_SETS:
         if clips := clips_of(recordings, name, design=True):
-            some = [clips[n] for n in np.random.RandomState(0).permutation(len(clips))[:count]]
-            with tempfile.TemporaryDirectory() as folder:
-                rows.append(row(some, Path(folder), reruns))
+            rng = np.random.RandomState(0)
+            drawn = ([clips[n] for n in rng.permutation(len(clips))[:count]] for _ in range(draws))
+            rows.append(np.mean([row(some, reruns) for some in drawn], axis=0))
             click.echo(f"| {name} | {' | '.join(f'{each:.2f}' for each in rows[-1])} |")
     click.echo(f"| mean | {' | '.join(f'{each:.2f}' for each in np.mean(rows, axis=0))} |")
 
