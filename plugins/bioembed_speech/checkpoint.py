@@ -8,8 +8,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub as hub  # it loads its parts on first use
-
 from bioembed import BioembedError, Readiness, UnavailableError
 from bioembed.plugin import cache_root, offline
 from bioembed.weights import missing_package
@@ -51,8 +49,11 @@ def checkpoint_folder(options: HubOptions) -> Path:
 
 
 def is_hub_name(name: str) -> bool:
+    # The hub's client is imported where it is used, since every command loads this module.
+    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+
     try:
-        hub.utils.validate_repo_id(name)  # type: ignore[attr-defined]
+        validate_repo_id(name)
     except ValueError:
         return False
     return "/" in name and not os.path.exists(name)
@@ -96,6 +97,8 @@ def _on_disk(options: HubOptions) -> Path | None:
 
 class _Repository:
     def __init__(self, options: HubOptions) -> None:
+        from huggingface_hub.constants import HF_HUB_CACHE
+
         self._options = options
         endpoint = options.url or os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
         self._endpoint = endpoint.rstrip("/")
@@ -105,14 +108,16 @@ class _Repository:
             f"into a folder, and pass --set {options.family}.weights=FOLDER."
         )
         # The constant is fixed at import, and a program may set the variable later.
-        self.cache = Path(os.getenv("HF_HUB_CACHE") or hub.constants.HF_HUB_CACHE).expanduser()
+        self.cache = Path(os.getenv("HF_HUB_CACHE") or HF_HUB_CACHE).expanduser()
         if options.url:  # what a mirror sends must never stand in for the hub's own files
             mirror = hashlib.sha256(self._endpoint.encode()).hexdigest()[:16]
             self.cache = cache_root() / "weights" / options.family / mirror
 
     def cached(self) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
         config, extractor = (
-            hub.try_to_load_from_cache(self._options.name, name, self.cache, self._options.revision)
+            try_to_load_from_cache(self._options.name, name, self.cache, self._options.revision)
             for name in (CONFIG, EXTRACTORS[0])
         )
         # Other programs fetch the model alone. The extractor must be here, or known not to exist.
@@ -134,8 +139,10 @@ class _Repository:
 
     def _fetch(self, name: str) -> Path | None:
         """One file, or None if the hub says that the repository has no such file."""
+        from huggingface_hub import errors, hf_hub_download
+
         try:
-            path = hub.hf_hub_download(
+            path = hf_hub_download(
                 self._options.name,
                 name,
                 revision=self._options.revision,
@@ -143,10 +150,10 @@ class _Repository:
                 endpoint=self._endpoint,
                 token=False if self._options.url else None,  # the user's is for their hub only
             )
-        except hub.errors.RemoteEntryNotFoundError:
+        except errors.RemoteEntryNotFoundError:
             return None
         except Exception as error:  # which HTTP library raises depends on huggingface_hub's version
-            unreached = isinstance(error, hub.errors.LocalEntryNotFoundError)
+            unreached = isinstance(error, errors.LocalEntryNotFoundError)
             cause = (error.__cause__ if unreached else None) or error
             status = getattr(getattr(cause, "response", None), "status_code", None)
             reason = f"HTTP {status}" if status else str(cause).partition("\n")[0].rstrip(".")

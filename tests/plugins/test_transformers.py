@@ -4,6 +4,8 @@ import json
 import math
 import os
 import shutil
+import subprocess
+import sys
 from functools import cache, partial
 
 import numpy as np
@@ -14,7 +16,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import bioembed
-from support import read_csv, read_json, song
+from support import RATE, read_csv, read_json, song
 from zoo_support import cosines, serving, write_ast, write_speech, write_whisper
 
 transformers = pytest.importorskip("transformers")
@@ -318,3 +320,13 @@ def test_a_config_cannot_name_other_tensors_than_those_that_were_hashed(tmp_path
     shutil.copy(write_ast(tmp_path / "other", 1) / "model.safetensors", folder / "b.safetensors")
     edit(folder / "config.json", transformers_weights="b.safetensors")
     assert np.array_equal(load(folder).embed([song(3000)]), load(model("ast")).embed([song(3000)]))
+
+
+def test_a_name_on_the_hub_is_looked_up_in_a_program_that_has_imported_nothing_else(tmp_path):
+    """Other tests import the parts of the hub's client, and would hide a missing import."""
+    offline = {**os.environ, "BIOEMBED_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    soundfile.write("a.wav", song(2000), RATE)
+    embed = ["embed", "--data", "a.wav", "--embedder", "whisper", "--out", "a.npz"]
+    command = [sys.executable, "-m", "bioembed", *embed]
+    done = subprocess.run(command, env=offline, capture_output=True, text=True)
+    assert (done.returncode, "is not on this machine" in done.stderr) == (3, True), done.stderr
