@@ -14,6 +14,7 @@ from bioembed.tables.readers.numbers import Numbers
 _TIME_OF_DAY = re.compile(r"(T|[, ]+)\d{1,2}:\d\d.*|(?<=^\d{8})[T_ ]\d{4,6}.*")
 _YEAR_LAST = re.compile(r"\d\d?([-/. ]) ?\d\d?\1 ?\d{4}")
 _NUMBER = r"([-+\u2212]?[\d.,]+)"
+_MOST_KILOHERTZ = 200
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}(\.\d+)?")
 _ANGLE = re.compile(
     rf"([NSEW]?) *{_NUMBER} *(?:[°º˚d: ] *(?:{_NUMBER} *['\u2032\u2019:m ]? *"
@@ -64,6 +65,16 @@ def hertz(cells: Sequence[str], heading: str) -> list[float]:
         round(_read(reader, text, cell) * unit, 3) if re.search(r"\d", text) else math.nan
         for text, cell in zip(bare, cells, strict=True)
     ]
+
+
+def upper_hertz(cells: Sequence[str], heading: str) -> list[float]:
+    """The same for the tops of boxes, which are not all so low unless the unit is kHz."""
+    values = hertz(cells, heading)
+    given = {cell: value for cell, value in zip(cells, values, strict=True) if value > 0}
+    said = "hz" in heading or heading == "topfreq" or any("hz" in c.casefold() for c in cells)
+    if given and not said and max(given.values()) < _MOST_KILOHERTZ:
+        raise BadCell(next(iter(given)), "in Hz or in kHz. End both headings in (Hz) or (kHz)")
+    return values
 
 
 def degrees(cells: Sequence[str], heading: str) -> list[float]:

@@ -51,7 +51,7 @@ def _edge(words: str, limit: str) -> Column:
         *_spelt(f"{words}|f{limit}|freq{limit}", "hz|khz"),
         *_spelt(f"{limit}|{limit}imum", "freq|frequency", "hz|khz"),
     )
-    return Column("number", headings, parsers.hertz)
+    return Column("number", headings, parsers.upper_hertz if limit == "max" else parsers.hertz)
 
 
 def _angle(words: str) -> Column:

@@ -162,3 +162,9 @@ def test_a_reported_table_is_read(shared, monkeypatch, name):
 def test_a_box_is_read_whichever_tool_drew_it(cells):
     clip = bioembed.Clip(path=Path("d/dawn.wav"), extra=cells)
     assert bioembed.load_data([clip], own_bands=True).clips[0].band_hz == (1500, 2500)
+
+
+def test_a_box_that_may_be_in_kilohertz_is_not_taken_for_hertz():
+    clip = bioembed.Clip(path=Path("d/dawn.wav"), extra={"low_freq": "1.5", "high_freq": "2.5"})
+    with pytest.raises(bioembed.InputError, match="in Hz or in kHz"):
+        bioembed.load_data([clip], own_bands=True)
