@@ -104,7 +104,7 @@ class Blend:
         return self._mixture
 
     def _parts(self, waveforms: Sequence[Array], *, keep: bool) -> dict[str, Array]:
-        def described(place: int) -> dict[str, Array]:
+        def built_in_vectors(place: int) -> dict[str, Array]:
             waveform = waveforms[place]
             setting = repr((self._base.species, [*self._built_in])).encode()
             key = hashlib.sha256(setting + waveform.tobytes()).digest()
@@ -117,7 +117,7 @@ class Blend:
 
         # The products are tiny, and BLAS's own threads would only wait for each other.
         with self._threads.limit(limits=1, user_api="blas"):
-            each = list(side_by_side(described, range(len(waveforms)), self._base.device))
+            each = list(side_by_side(built_in_vectors, range(len(waveforms)), self._base.device))
         parts = {name: np.stack([vectors[name] for vectors in each]) for name in self._built_in}
         for name, other in self._others.items():
             heard = list(_AtRate(waveforms, self.sample_rate, other.sample_rate))
