@@ -22,10 +22,11 @@ log = logging.getLogger("bioembed")
 _CLIPS_JUDGED = 3
 
 
-def hints_of(table: pd.DataFrame, per_individual: bool, _: object = None) -> Hints:
+def hints_of(table: pd.DataFrame, per_individual: bool, unwhitened: bool = False) -> Hints:
     return Hints(
         apart=codes(values_of(table["individual"])) if per_individual else None,
         events=codes([event or row for row, event in enumerate(events_of(table))]),
+        unwhitened=unwhitened,
     )
 
 

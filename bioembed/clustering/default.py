@@ -60,7 +60,7 @@ class DefaultClusterer:
         sortings = np.full((1 + draws, len(unit)), NOISE, dtype=np.intp)
         space = np.zeros((len(unit), DIMENSIONS), dtype=np.float32)
         for part in parts:
-            own, own_space = _sortings(unit[part], draws, seed)
+            own, own_space = _sortings(unit[part], draws, seed, hints.unwhitened)
             sortings[:, part] = own + sortings.max(axis=1, keepdims=True) + 1
             space[part, : own_space.shape[1]] = own_space
         if hints.apart is not None and len(parts) > 1:
@@ -78,19 +78,19 @@ class DefaultClusterer:
         return Grouping(clusters, stability(clusters, again), hierarchy, (min(counts), max(counts)))
 
 
-def _sortings(unit: Array, draws: int, seed: int) -> tuple[Labels, Array]:
+def _sortings(unit: Array, draws: int, seed: int, unwhitened: bool) -> tuple[Labels, Array]:
     """The consensus and the plain draws' clusters, and the whitened rows. Copies count as one."""
     rows, place = _distinct_components(unit)
     if len(rows) < 3:
         return np.tile(place, (1 + draws, 1)), unit_rows(rows)[place]
     rng, count = np.random.RandomState(seed), len(rows)
     drawn = [_draw(count, rng) for _ in range(draws)]
-    null = fmean(null_silhouette(rows, len(each), rng) for each in drawn[::2])
-    (first,) = partitions(rows, [np.arange(count)], null)
+    null = fmean(null_silhouette(rows, len(each), rng, unwhitened) for each in drawn[::2])
+    (first,) = partitions(rows, [np.arange(count)], null, unwhitened)
     # A plain draw often thins a small type until it is lost. That shows how firm the type is, but
     # in the consensus it would make the count too low.
     stratified = [_draw_of_each(first, rng) for _ in range(draws)]
-    again = np.array([*partitions(rows, [*stratified, *drawn], null)])
+    again = np.array([*partitions(rows, [*stratified, *drawn], null, unwhitened)])
     agreed = consensus(np.vstack([first, again[:draws]]))
     return np.vstack([agreed, again[draws:]])[:, place], whitened(rows, rows)[place]
 

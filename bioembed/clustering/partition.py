@@ -43,17 +43,18 @@ def whitened(rows: Array, fitted_on: Array) -> Array:
     return unit_rows((rows - mean) @ whitening_matrix(centred, CAUTION))
 
 
-def null_silhouette(rows: Array, count: int, rng: np.random.RandomState) -> float:
+def null_silhouette(rows: Array, count: int, rng: np.random.RandomState, whiten: bool) -> float:
     """What one type would score: so many rows from a Gaussian that varies as these do."""
-    return _silhouette(rng.normal(0, rows.std(axis=0), (count, rows.shape[1])).astype(np.float32))
+    cloud = rng.normal(0, rows.std(axis=0), (count, rows.shape[1]))
+    return _silhouette(cloud.astype(np.float32), whiten)
 
 
-def partitions(rows: Array, draws: Iterable[Labels], null: float) -> Iterator[Labels]:
+def partitions(rows: Array, draws: Iterable[Labels], null: float, whiten: bool) -> Iterator[Labels]:
     """For each draw, every row's type, from 0, as the drawn rows alone show them."""
     gap = 0.0
     for drawn in draws:
         if gap < _CLEAR_GAP:
-            gap = _silhouette(rows[drawn]) - null
+            gap = _silhouette(rows[drawn], whiten) - null
         if gap > LEAST_GAP:
             unit = whitened(rows, rows[drawn])
             yield extended(unit, drawn, _types(unit[drawn]))
@@ -68,9 +69,13 @@ def extended(unit: Array, drawn: Labels, found: Labels) -> Labels:
     return clusters
 
 
-def _silhouette(rows: Array) -> float:
-    """With no whitening, which would find clumps in any few rows."""
-    return _first_cut(unit_rows(rows - rows.mean(axis=0))).silhouette
+def _silhouette(rows: Array, whiten: bool) -> float:
+    """Of rows that have been whitened on themselves exactly once.
+
+    With no whitening, noise halves the gap. A second one finds clumps in any few rows.
+    """
+    unit = whitened(rows, rows) if whiten else unit_rows(rows - rows.mean(axis=0))
+    return _first_cut(unit).silhouette
 
 
 def _one_type(unit: Array) -> Labels:

@@ -14,14 +14,16 @@ from bioembed.clustering.labels import Labels, members_of
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Hints:
-    """What a user knows of the clips without labelling them. Both number the clips.
+    """What is known of the clips without labelling them. The arrays number the clips.
 
     apart: clips with different numbers must not share a cluster, as with `--per-individual`.
     events: clips with one number are one vocalization, heard on several microphones.
+    unwhitened: the vectors have had no label-free fit that was learnt on these very clips.
     """
 
     apart: Labels | None = None
     events: Labels | None = None
+    unwhitened: bool = False
 
     def parts(self, count: int) -> list[Labels]:
         """The places of the clips that are sorted together, out of `count` clips."""

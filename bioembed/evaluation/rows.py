@@ -107,7 +107,8 @@ def _sorted(val: Array, test: Array, plan: Plan, row: Row) -> tuple[Trial, Row]:
         clusterer = tune(val, plan.val, protocol)
     else:
         clusterer = protocol.clusterer or oracle(test, plan.test, protocol)
-    found = clusterings(test, clusterer, protocol.seeds())
+    unwhitened = row.fit == "none" or not row.fitted_on_scored_clips
+    found = clusterings(test, clusterer, protocol.seeds(), unwhitened)
     trial = replace(plan.test, clusterings=found)
     return trial, replace(
         row,

@@ -13,20 +13,19 @@ from bioembed.clustering.projection import project
 from bioembed.clustering.protocol import Clusterer, Hints
 
 
-def clusterings(vectors: Array, clusterer: Clusterer, seeds: Sequence[int]) -> tuple[Labels, ...]:
+def clusterings(
+    vectors: Array, clusterer: Clusterer, seeds: Sequence[int], unwhitened: bool
+) -> tuple[Labels, ...]:
     """The clips' clusters under each seed."""
+
+    def sort(seed: int) -> Labels:
+        # Nothing more is hinted: who made a clip may be the very thing that its label says.
+        return sorted_by(clusterer, vectors, seed, Hints(unwhitened=unwhitened)).clusters
+
     if isinstance(clusterer, UmapHdbscan):  # its seeds share one search for neighbours
         projections = project(unit_rows(vectors) if clusterer.unit_length else vectors, seeds)
         return tuple(cluster_labels(each, clusterer.settings) for each in projections)
     if isinstance(clusterer, DefaultClusterer):  # a user's own may hold any state, and is not kept
-        key = array_digest(vectors), repr(clusterer)
-        return tuple(
-            cached_array(partial(_sorted, clusterer, vectors, seed), "default", key, seed)
-            for seed in seeds
-        )
-    return tuple(_sorted(clusterer, vectors, seed) for seed in seeds)
-
-
-def _sorted(clusterer: Clusterer, vectors: Array, seed: int) -> Labels:
-    # Nothing more is hinted: who made a clip may be the very thing that its label says.
-    return sorted_by(clusterer, vectors, seed, Hints()).clusters
+        key = array_digest(vectors), repr(clusterer), unwhitened
+        return tuple(cached_array(partial(sort, seed), "default", key, seed) for seed in seeds)
+    return tuple(map(sort, seeds))

@@ -109,7 +109,7 @@ def _clustered(store: Store, places: Labels, clusterer: Clusterer) -> Grouping:
         return Grouping(np.empty(0, dtype=np.intp))
     with store.reading():
         table, unit, about = store.table(places), store.vectors()[places], store.about
-    hints = hints_of(table, about["per_individual"])
+    hints = hints_of(table, about["per_individual"], about.get("unwhitened", False))
     grouping = sorted_by(clusterer, unit, about["seed"], hints)
     if about.get("kept_background"):
         return grouping

@@ -47,6 +47,7 @@ class About(ModelRecord):
     count_range: NotRequired[list[int] | None]
     kept_labels: bool
     kept_background: NotRequired[bool]
+    unwhitened: NotRequired[bool]
     seed: int
     report: bool
     skipped: list[dict[str, str]]

@@ -123,13 +123,14 @@ def cluster(
     items, made = without_zero_vectors(items, made)
     clips, table = tuple(item.clip for item in items), clip_table(items)
     _check_enough(clips, dataset.source, per_individual, keep_labels)
-    hints = hints_of(table, per_individual)
     if not keep_labels:
         check_distinct(made.vectors, dataset)  # the fit would make much of rounding errors
     fit = fit or ("none" if clustering == "paper" else "shared")
     rows, learnt = made.vectors, None
     if fit == "shared" and not model.request.spec.fits_every_clip:
         rows, learnt = with_fit(rows, True)
+    fits_itself = model.request.spec.fits_every_clip and model.request.weights is None
+    hints = hints_of(table, per_individual, unwhitened=learnt is None and not fits_itself)
     if keep_labels:
         clusters, names = _labelled(clips, dataset)
         grouping = Grouping(clusters)
@@ -152,6 +153,7 @@ def cluster(
         "count_range": grouping.count_range and list(grouping.count_range),
         "kept_labels": keep_labels,
         "kept_background": keep_background,
+        "unwhitened": hints.unwhitened,
         "seed": seed,
         "report": report,
         "skipped": [asdict(entry) for entry in made.skipped],

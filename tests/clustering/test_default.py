@@ -45,6 +45,14 @@ def test_order_copies_and_the_seed_decide_nothing_among_clear_types(seed):
     assert nmi(sort(unit)[order], sort(unit[order], seed=seed)) == pytest.approx(1)
 
 
+def test_types_under_loud_noise_are_found_in_vectors_that_had_no_fit():
+    unit, types = blobs([40] * 4)
+    noise = np.random.default_rng(1).normal(0, 0.5, (len(unit), 12))
+    noisy = np.hstack([unit, noise]).astype(np.float32)
+    assert nmi(types, sort(noisy, unwhitened=True)) > 0.8
+    assert not sort(noisy[types == 0], unwhitened=True).any()
+
+
 def test_clips_like_no_other_are_noise_and_do_not_make_a_type_together():
     unit, _ = blobs([20, 20, 20, 1, 1, 1])
     assert np.flatnonzero(sort(unit) == -1).tolist() == [60, 61, 62]
