@@ -42,7 +42,8 @@ def main(recordings: Path, repeats: int, most_clips: int, draws: int) -> None:
         found = (DefaultClusterer().sort(rows, 0, bioembed.Hints()).clusters for rows in vectors)
         click.echo(table_row(title, list(map(outcome, chosen, found)), heading=heading))
 
-    with patch("bioembed.clustering.default.DRAWS", (draws, draws)):
+    widest = max(OTHER_VALUES["partition.DIMENSIONS"])
+    with patch.multiple("bioembed.clustering.default", DRAWS=(draws, draws), DIMENSIONS=widest):
         show("as they are", heading=True)
         for name, values in OTHER_VALUES.items():
             for value in values:
