@@ -22,6 +22,13 @@ RIVALS_ALLOWED = 0.15
 
 def with_variants_joined(unit: Array, clusters: Labels, owners: Labels) -> Labels:
     """`unit` is centred on the whole population, and no cluster has clips of two owners."""
+    # A round joins each cluster to its nearest alone, which can leave a type in several groups.
+    while (joined := _joined_to_nearest(unit, clusters, owners)).max() < clusters.max():
+        clusters = joined
+    return joined
+
+
+def _joined_to_nearest(unit: Array, clusters: Labels, owners: Labels) -> Labels:
     numbers, firsts, sizes = np.unique(clusters, return_index=True, return_counts=True)
     firsts, sizes = firsts[numbers != NOISE], sizes[numbers != NOISE]
     means, owner = unit_rows(centres(unit, clusters)), owners[firsts]

@@ -9,6 +9,7 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 from bioembed import Hints
 from bioembed._util.arrays import unit_rows
 from bioembed.clustering.default import DefaultClusterer
+from bioembed.clustering.variants import with_variants_joined
 
 
 def blobs(sizes, seed=0, offset=0.0, spread=0.6):
@@ -51,6 +52,15 @@ def test_types_under_loud_noise_are_found_in_vectors_that_had_no_fit():
     noisy = np.hstack([unit, noise]).astype(np.float32)
     assert nmi(types, sort(noisy, unwhitened=True)) > 0.8
     assert not sort(noisy[types == 0], unwhitened=True).any()
+
+
+def test_a_singers_type_that_fell_into_many_variants_is_one():
+    unit, owners = blobs([40] * 12, spread=0.3)
+    shifts = np.random.default_rng(1).normal(0, 0.04, (6, 64))
+    pairs = shifts[[0, 0, 1, 1]] + 0.5 * shifts[2:]
+    unit[:40] = unit_rows(unit[:40] + np.repeat(pairs, 10, axis=0))
+    variants = np.concatenate([np.arange(40) // 10, owners[40:] + 3])
+    assert nmi(owners, with_variants_joined(unit, variants, owners)) == pytest.approx(1)
 
 
 def test_clips_like_no_other_are_noise_and_do_not_make_a_type_together():
