@@ -22,6 +22,9 @@ CAUTION = 1.0
 # There are several types if their silhouette exceeds that of one Gaussian cloud by this much.
 LEAST_GAP = 0.08
 _CLEAR_GAP = 0.2  # after which the other draws are spared the test
+# Two groups are surely types this many standard deviations apart. A few clips need more, since
+# whitening parts them by chance.
+_FAR_APART, _FAR_APART_IN_ALL = 6, 300
 # A cluster of the usual spread is divided again if its parts have this silhouette. A wider one
 # needs less, and a tighter one more: so much for each doubling, from half the usual upwards.
 LEAST_SILHOUETTE = 0.5
@@ -51,7 +54,7 @@ def null_silhouette(rows: Array, count: int, rng: np.random.RandomState, whiten:
 
 def partitions(rows: Array, draws: Iterable[Labels], null: float, whiten: bool) -> Iterator[Labels]:
     """For each draw, every row's type, from 0, as the drawn rows alone show them."""
-    gap = 0.0
+    gap = _CLEAR_GAP if _lie_far_apart(rows[:, 0]) else 0.0
     for drawn in draws:
         if gap < _CLEAR_GAP:
             gap = _silhouette(rows[drawn], whiten) - null
@@ -76,6 +79,20 @@ def _silhouette(rows: Array, whiten: bool) -> float:
     """
     unit = whitened(rows, rows) if whiten else unit_rows(rows - rows.mean(axis=0))
     return _first_cut(unit).silhouette
+
+
+def _lie_far_apart(first: Array) -> bool:
+    """Whether the first component has a wide, empty stretch between two groups.
+
+    Two clear types put all the variance there. The cloud then has two ends too, and scores as well.
+    """
+    ordered, side = np.sort(first).astype(np.float64), FEWEST_CLIPS // 2
+    if len(ordered) < FEWEST_CLIPS:
+        return False
+    cut = side + int(np.diff(ordered)[side - 1 : -side + 1].argmax())
+    squares = sum(part.var() * len(part) for part in np.split(ordered, [cut]))
+    least = max(_FAR_APART, _FAR_APART_IN_ALL / len(ordered))
+    return bool(ordered[cut] - ordered[cut - 1] > least * np.sqrt(squares / (len(ordered) - 2)))
 
 
 def _one_type(unit: Array) -> Labels:

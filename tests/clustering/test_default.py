@@ -30,6 +30,14 @@ def test_one_set_of_settings_suits_few_clips_and_many_and_any_scale(sizes, offse
     assert nmi(types, sort(unit)) > 0.97
 
 
+@pytest.mark.parametrize("sizes", [[40, 8], [20, 20], [60, 4]])
+def test_two_clear_types_are_two_however_the_cloud_scores(sizes, monkeypatch):
+    monkeypatch.setattr("bioembed.clustering.default.null_silhouette", lambda *_: 1.0)
+    unit, types = blobs(sizes, spread=0.1)
+    assert nmi(types, sort(unit)) == pytest.approx(1)
+    assert sort(blobs([sum(sizes)], spread=0.1)[0]).max() == 0
+
+
 def test_rare_types_outlast_a_set_that_is_too_large_to_compare_whole():
     unit, types = blobs([100] * 60 + [3] * 20)
     found = sort(unit)
