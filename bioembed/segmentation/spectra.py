@@ -35,7 +35,7 @@ class Analysis:
     """How to look at recordings of any sample rate.
 
     Power is averaged over `smoothing` frames. The floor of each stretch is the `floor_percentile`
-    of it and the stretches on either side. `usual_hz` are frequencies at which the animal is heard.
+    of it and the stretches on either side.
     """
 
     band_hz: Band
@@ -46,7 +46,6 @@ class Analysis:
     smoothing: int = 3
     stretch_s: float = 10
     floor_percentile: float = 25
-    usual_hz: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -106,6 +105,17 @@ def ratios_of(pieces: Iterable[Array], frames: Frames) -> Iterator[Power]:
         yield current[0] / _floor(around, frames.analysis.floor_percentile)
 
 
+def band_power(samples: Array, frames: Frames) -> Power:
+    """(frames, bands)"""
+    edges = frames.edges
+    spectra = stft(samples, hann(frames.window), frames.hop)
+    sizes = np.vstack([np.abs(block[:, edges[0] : edges[-1]]) for block in spectra])
+    power: Power = np.square(sizes, dtype=np.float64)
+    if len(edges) <= power.shape[1]:
+        return np.add.reduceat(power, edges[:-1] - edges[0], axis=1)
+    return power
+
+
 def with_neighbours(items: Iterable[T]) -> Iterator[tuple[T, list[T]]]:
     """Each item, and a list of it with those on either side."""
     waiting = iter(items)
@@ -136,8 +146,7 @@ def _floor(around: list[tuple[Power, NDArray[np.bool_]]], percentile: float) -> 
 
 def _powers(pieces: Iterable[Array], frames: Frames) -> Iterator[tuple[Power, NDArray[np.bool_]]]:
     """(frames, bands), and which frames touch digital silence. Reading makes NaN such silence."""
-    hop, edges, smoothing = frames.hop, frames.edges, frames.analysis.smoothing
-    taper = hann(frames.window)
+    hop, smoothing = frames.hop, frames.analysis.smoothing
     rest = np.empty(0, dtype=np.float32)
     for piece in pieces:
         samples = np.concatenate([rest, piece])
@@ -145,15 +154,10 @@ def _powers(pieces: Iterable[Array], frames: Frames) -> Iterator[tuple[Power, ND
             return
         windows = sliding_window_view(samples, frames.window)[::hop]
         rest = samples[len(windows) * hop :]
-        spectrum = np.vstack(
-            [block[:, edges[0] : edges[-1]] for block in stft(samples, taper, hop)]
-        )
-        power = np.square(spectrum.real, dtype=np.float64) + np.square(spectrum.imag)
+        power = band_power(samples, frames)
         flat = (windows[:, :hop] == windows[:, :1]).all(axis=1)
         still = np.flatnonzero(flat)
         power[still[np.ptp(windows[still], axis=1) == 0]] = 0  # a constant leaves rounding errors
-        if len(edges) <= power.shape[1]:
-            power = np.add.reduceat(power, edges[:-1] - edges[0], axis=1)
         if smoothing > 1:
             # Not a running sum, whose rounding would leave a trace in digital silence.
             power = convolve1d(power, np.full(smoothing, 1 / smoothing), axis=0, mode="nearest")
