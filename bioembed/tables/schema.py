@@ -96,6 +96,11 @@ COLUMNS: Mapping[str, Column] = {
     "x": _axis("x|easting"),
     "y": _axis("y|northing"),
     "bout": Column("text", ("bout", "boutid"), parsers.texts),
+    # The `clip_id` of what `segment --unit note` found the note in.
+    "parent": Column("text", ("parent", "parentid"), parsers.texts),
+    "recorder": Column(
+        "text", _spelt("recorder|device|aru|microphone|serial", "|id|name|number"), parsers.texts
+    ),
     # A detector's.
     "score": Column(
         "number", _spelt("confidence|conf|score|probability|prob|matchratio"), parsers.shares

@@ -16,6 +16,7 @@ log = logging.getLogger("bioembed")
 _TIMES = {"onset_s", "offset_s", "duration_s"}
 _TOTALS = ("total", "totals", "sum", "mean", "average")
 _BAND = re.compile(r"(\d{1,9}(?:\.\d+)?) to (\d{1,9}(?:\.\d+)?)")
+_DATED = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}[T, ]+\d")
 # As spreadsheets may write -1.
 _NOISE = ("-1", "-1.0", "-1.00", "\u22121", "(1)", "1-", "noise")
 
@@ -78,6 +79,9 @@ def _settle_times(table: InputTable, columns: dict[str, int], chosen: Mapping[st
         if clock is None:
             continue
         heading, cell = table.header[columns[field]], clock[1][columns[field]]
+        if field not in chosen and _DATED.match(cell):  # when the recording was made
+            del columns[field]
+            return _settle_times(table, columns, chosen)
         if field not in chosen and len(_TIMES & columns.keys()) < 2:
             raise InputError(
                 f"{clock[0]}: {heading} is '{cell}', which could be a time of day. If it is, pass "
