@@ -2,9 +2,9 @@
 
     python benchmarks/segment_recordings.py RECORDINGS [PART...] [--design]
 
-RECORDINGS holds the folders bengalese-finch and bellbird-recordings. The parts are `syllables`,
-`like`, `chain` and `speed`. With --design, only the recordings that shaped the method are opened:
-the finch bl26lb16, and the bellbird recordings that serve as examples.
+The parts are `syllables`, `wild`, `like`, `few-shot`, `chain` and `speed`. With --design, only the
+recordings that shaped the method are opened: the finch bl26lb16, and of the others the first and
+every second one, in order of name.
 """
 
 import csv
@@ -15,17 +15,22 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 import numpy as np
 import soundfile
+from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_mutual_info_score
 
 import bioembed
 from bioembed import Agreement, Clip
+from bioembed.core.species import Unit
+from bioembed.segmentation.candidates import overlaps
 
-PARTS = ("syllables", "like", "chain", "speed")
+PARTS = ("syllables", "wild", "like", "few-shot", "chain", "speed")
+ANIMALS = ("mouse", "piha", "bellbird")
+SHOTS, FEW_SHOT_OVERLAP = 5, 0.3
 BIRDS = ("bl26lb16", "gy6or6")
 Transitions = Counter[tuple[str, str]]
 
@@ -45,6 +50,7 @@ def scores(agreement: Agreement | None) -> list[object]:
     errors = (1000 * (each or 0) for each in (agreement.onset_error_s, agreement.offset_error_s))
     return [
         *(agreement.true, agreement.found, f"{agreement.recall:.3f}", f"{agreement.precision:.3f}"),
+        f"{2 * agreement.matched / (agreement.true + agreement.found):.3f}",
         "{:.1f}, {:.1f}".format(*errors),
     ]
 
@@ -58,7 +64,9 @@ def whole(paths: Iterable[Path]) -> list[Clip]:
 
 
 def syllables(recordings: Path, birds: Sequence[str]) -> None:
-    heading("bird", "run as", "true", "found", "recall", "precision", "onset, offset error (ms)")
+    heading(
+        "bird", "run as", "true", "found", "recall", "precision", "F", "onset, offset error (ms)"
+    )
     folder = recordings / "bengalese-finch"
     for bird in birds:
         truth = [clip for clip in boxes_in(folder) if clip.individual == bird]
@@ -68,27 +76,58 @@ def syllables(recordings: Path, birds: Sequence[str]) -> None:
             row(f"`{bird}`", f"`{flag or '--unit note'}`", *scores(found.agreement))
 
 
-def bellbird_halves(recordings: Path) -> tuple[list[Path], list[Path], tuple[Clip, ...]]:
-    """In order of name, the first recording and every other one give the examples."""
-    boxes = boxes_in(recordings / "bellbird-recordings")
+def halves(recordings: Path, animal: str) -> tuple[list[Path], list[Path], tuple[Clip, ...]]:
+    """The recordings that shaped the method, the others, and the boxes of all."""
+    boxes = boxes_in(recordings / f"{animal}-recordings")
     paths = sorted({clip.path for clip in boxes})
     return paths[0::2], paths[1::2], boxes
 
 
+def wild(recordings: Path, *, design: bool) -> None:
+    heading("recordings", "run as", "true", "found", "recall", "precision", "F", "errors (ms)")
+    for animal, unit in (("mouse", "note"), ("piha", "song")):
+        shaped, others, boxes = halves(recordings, animal)
+        for name, paths in {"design": shaped, **({} if design else {"held out": others})}.items():
+            found = bioembed.segment(whole(paths), unit=cast(Unit, unit), truth=boxes)
+            row(f"{animal}, {name}", f"`--unit {unit}`", *scores(found.agreement))
+
+
 def like(recordings: Path, embedder: str | None, *, design: bool) -> None:
-    heading("searched", "examples", "true", "found", "recall", "precision", "errors (ms)")
-    shown, others, boxes = bellbird_halves(recordings)
-    folds = {
-        "example recordings 2, 4, 6": (shown[0::2], shown[1::2]),
-        "example recordings 1, 3, 5": (shown[1::2], shown[0::2]),
-    }
-    if not design:
-        folds["the other half"] = (shown, others)
-    for name, (teaching, searched) in folds.items():
-        examples = [clip for clip in boxes if clip.path in teaching]
-        truth = [clip for clip in boxes if clip.path in searched]
-        found = bioembed.segment(whole(searched), like=examples, embedder=embedder, truth=truth)
-        row(name, len(examples), *scores(found.agreement))
+    """Held-out recordings get the design recordings' boxes, which are also split in two."""
+    heading("searched", "examples", "true", "found", "recall", "precision", "F", "errors (ms)")
+    for animal in ANIMALS:
+        shaped, others, boxes = halves(recordings, animal)
+        folds = {
+            "design, one half": (shaped[0::2], shaped[1::2]),
+            "design, the other": (shaped[1::2], shaped[0::2]),
+        }
+        for name, (teaching, searched) in (
+            folds if design else {"held out": (shaped, others)}
+        ).items():
+            examples = [clip for clip in boxes if clip.path in teaching]
+            found = bioembed.segment(whole(searched), like=examples, embedder=embedder, truth=boxes)
+            row(f"{animal}, {name}", len(examples), *scores(found.agreement))
+
+
+def few_shot(recordings: Path, embedder: str | None, *, design: bool) -> None:
+    """By DCASE's rule: a recording's first five boxes, without frequencies, find what follows."""
+    heading("animal", "recordings", "true", "found", "recall", "precision", "F")
+    for animal in ANIMALS:
+        shaped, others, boxes = halves(recordings, animal)
+        counts = []
+        for path in shaped if design else others:
+            spans = np.array(sorted((c.onset_s, c.offset_s) for c in boxes if c.path == path))
+            if len(spans) > SHOTS:
+                shown = [Clip(path=path, onset_s=a, offset_s=b) for a, b in spans[:SHOTS].tolist()]
+                clips = bioembed.segment([path], like=shown, embedder=embedder).clips
+                found = np.reshape([(c.onset_s or 0, c.offset_s or 0) for c in clips], (-1, 2))
+                found = found[found[:, 0] >= spans[SHOTS - 1, 1]]
+                fits = overlaps(spans[SHOTS:], found) >= FEW_SHOT_OVERLAP
+                matched = fits[linear_sum_assignment(fits, maximize=True)].sum()
+                counts.append((*fits.shape, matched))
+        true, given, right = np.sum(counts, axis=0).tolist()
+        shares = right / true, right / max(given, 1), 2 * right / (true + given)
+        row(animal, len(counts), true, given, *(f"{share:.3f}" for share in shares))
 
 
 def true_labels(clips: Sequence[Clip], truth: Sequence[Clip]) -> list[str | None]:
@@ -173,7 +212,7 @@ def repeated(paths: Sequence[Path], target: Path, minutes: float) -> Path:
 def speed(recordings: Path, embedder: str | None, minutes: float, scratch: Path) -> None:
     """One thread, with measuring, learning and writing the folder. Neither held-out set is used."""
     heading("recording", "run as", "minutes", "times real time")
-    shown, _, boxes = bellbird_halves(recordings)
+    shown, _, boxes = halves(recordings, "bellbird")
     finches = sorted((recordings / "bengalese-finch" / BIRDS[0]).glob("*.flac"))
     finch = repeated(finches, scratch / "finch.wav", minutes)
     forest = repeated(shown, scratch / "forest.wav", minutes)
@@ -205,6 +244,10 @@ def main(
         os.environ["BIOEMBED_CACHE"] = str(Path(folder, "cache"))  # or a rerun would only resume
         if "syllables" in parts:
             syllables(recordings, birds)
+        if "wild" in parts:
+            wild(recordings, design=design)
+        if "few-shot" in parts:
+            few_shot(recordings, embedder, design=design)
         if "like" in parts:
             like(recordings, embedder, design=design)
         if "chain" in parts:

@@ -26,6 +26,20 @@ def song(pitch_hz, seed=0, seconds=0.5, rate=RATE):
     return (0.4 * notes + rng.normal(0, 0.01, len(time))).astype(np.float32)
 
 
+# Three bouts of six notes, each of 60 ms, in seconds at 16 kHz.
+ONSETS = [bout + 0.09 * note for bout in (1, 4, 9.8) for note in range(6)]
+
+
+def notes(seconds=12, onsets=ONSETS, noise=0.003, seed=0):
+    sound = np.random.default_rng(seed).normal(0, noise, seconds * RATE)
+    time = np.arange(round(0.06 * RATE)) / RATE
+    for number, onset in enumerate(onsets):
+        note = np.sin(2 * np.pi * (3000 + 700 * (number % 3) + 3000 * time) * time)
+        edges = (np.minimum(time, time[::-1]) / 0.002).clip(0, 1)
+        sound[round(onset * RATE) :][: len(time)] += 0.3 * note * edges
+    return sound
+
+
 def write_song(path, pitch_hz=3000, seed=0, seconds=0.5, rate=RATE):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, song(pitch_hz, seed, seconds, rate), rate)

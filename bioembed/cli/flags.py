@@ -208,7 +208,7 @@ report_flag = click.option(
 )
 
 scheduler_flag = click.option(
-    "--scheduler", metavar="ADDRESS", help="Embed on this dask.distributed cluster."
+    "--scheduler", metavar="ADDRESS", help="Work on this dask.distributed cluster."
 )
 
 jobs_flag = click.option(

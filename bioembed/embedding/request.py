@@ -97,6 +97,13 @@ def single_request(
     return make_request(name, embedder, {name: options or {}}, dataset, precision)
 
 
+def stored_request(embedder: EmbedderLike, recorded: Settings, given: Settings | None) -> Request:
+    """With the options of a stored record, as far as the embedder still has them."""
+    defaults = single_request(embedder, {}).options
+    known = {name: value for name, value in recorded.items() if hasattr(defaults, name)}
+    return single_request(embedder, {**known, **(given or {})})
+
+
 def with_precision_chosen(request: Request, device: str) -> Request:
     """The request with float32 or bfloat16 in place of `auto`, so that keys and records hold it.
 

@@ -12,6 +12,7 @@ from bioembed._util.files import read_versioned_json
 from bioembed.audio.recordings import Recording, found_below
 from bioembed.core.species import Species
 from bioembed.project import schema
+from bioembed.project.score_check import verdicts
 from bioembed.project.store import Store
 from bioembed.tables.clip_table import with_cells
 from bioembed.tables.clips import Clip, Skipped
@@ -37,12 +38,15 @@ def project_species(path: Path) -> Species:
     return Species(**project_about(path)["species"])
 
 
-def rejected_in(path: Path) -> list[Clip]:
-    """The clips that reviewers rejected in a project, or in the one that `path` is an export of."""
+def checked_in(path: Path) -> tuple[set[str], list[Clip]]:
+    """The audio keys of the clips that reviewers confirmed or accepted, and the clips that they
+    rejected, in a project or in the one that `path` is an export of."""
     if (folder := schema.project_folder(output_of(path) or path)) is None:
-        return []
+        return set(), []
     with closing(Store(folder)) as store, store.reading() as state:
-        return [item.clip for item in store.items(state.members(schema.REJECTED))]
+        approved = store.items(np.flatnonzero(verdicts(store) == 1))
+        rejected = store.items(state.members(schema.REJECTED))
+    return {item.audio.key for item in approved}, [item.clip for item in rejected]
 
 
 def read_project(folder: Path, audio: Path | None) -> list[Clip | Skipped]:

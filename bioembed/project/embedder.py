@@ -17,7 +17,7 @@ from bioembed.core.species import Species
 from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.model import Model
 from bioembed.embedding.model_folder import existing_model, load_trained
-from bioembed.embedding.request import Request, Settings, single_request
+from bioembed.embedding.request import Request, Settings, single_request, stored_request
 from bioembed.embedding.shared_fit import SharedFit
 from bioembed.errors import InputError
 from bioembed.project.fit import fit_record, put_fit, stored_fit, with_fit
@@ -50,7 +50,7 @@ def files_of(model: Model) -> dict[str, bytes]:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def stored_request(about: Mapping[str, Any], overrides: Overrides) -> Request:
+def project_request(about: Mapping[str, Any], overrides: Overrides) -> Request:
     if about["weights"].get("given") and overrides.spec is None:
         raise InputError(
             f"This project was made from vectors that were made elsewhere ({about['embedder']}), "
@@ -63,10 +63,7 @@ def stored_request(about: Mapping[str, Any], overrides: Overrides) -> Request:
             "This project was made in Python with an embedder that is not installed. Open it "
             "with `bioembed.open_project(folder, embedder=spec)`, or with its function."
         )
-    chosen = overrides.spec or about["embedder"]
-    defaults = single_request(chosen, {}).options
-    known = {name: value for name, value in about["options"].items() if hasattr(defaults, name)}
-    return single_request(chosen, {**known, **(overrides.options or {})})
+    return stored_request(overrides.spec or about["embedder"], about["options"], overrides.options)
 
 
 class ProjectEmbedder:
@@ -139,7 +136,7 @@ class ProjectEmbedder:
     def _load(self) -> Model:
         with self._store.reading():
             about, files = self._store.about, self._store.model_files()
-        request, device = stored_request(about, self._overrides), self._resources.device
+        request, device = project_request(about, self._overrides), self._resources.device
         if not request.spec.learns or request.weights is not None:
             return existing_model(request, Species(**about["species"]), device)
         if not files:

@@ -31,6 +31,7 @@ from bioembed.project import (
     reading,
     regrouping,
     relocation,
+    score_check,
 )
 from bioembed.project.blind_checks import BlindChecks
 from bioembed.project.creation import NewProject
@@ -126,6 +127,14 @@ class Project:
         """Inside, every call sees the same revision. Others' edits wait, so keep it brief."""
         with self._store.reading():
             yield
+
+    def score_sample(self) -> score_check.ScoreSample | None:
+        """Clips from all over a detector's scores, and the precision that their verdicts show."""
+        return score_check.sample_of_scores(self._store)
+
+    def accept(self, id: str) -> None:
+        """Record that a clip of that sample is the animal. `reject` says that it is not."""
+        score_check.accept(self._store, id)
 
     def present(self, ids: Iterable[str]) -> list[str]:
         """Those of `ids` that are clips of the project now."""

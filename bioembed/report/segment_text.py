@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
 from bioembed._util.text import counted
+from bioembed.monitoring.error_rates import reaching
 from bioembed.segmentation.agreement import Agreement
 
 _FLAGS = {
@@ -26,6 +29,7 @@ def settings_lines(settings: Mapping[str, Any]) -> list[str]:
             f"{flag} {value:g}" if isinstance(value, float | int) else f"{flag} {value}"
             for name, flag in _FLAGS.items()
             if (value := settings.get(name)) is not None
+            and (value or name not in ("min_duration_s", "min_score"))
             and (name in settings["measured"]) == measured
         )
 
@@ -53,3 +57,23 @@ def agreement_lines(agreement: Agreement) -> list[str]:
         errors = (f"{float(f'{1000 * each:.3g}'):g} ms" for each in (onset_s, offset_s))
         lines.append("Median boundary error: {} at the onset, {} at the offset.".format(*errors))
     return lines
+
+
+def curve_lines(curve: pd.DataFrame, min_score: float, wanted: float) -> list[str]:
+    def share(row: pd.Series, name: str) -> str:
+        low, high = row[f"{name}_low"], row[f"{name}_high"]
+        return str(f"{name} {row[name]:.2f}" + f" ({low:.2f} to {high:.2f})" * pd.notna(low))
+
+    own = curve.iloc[int((curve["min_score"] - min_score).abs().argmin())]
+    lines = ["Intervals need boxes in two recordings or more."]
+    if pd.notna(own["recall_low"]):
+        lines = [
+            f"With 95% intervals over files: {share(own, 'recall')}, {share(own, 'precision')}."
+        ]
+    if (row := reaching(curve, wanted)) is None:
+        return [*lines, f"No score reaches a precision of {wanted:g}. See precision-recall.png."]
+    return [
+        *lines,
+        f"--min-score {row['min_score']:g} is the lowest that reaches a precision of {wanted:g}: "
+        f"{share(row, 'precision')}, {share(row, 'recall')}. See precision-recall.png.",
+    ]

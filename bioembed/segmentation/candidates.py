@@ -1,4 +1,4 @@
-"""Propose boxes in time and frequency that have about the shape of some examples."""
+"""The shapes of some examples, and the rises in level that have about those shapes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from scipy.signal import find_peaks
 
 from bioembed._util.arrays import Array
 from bioembed.audio.band import Band
+from bioembed.segmentation.boxes import Boxes, boxes_of
 from bioembed.segmentation.examples import Example
-from bioembed.segmentation.search import Boxes, boxes_of
 from bioembed.segmentation.spectra import Analysis, Frames, Power, decibels
 
 _MOST_SHAPES = 8
@@ -20,6 +20,8 @@ _SAME_LENGTH = 0.4
 _SMOOTHING = 1 / 6
 _LEAST_RISE_DB = 4
 _EDGE_DB = 12
+# What lies 35 dB below another sound of the same moment is the spill of that one.
+_SKIRT = 10**3.5
 # How much shorter or longer than the examples of its shape a box may be.
 _SHORTER, _LONGER = 0.7, 1.6
 
@@ -78,7 +80,7 @@ def analysis_for(shapes: Sequence[BoxShape], ceiling_hz: float) -> Analysis:
     )
 
 
-def candidates_in(ratios: Power, frames: Frames, shapes: Sequence[BoxShape]) -> Boxes:
+def rises_in(ratios: Power, frames: Frames, shapes: Sequence[BoxShape]) -> Boxes:
     """Each rise of the level in each shape's band."""
     centres = frames.centres_hz
     rows = []
@@ -90,6 +92,9 @@ def candidates_in(ratios: Power, frames: Frames, shapes: Sequence[BoxShape]) -> 
         levels = decibels(uniform_filter1d(ratios[:, inside].mean(axis=1), width)).clip(0)
         levels = grey_closing(levels, round(_LONGER * shape.pause_s / frames.hop_s) | 1)
         for start, stop, peak_db in _rises(levels, shape, frames.hop_s):
+            own = ratios[start:stop, inside].max(initial=0)
+            if ratios[max(start - 2, 0) : stop + 2].max() > _SKIRT * own:
+                continue
             span = frames.sample_at(start), frames.sample_at(stop)
             rows.append((*span, peak_db, *shape.band_hz))
     return boxes_of(rows)

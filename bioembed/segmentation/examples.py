@@ -33,6 +33,7 @@ class Example:
     band_hz: Band
     pause_s: float
     wanted: bool
+    box: Audio | None  # where it lies in a recording, if it was boxed there
 
     @property
     def seconds(self) -> float:
@@ -82,6 +83,7 @@ def read_example(audio: Audio, *, boxed: bool, wanted: bool) -> Example:
         band_hz=(low, high),
         pause_s=pause / audio.sample_rate,
         wanted=wanted,
+        box=audio if boxed else None,
     )
 
 

@@ -1,26 +1,56 @@
-"""One level in decibels for each frame, from its bands' power over the noise floor."""
+"""Whatever stands above the noise floor. Whole songs are found so.
 
-from collections.abc import Iterable, Iterator, Sequence
+The network also hears every distant bird, and chains of those run songs together.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.ndimage import convolve1d, grey_closing, grey_opening
 
 from bioembed._util.arrays import Array
-from bioembed.segmentation.spectra import Power, decibels, with_neighbours
+from bioembed.audio.excerpt import Audio
+from bioembed.segmentation.boxes import Boxes, Tick, boxes_of, joined
+from bioembed.segmentation.spectra import Analysis, Power, decibels, frames_for, over_floor
 
+USUAL_THRESHOLD_DB = 15.0
 # Wind, rain and a change of gain lift every band, while a whistle leaves most alone. So the lift
 # of the median band is discounted, but only so far that a loud broadband call is still found.
 _LIFT_DISCOUNTED = 0.8
 _MOST_LIFT_DB = 15
-_RARE_BAND = 0.1
-# In frames. A valley is as deep as this share of its lower rim's height above the floor.
-_VALLEY_SMOOTHING = np.full(11, 1 / 11)
-_WIDEST_VALLEY = 51
-_VALLEY_SHARE = 0.2
-_LEAST_VALLEY_DB = 6
+# A note lasts for as long as it stays above this share of the threshold.
+_SUSTAIN = 0.7
 
 
-def prominence(ratios: Power) -> Array:
+def levels_of(audio: Audio, analysis: Analysis) -> Iterator[Array]:
+    """A stretch at a time, each frame's decibels."""
+    return map(_prominence, over_floor(audio, frames_for(audio.sample_rate, analysis)))
+
+
+def loud_notes(audio: Audio, analysis: Analysis, threshold_db: float, tick: Tick) -> Boxes:
+    """The `score` only ranks them: it is a half at the usual threshold."""
+    frames, first, found = frames_for(audio.sample_rate, analysis), 0, [boxes_of([])]
+    for levels in levels_of(audio, analysis):
+        above = np.diff(levels >= _SUSTAIN * threshold_db, prepend=False, append=False)
+        runs = boxes_of(
+            (
+                frames.sample_at(first + start),
+                frames.sample_at(first + stop),
+                levels[start:stop].max(),
+            )
+            for start, stop in np.flatnonzero(above).reshape(-1, 2).tolist()
+        )
+        # One at the end of a stretch may be part of a note in the next.
+        at_an_end = np.isin(np.arange(len(runs)), (0, len(runs) - 1))
+        found.append(runs[at_an_end | (runs["peak_db"] >= threshold_db)])
+        first += len(levels)
+        tick(len(levels) * frames.hop_s)
+    notes = joined(np.concatenate(found), 1)
+    notes["score"] = notes["peak_db"] / (notes["peak_db"] + USUAL_THRESHOLD_DB)
+    notes["start"][notes["start"] <= frames.sample_at(0)] = 0
+    return notes[notes["peak_db"] >= threshold_db]
+
+
+def _prominence(ratios: Power) -> Array:
     """How far the strongest band stands out. This finds faint songs."""
     ranked = np.sort(ratios, axis=1)
     above = decibels(ranked[:, -1])
@@ -28,34 +58,3 @@ def prominence(ratios: Power) -> Array:
         everywhere = decibels(ranked[:, (ranked.shape[1] - 1) // 2]).clip(0, _MOST_LIFT_DB)
         above -= _LIFT_DISCOUNTED * everywhere
     return above
-
-
-def loudness(ratios: Power, weights: Power) -> Array:
-    """A mean of the bands, which is steady enough in a short window to time a note's edges."""
-    return decibels((ratios * weights).sum(axis=1))
-
-
-def band_weights(edges_hz: Power, usual_hz: Sequence[float]) -> Power:
-    """Bands in which the animal is usually heard count most, and rustling elsewhere little."""
-    counts = np.histogram(usual_hz, edges_hz)[0].astype(np.float64)
-    smooth = convolve1d(counts, [0.25, 0.5, 0.25]) + _RARE_BAND * max(counts.mean(), 1e-9)
-    capped = np.minimum(smooth, smooth.mean())  # or the commonest note would drown the others
-    weights: Power = capped / capped.sum()
-    return weights
-
-
-def without_echoes(stretches: Iterable[Array], edge_db: float, longest: int) -> Iterator[Array]:
-    """Silence the valleys between notes that their echoes have run together.
-
-    A note may dip too, so only a sound of more than `longest` frames is cut.
-    """
-    reach = longest + _WIDEST_VALLEY
-    for levels, around in with_neighbours(stretches):
-        before = around[0][-reach:] if around[0] is not levels else levels[:0]
-        after = around[-1][:reach] if around[-1] is not levels else levels[:0]
-        whole = np.concatenate([before, levels, after])
-        smooth = decibels(convolve1d(10 ** (whole.astype(np.float64) / 10), _VALLEY_SMOOTHING))
-        rim = grey_closing(smooth, _WIDEST_VALLEY)
-        deep = rim - smooth > np.maximum(_VALLEY_SHARE * rim, _LEAST_VALLEY_DB)
-        overlong = grey_opening(whole >= edge_db, longest | 1, mode="constant")
-        yield np.where(deep & overlong, np.float32(0), whole)[len(before) :][: len(levels)]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from bioembed._util.arrays import Array
-from bioembed.segmentation.search import Boxes
+from bioembed.segmentation.boxes import Boxes
 from bioembed.segmentation.spectra import Frames, Power, decibels
 
 _ROWS = 32

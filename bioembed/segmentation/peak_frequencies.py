@@ -23,11 +23,10 @@ _NARROWEST_BAND = 3.0
 
 @dataclass(frozen=True)
 class PeakFrequencies:
-    """The band in which sounds stand out, and the median and other quantiles of their peaks."""
+    """The band in which sounds stand out, and the median of their peaks."""
 
     band_hz: Band
     centre_hz: float
-    usual_hz: tuple[float, ...] = ()
 
 
 def peak_frequencies(
@@ -50,8 +49,7 @@ def peak_frequencies(
     low, centre, high = weighted_quantiles(hertz, votes, [0.02, 0.5, 0.98])
     high = min(max(1.5 * high, 2 * centre), limits[1])
     low = min(max(0.7 * low, limits[0]), high / _NARROWEST_BAND)
-    usual = weighted_quantiles(hertz, votes, np.linspace(0.02, 0.98, 25).tolist())
-    return PeakFrequencies(within or (rounded(low), rounded(high)), rounded(centre), tuple(usual))
+    return PeakFrequencies(within or (rounded(low), rounded(high)), rounded(centre))
 
 
 def _votes(audios: Sequence[Audio], window_s: float, band: Band, threads: int) -> Array:

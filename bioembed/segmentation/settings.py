@@ -1,39 +1,39 @@
 """What to search with: that which the user gives, else the species' own, else what is measured."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain
 
 import numpy as np
 
-from bioembed._util.arrays import Array
 from bioembed.audio.excerpt import Audio
-from bioembed.core.defaults import DEFAULT_THRESHOLD_DB
+from bioembed.core.defaults import SURE
 from bioembed.core.species import AUTO, GENERIC, Species, Unit
 from bioembed.errors import InputError
+from bioembed.segmentation.boxes import Boxes, joined, lengths_of, pauses_of
 from bioembed.segmentation.gaps import bout_gap, rarest_gap
-from bioembed.segmentation.levels import band_weights, loudness, prominence, without_echoes
-from bioembed.segmentation.peak_frequencies import PeakFrequencies, peak_frequencies
+from bioembed.segmentation.levels import USUAL_THRESHOLD_DB, levels_of, loud_notes
+from bioembed.segmentation.peak_frequencies import peak_frequencies
+from bioembed.segmentation.pictures import Listener
 from bioembed.segmentation.sampling import commonest_rate, of_each, sample_of
-from bioembed.segmentation.spectra import Analysis, frames_for, over_floor
+from bioembed.segmentation.scale import Heard, measured_scale, seconds_of
+from bioembed.segmentation.spectra import Analysis
 from bioembed.segmentation.statistics import otsu_split, rounded, weighted_quantiles
-from bioembed.segmentation.thresholding import Span, joined, notes_in
 
 # In periods of the sounds' centre frequency. At 4 kHz, 4 periods are a millisecond.
-_NOTE_WINDOW = 18
 _SONG_WINDOW = 128
 _STRETCH = 40_000
 _SONG_GAP = 2000
-_SURELY_A_NOTE = 80
 _SURELY_A_SONG = 400
-# In lengths of the usual note or song.
-_NOTE_GAP = 1 / 15
+# In lengths of the usual note, pause or song.
+_NOTE_GAP = 1 / 4
 _SHORTEST = 0.35
-_RUN_TOGETHER = 2.5
 _MOST_SONG_GAP = 8
-_LEAST_ABOVE_NOISE_DB = 10
-_TOWARDS_LOUD = {"song": 0.35, "note": 0.6}
+_TOWARDS_LOUD = 0.35
+# A note that is this far below the loud ones is another animal's, further away.
+_BACKGROUND_DB = 35
+_LEAST_THRESHOLD_DB = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,10 +46,13 @@ class GivenSettings:
     max_duration_s: float | None = None
     bout_gap_s: float | None = None
     min_bout_s: float | None = None
+    min_score: float | None = None
 
     def __post_init__(self) -> None:
         if self.threshold_db is not None and not 0 < self.threshold_db < math.inf:
             raise InputError(f"The threshold is {self.threshold_db} dB. Give a number above 0.")
+        if self.min_score is not None and not 0 <= self.min_score <= 1:
+            raise InputError(f"--min-score is {self.min_score}. Give a number from 0 to 1.")
         lengths = {"--gap": self.gap_s, "--min-duration": self.min_duration_s}
         lengths |= {"--bout-gap": self.bout_gap_s, "--min-bout": self.min_bout_s}
         for flag, seconds in lengths.items():
@@ -65,19 +68,16 @@ class GivenSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """`measured` names the fields that come from the recordings. Notes end at `edge_db`, and
-    those that last longer than `run_together_s` are cut at their valleys."""
+    """`measured` names the fields that come from the recordings."""
 
     unit: Unit
-    analysis: Analysis
-    threshold_db: float = DEFAULT_THRESHOLD_DB
+    threshold_db: float = 0.0
     gap_s: float = 0.0
     min_duration_s: float = 0.0
     max_duration_s: float | None = None
     bout_gap_s: float = 0.0
     min_bout_s: float = 0.0
-    edge_db: float = 0.0
-    run_together_s: float = 0.0
+    min_score: float = 0.0
     measured: tuple[str, ...] = ()
 
 
@@ -85,48 +85,69 @@ def is_unnamed(species: Species) -> bool:
     return species.name in (GENERIC.name, AUTO.name)
 
 
-def levels_of(audio: Audio, unit: Unit, analysis: Analysis) -> Iterator[Array]:
-    frames = frames_for(audio.sample_rate, analysis)
-    if unit == "song":
-        return map(prominence, over_floor(audio, frames))
-    weights = band_weights(frames.edges_hz, analysis.usual_hz)
-    return (loudness(ratios, weights) for ratios in over_floor(audio, frames))
+def sounds_of(notes: Boxes, rate: int, settings: Settings) -> Boxes:
+    """The songs or the whole notes that the settings describe, at any score."""
+    sounds = joined(notes, settings.gap_s * rate)
+    long = lengths_of(sounds) >= settings.min_duration_s * rate
+    return sounds[long & (sounds["peak_db"] >= settings.threshold_db)]
 
 
-def cut_apart(levels: Iterable[Array], settings: Settings, hop_s: float) -> Iterator[Span]:
-    """The notes, with those that are too short still among them."""
-    longest = round(settings.run_together_s / hop_s)
-    apart = without_echoes(levels, settings.edge_db, longest)
-    return notes_in(apart, settings.threshold_db, settings.edge_db, settings.gap_s / hop_s)
+def settings_for_notes(
+    audios: Sequence[Audio], species: Species, given: GivenSettings, threads: int
+) -> tuple[Listener, Settings]:
+    given = with_species(given, species, "note")
+    band = None if is_unnamed(species) else (species.fmin_hz, species.fmax_hz)
+    analysis, centre_hz, sample = measured_scale(audios, band, threads)
+    threshold_db = given.threshold_db or _note_threshold(sample)
+    sample = [(notes[notes["peak_db"] >= threshold_db], rate) for notes, rate in sample]
+    gap_s = note_gap(sample) if given.gap_s is None else given.gap_s
+    pauses = _pauses([(joined(notes, gap_s * rate), rate) for notes, rate in sample])
+    settings = Settings(
+        unit="note",
+        threshold_db=threshold_db,
+        gap_s=gap_s,
+        bout_gap_s=bout_gap(pauses, _SONG_GAP / centre_hz),
+        min_score=SURE,
+        measured=(*["band_hz"] * (band is None), "threshold_db", "gap_s", "bout_gap_s"),
+    )
+    return Listener(analysis), overridden(settings, given)
 
 
-def choose_settings(
-    audios: Sequence[Audio], species: Species, unit: Unit, given: GivenSettings, threads: int
-) -> Settings:
-    given = with_species(given, species, unit)
-    band = (species.fmin_hz, species.fmax_hz)
-    if unit == "song" and not is_unnamed(species):
-        window_s = species.n_fft / species.sample_rate
+def settings_for_songs(
+    audios: Sequence[Audio], species: Species, given: GivenSettings, threads: int
+) -> tuple[Analysis, Settings]:
+    given = with_species(given, species, "song")
+    if not is_unnamed(species):
+        window_s, band = species.n_fft / species.sample_rate, (species.fmin_hz, species.fmax_hz)
         analysis = Analysis(band_hz=band, window_s=window_s, stretch_s=max(10, 100 * window_s))
-        return _overridden(Settings(unit=unit, analysis=analysis), given)
+        return analysis, overridden(Settings(unit="song", threshold_db=USUAL_THRESHOLD_DB), given)
     rate = commonest_rate(audios)
-    peaks = peak_frequencies(audios, rate, None if is_unnamed(species) else band, threads)
-    analysis = _analysis(unit, peaks, rate)
+    peaks = peak_frequencies(audios, rate, None, threads)
+    period_s, (low, high) = 1 / peaks.centre_hz, peaks.band_hz
+    # The sample may have missed a rare song, and a wider band costs a song's prominence little.
+    band = min(low, max(low / 2, rate / 100)), max(high, min(2 * high, 0.45 * rate))
+    analysis = Analysis(
+        band_hz=band, window_s=_SONG_WINDOW * period_s, stretch_s=_STRETCH * period_s
+    )
+    stretches = sample_of(audios, analysis.stretch_s)
+    levels = of_each(lambda audio: [*levels_of(audio, analysis)], stretches, threads)
+    threshold_db = given.threshold_db or _song_threshold(np.concatenate([[], *chain(*levels)]))
 
-    def measure(audio: Audio) -> tuple[Array, float]:
-        levels = np.concatenate([np.empty(0, np.float32), *levels_of(audio, unit, analysis)])
-        return levels, frames_for(audio.sample_rate, analysis).hop_s
+    def heard(audio: Audio) -> Heard:
+        return loud_notes(audio, analysis, threshold_db, lambda _: None), audio.sample_rate
 
-    sample = list(of_each(measure, sample_of(audios, analysis.stretch_s), threads))
-    noise_db, threshold_db = _noise_and_threshold([levels for levels, _ in sample], unit)
-    threshold_db = given.threshold_db or threshold_db
-    edge_db = min((noise_db + threshold_db) / 2, threshold_db)
-    settings = Settings(unit=unit, analysis=analysis, threshold_db=threshold_db, edge_db=edge_db)
-    lengths = _song_lengths if unit == "song" else _note_lengths
-    settings = lengths(settings, sample, 1 / peaks.centre_hz, given)
-    open_to_choice = ["threshold_db", "gap_s", "min_duration_s"] + ["bout_gap_s"] * (unit == "note")
-    measured = [name for name in open_to_choice if getattr(given, name) is None]
-    return replace(settings, measured=(*["band_hz"] * is_unnamed(species), *measured))
+    sample = list(of_each(heard, stretches, threads))
+    expected_s = min(_SONG_GAP * period_s, _MOST_SONG_GAP * _usual_length(sample))
+    gap_s = rarest_gap(_pauses(sample), expected_s) if given.gap_s is None else given.gap_s
+    songs = [(joined(notes, gap_s * rate), rate) for notes, rate in sample]
+    settings = Settings(
+        unit="song",
+        threshold_db=threshold_db,
+        gap_s=gap_s,
+        min_duration_s=rounded(min(_SHORTEST * _usual_length(songs), _SURELY_A_SONG * period_s)),
+        measured=("band_hz", "threshold_db", "gap_s", "min_duration_s"),
+    )
+    return analysis, overridden(settings, given)
 
 
 def with_species(given: GivenSettings, species: Species, unit: Unit) -> GivenSettings:
@@ -149,87 +170,44 @@ def with_species(given: GivenSettings, species: Species, unit: Unit) -> GivenSet
     return replace(given, **{name: own[name] for name in own if getattr(given, name) is None})
 
 
-def _overridden(settings: Settings, given: GivenSettings) -> Settings:
-    values = {name: value for name, value in vars(given).items() if value not in (None, math.inf)}
-    return replace(settings, **values)
+def overridden(settings: Settings, given: GivenSettings) -> Settings:
+    values = {name: value for name, value in vars(given).items() if value is not None}
+    if values.get("max_duration_s") == math.inf:
+        values["max_duration_s"] = None
+    measured = tuple(name for name in settings.measured if name not in values)
+    return replace(settings, **values, measured=measured)
 
 
-def _analysis(unit: Unit, peaks: PeakFrequencies, rate: int) -> Analysis:
-    period_s, (low, high) = 1 / peaks.centre_hz, peaks.band_hz
-    if unit == "song":
-        # The sample may have missed a rare song, and a wider band costs a song's prominence little.
-        band = min(low, max(low / 2, rate / 100)), max(high, min(2 * high, 0.45 * rate))
-        return Analysis(
-            band_hz=band, window_s=_SONG_WINDOW * period_s, stretch_s=_STRETCH * period_s
-        )
-    return Analysis(
-        band_hz=peaks.band_hz,
-        window_s=max(_NOTE_WINDOW * period_s, 12 / (high - low)),
-        hops_in_a_window=4,
-        smoothing=1,
-        stretch_s=_STRETCH * period_s,
-        floor_percentile=10,  # notes may fill most of a recording that song has triggered
-        usual_hz=peaks.usual_hz,
-    )
+def note_gap(sample: Sequence[Heard]) -> float:
+    """A pause that is far shorter than the usual note and the usual pause is a dip in one note."""
+    if not len(pauses := _pauses(sample)):
+        return 0.0
+    return rounded(_NOTE_GAP * min(_usual_length(sample), float(np.median(pauses))))
 
 
-def _noise_and_threshold(sample: Sequence[Array], unit: Unit) -> tuple[float, float]:
-    """The threshold lies between the quiet and the loud frames, out of the reach of noise."""
-    levels = np.concatenate([np.empty(0, np.float32), *sample])
-    levels = levels[levels > -DEFAULT_THRESHOLD_DB]  # lower ones are digital silence
+def _note_threshold(sample: Sequence[Heard]) -> float:
+    if not len(lengths := seconds_of(sample)):
+        return _LEAST_THRESHOLD_DB
+    levels = np.concatenate([notes["peak_db"] for notes, _ in sample])
+    (loud_db,) = weighted_quantiles(levels, lengths, [0.75])
+    return rounded(max(loud_db - _BACKGROUND_DB, _LEAST_THRESHOLD_DB))
+
+
+def _song_threshold(levels: np.ndarray) -> float:
+    """It lies between the quiet and the loud frames, out of the reach of noise."""
+    levels = levels[levels > -USUAL_THRESHOLD_DB]  # lower ones are digital silence
     # Where there is nothing but sounds and digital silence, there is no noise to tell them from.
-    if len(levels) < 2 or np.percentile(levels, 5) > DEFAULT_THRESHOLD_DB:
-        return 0.0, DEFAULT_THRESHOLD_DB
+    if len(levels) < 2 or np.percentile(levels, 5) > USUAL_THRESHOLD_DB:
+        return USUAL_THRESHOLD_DB
     _, quiet, loud = otsu_split(np.sort(levels))
-    noise = float(np.median(levels[levels <= quiet]))
-    least = DEFAULT_THRESHOLD_DB if unit == "song" else noise + _LEAST_ABOVE_NOISE_DB
-    return noise, rounded(max(quiet + _TOWARDS_LOUD[unit] * (loud - quiet), least))
+    return rounded(max(quiet + _TOWARDS_LOUD * (loud - quiet), USUAL_THRESHOLD_DB))
 
 
-def _song_lengths(
-    settings: Settings, sample: Sequence[tuple[Array, float]], period_s: float, given: GivenSettings
-) -> Settings:
-    notes = [(list(notes_in([each], settings.threshold_db)), hop_s) for each, hop_s in sample]
-    expected_s = min(_SONG_GAP * period_s, _MOST_SONG_GAP * _usual_length(notes))
-    gap_s = rarest_gap(_gaps(notes), expected_s) if given.gap_s is None else given.gap_s
-    songs = [(list(joined(sounds, gap_s / hop_s)), hop_s) for sounds, hop_s in notes]
-    least_s = rounded(min(_SHORTEST * _usual_length(songs), _SURELY_A_SONG * period_s))
-    return _overridden(replace(settings, gap_s=gap_s, min_duration_s=least_s), given)
-
-
-def _note_lengths(
-    settings: Settings, sample: Sequence[tuple[Array, float]], period_s: float, given: GivenSettings
-) -> Settings:
-    def notes(settings: Settings) -> list[tuple[list[Span], float]]:
-        return [(list(cut_apart([levels], settings, hop_s)), hop_s) for levels, hop_s in sample]
-
-    usual_s = min(_usual_length(notes(settings)), settings.analysis.stretch_s)
-    settings = replace(
-        settings,
-        gap_s=rounded(_NOTE_GAP * usual_s),
-        run_together_s=rounded(_RUN_TOGETHER * usual_s),
-    )
-    found = notes(_overridden(settings, given))
-    least_s = rounded(_shortest_note(found, min(_SHORTEST * usual_s, _SURELY_A_NOTE * period_s)))
-    bout_gap_s = bout_gap(_gaps(found), _SONG_GAP * period_s)
-    return _overridden(replace(settings, min_duration_s=least_s, bout_gap_s=bout_gap_s), given)
-
-
-def _shortest_note(sample: Sequence[tuple[Sequence[Span], float]], expected_s: float) -> float:
-    """Short sounds are clicks, unless many are as loud as the longer ones, as in a fast trill."""
-    rows = [((s.stop - s.start) * hop_s, s.peak_db) for sounds, hop_s in sample for s in sounds]
-    lengths, peaks = np.reshape(rows, (-1, 2)).T
-    if not (lengths >= expected_s).any():
-        return expected_s
-    loud = lengths[peaks >= np.quantile(peaks[lengths >= expected_s], 0.25)]
-    return min(expected_s, 0.7 * float(np.quantile(loud, 0.15)))
-
-
-def _usual_length(sample: Sequence[tuple[Sequence[Span], float]]) -> float:
+def _usual_length(sample: Sequence[Heard]) -> float:
     """Half of the sounding time lies in longer sounds, so that a host of clicks counts little."""
-    lengths = [(each.stop - each.start) * hop_s for sounds, hop_s in sample for each in sounds]
-    return weighted_quantiles(lengths, lengths, [0.5])[0] if lengths else math.inf
+    lengths = seconds_of(sample)
+    return weighted_quantiles(lengths, lengths, [0.5])[0] if len(lengths) else math.inf
 
 
-def _gaps(sample: Sequence[tuple[Sequence[Span], float]]) -> list[float]:
-    return [(b.start - a.stop) * hop_s for sounds, hop_s in sample for a, b in pairwise(sounds)]
+def _pauses(sample: Sequence[Heard]) -> np.ndarray:
+    return np.concatenate([[], *(pauses_of(notes) / rate for notes, rate in sample)])

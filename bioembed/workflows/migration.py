@@ -18,7 +18,7 @@ from bioembed.core.species import Species
 from bioembed.embedding.model_folder import DESCRIPTION, read_description
 from bioembed.errors import InputError
 from bioembed.project.creation import NewProject, first_state
-from bioembed.project.embedder import Overrides, files_of, stored_request
+from bioembed.project.embedder import Overrides, files_of, project_request
 from bioembed.project.exports import TABLE
 from bioembed.project.fit import fit_record, with_fit
 from bioembed.project.schema import EXPORTS_FORMAT, EXPORTS_RECORD
@@ -85,7 +85,7 @@ def _about(record: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 def _options(about: Mapping[str, Any], overrides: Overrides) -> dict[str, object]:
     """A learner's model was left in the cache. If it has gone from there, it is trained again."""
-    request = stored_request(about, overrides)
+    request = project_request(about, overrides)
     weights = request.weights
     if request.spec.learns and weights is None:
         for description in (cache_root() / "models").glob(f"*/{DESCRIPTION}"):

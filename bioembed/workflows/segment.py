@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,19 +12,22 @@ from typing import Any, get_args
 import pandas as pd
 
 from bioembed._util.text import counted
-from bioembed.core.defaults import DEFAULT_LIKE_EMBEDDER, DEFAULT_MIN_SCORE
+from bioembed._util.threads import one_thread_each
 from bioembed.core.embedder import EmbedderLike
 from bioembed.core.resources import Precision, Resources
 from bioembed.core.species import Unit
-from bioembed.embedding.request import Settings, single_request
+from bioembed.embedding.request import Settings
 from bioembed.errors import InputError, unknown_name
+from bioembed.monitoring.clock import zone_named
 from bioembed.segmentation.agreement import Agreement
 from bioembed.segmentation.settings import GivenSettings
 from bioembed.tables.clip_table import clips_of
 from bioembed.tables.clips import Clip, Skipped
+from bioembed.tables.dataset import Dataset
 from bioembed.tables.manifest_frame import manifest_frame, typed
 from bioembed.tables.splits import check_seed
 from bioembed.workflows.load_data import Data, nothing_usable, warn_of_skipped
+from bioembed.workflows.segmenting.choosing import Asked, detector_for, named_detector
 from bioembed.workflows.segmenting.files import output_in, write_segments
 from bioembed.workflows.segmenting.inputs import (
     around_the_boxes,
@@ -31,8 +35,9 @@ from bioembed.workflows.segmenting.inputs import (
     mention_intervals,
     recordings_of,
 )
-from bioembed.workflows.segmenting.runs import Run, run_by_example, run_by_level
-from bioembed.workflows.segmenting.truth import score_run, true_boxes
+from bioembed.workflows.segmenting.recordings import recordings_frame
+from bioembed.workflows.segmenting.runs import Run, run_detector
+from bioembed.workflows.segmenting.truth import score_run, truth_of
 
 log = logging.getLogger("bioembed")
 
@@ -44,6 +49,8 @@ class Segments:
     recordings, seconds: how much was searched.
     settings: what was searched with. Its `measured` names those that come from the recordings.
     agreement: with `truth`, how well the clips match it.
+    curve: with `truth`, the precision and recall at each least score, with their intervals.
+    searched: the rows of `recordings.csv`.
     """
 
     table: pd.DataFrame = field(repr=False)
@@ -52,6 +59,8 @@ class Segments:
     skipped: tuple[Skipped, ...] = field(repr=False)
     settings: Mapping[str, Any] = field(default_factory=dict)
     agreement: Agreement | None = None
+    curve: pd.DataFrame | None = field(default=None, repr=False)
+    searched: pd.DataFrame = field(repr=False)
 
     @cached_property
     def clips(self) -> tuple[Clip, ...]:
@@ -76,12 +85,16 @@ def segment(
     min_score: float | None = None,
     embedder: EmbedderLike | None = None,
     options: Settings | None = None,
+    detector: str | os.PathLike[str] | None = None,
     truth: Data | None = None,
+    checked: Data | None = None,
+    timezone: str | None = None,
     out: str | os.PathLike[str] | None = None,
     seed: int = 0,
     device: str = "auto",
     jobs: int | None = None,
     precision: Precision = "auto",
+    scheduler: str | None = None,
 ) -> Segments:
     """Find songs or notes, and write a manifest, annotations and a picture to `out` if it is given.
 
@@ -91,7 +104,11 @@ def segment(
     gap_s, min_duration_s, max_duration_s: the longest pause within a song or note, and its lengths.
     bout_gap_s, min_bout_s: the longest pause within a bout of notes, and the shortest bout.
     like: examples. Sounds like them are kept if they reach `min_score`, as heard by `embedder`.
+    detector: the folder that an earlier run wrote, whose search is repeated. A run into a folder
+        that has one goes on with it, unless it asks for something else.
     truth: boxes to score the result against.
+    checked: recordings in which `truth` has every box, even if it has none, or `"all"`.
+    timezone: that of the clocks which state none, such as `"Europe/London"`. Tables are in it.
     """
     given = GivenSettings(
         threshold_db=threshold_db,
@@ -100,16 +117,21 @@ def segment(
         max_duration_s=max_duration_s,
         bout_gap_s=bout_gap_s,
         min_bout_s=min_bout_s,
+        min_score=min_score,
     )
     if unit is not None and unit not in get_args(Unit):
         raise unknown_name("unit", unit, get_args(Unit))
-    _check_use(like is not None, given, min_score, bool(embedder or options))
+    asked = Asked(unit=unit, given=given, embedder=embedder, options=options, seed=seed)
+    _check_use(asked, like is not None, detector is not None)
+    if checked is not None and truth is None:
+        raise InputError("--checked says which recordings --truth covers. Give that too.")
     check_seed(seed)
-    request = None
     if like is not None:
-        request = single_request(embedder or DEFAULT_LIKE_EMBEDDER, options, None, precision)
-    resources = Resources(device, jobs, precision)
+        asked.request(precision)  # a misspelt name should not wait for the files to open
+    zone = None if timezone is None else zone_named(timezone)
+    resources = Resources(device, jobs, precision, scheduler)
     output = None if out is None else output_in(Path(out))
+    named = None if detector is None else named_detector(detector, asked, device)
 
     dataset = recordings_of(data, output.folder if output else None)
     shown = None if like is None else boxes_beside(like, data, "--like")
@@ -117,21 +139,22 @@ def segment(
     for boxes, flag in ((shown, "--like"), (annotated, "--truth")):
         dataset = around_the_boxes(dataset, boxes.table, flag) if boxes else dataset
     mention_intervals(dataset)
-    true = true_boxes(annotated, dataset.table) if annotated else None
+    listed = _checked(checked, data, dataset)
+    true = truth_of(annotated, dataset.table, listed) if annotated else None
 
-    if shown and request:
-        least = DEFAULT_MIN_SCORE if min_score is None else min_score
-        run = run_by_example(dataset, shown, request, least, unit, given, seed, resources)
-    else:
-        run = run_by_level(dataset, unit or dataset.species.unit, given, resources.threads)
+    by_level = not (named or shown) and (unit or dataset.species.unit) == "song"  # needs no torch
+    with nullcontext() if by_level else one_thread_each():
+        chosen = named or detector_for(
+            dataset, shown, asked, output.folder if output else None, resources
+        )
+        run = run_detector(chosen, dataset.table, true.checked if true else (), zone, resources)
     skipped = [*dataset.skipped, *run.skipped]
     if run.searched.empty:
         raise nothing_usable(dataset.source, skipped)
     warn_of_skipped(skipped, "" if output is None else str(output.folder / "skipped.csv"))
     if run.found.empty:
         _warn_of_nothing(run)
-    examples = [*shown.table["audio"]] if shown else []
-    scored = None if true is None else score_run(run.found, true, examples)
+    scored = score_run(run, true, [*shown.table["audio"]] if shown else []) if true else None
     if output:
         write_segments(output, dataset, run, scored, skipped)
     return Segments(
@@ -139,26 +162,34 @@ def segment(
         recordings=len(run.searched),
         seconds=sum(audio.duration_s for audio in run.searched["audio"]),
         skipped=tuple(skipped),
-        settings=run.settings,
+        settings=run.detector.describe(),
         agreement=scored.agreement if scored else None,
+        curve=scored.curve if scored else None,
+        searched=typed(recordings_frame(run)),
     )
 
 
-def _check_use(
-    by_example: bool, given: GivenSettings, min_score: float | None, embeds: bool
-) -> None:
+def _check_use(asked: Asked, by_example: bool, named: bool) -> None:
     """A setting that would do nothing is refused."""
-    if not by_example and (embeds or min_score is not None):
-        raise InputError("--embedder, --set and --min-score are for --like. Give some examples.")
-    if by_example and given.gap_s is not None:
+    if by_example and named:
+        raise InputError(
+            "--detector repeats an earlier search, and --like makes a new one. Drop one."
+        )
+    if not (by_example or named) and (asked.embedder or asked.options):
+        raise InputError("--embedder and --set are for --like. Give some examples.")
+    if by_example and asked.given.gap_s is not None:
         raise InputError("With --like, the examples show what one sound is. Drop --gap.")
-    if min_score is not None and not 0 <= min_score <= 1:
-        raise InputError(f"--min-score is {min_score}. Give a number from 0 to 1.")
+
+
+def _checked(checked: Data | None, data: Data, dataset: Dataset) -> pd.DataFrame | None:
+    if isinstance(checked, str) and checked.casefold() == "all":
+        return dataset.table
+    return None if checked is None else boxes_beside(checked, data, "--checked").table
 
 
 def _warn_of_nothing(run: Run) -> None:
-    recordings, settings = counted(len(run.searched), "recording"), run.settings
-    if "min_score" in settings:
+    recordings, settings = counted(len(run.searched), "recording"), run.detector.describe()
+    if "like" in settings:
         remedy = f"Give more examples, or lower --min-score from {settings['min_score']:g}."
         log.warning("Nothing like the examples was found in %s. %s", recordings, remedy)
     else:

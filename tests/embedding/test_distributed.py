@@ -12,11 +12,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import soundfile
 
 import bioembed
 from plugin_support import ROOT
 from slow_plugin import EMBED, SOURCE, batches, prepare, wait_until
-from support import command, install_plugin, spec_of
+from support import ONSETS, RATE, command, install_plugin, notes, spec_of
 
 distributed = pytest.importorskip("distributed")
 
@@ -75,6 +76,18 @@ def test_one_embedders_failure_on_a_worker_costs_no_other_row(cluster, choir, em
     assert results["lagcov"].metrics["nmi"].value > 0.8
 
 
+def test_a_cluster_finds_a_local_runs_boxes(cluster, empty_cache):
+    for seed in range(3):
+        soundfile.write(f"{seed}.wav", notes(6, ONSETS[:12], seed=seed), RATE)
+    soundfile.write("low.wav", np.ones(9000), 2000)
+    data = bioembed.load_data(".", species="bengalese-finch")
+    remote = bioembed.segment(data, scheduler=cluster.address)
+    shutil.rmtree(empty_cache)
+    local = bioembed.segment(data)
+    assert (remote.clips, remote.skipped) == (local.clips, local.skipped)
+    assert len(remote.clips) == 36
+
+
 def test_a_worker_with_other_code_is_refused(cluster, empty_cache, tmp_path):
     points = "[bioembed.embedders]\nslow = slow:SPEC"
     site = install_plugin(tmp_path / "site", "slow", SOURCE.replace("512", "256"), points)
@@ -86,7 +99,7 @@ def test_a_worker_with_other_code_is_refused(cluster, empty_cache, tmp_path):
 
 
 def test_no_scheduler_and_no_permission_to_connect(cli, choir, empty_cache, monkeypatch):
-    monkeypatch.setattr("bioembed.embedding.remote._CONNECT_S", 1)
+    monkeypatch.setattr("bioembed._util.dask_cluster._CONNECT_S", 1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -7,12 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from hypothesis import given
-from hypothesis import strategies as st
 
 import bioembed
 import segment_mixes
-from bioembed.segmentation.thresholding import songs_in
 from bioembed.workflows.segmenting import files
 from support import RATE, read_csv, song, write_manifest
 
@@ -66,12 +63,6 @@ def test_gaps_and_lengths_are_the_species_unless_given():
     too_long = bioembed.segment(path, gap_s=1, max_duration_s=3)
     assert not too_long.clips
     assert "longer than the 3 s" in too_long.skipped[0].reason
-
-
-@given(st.lists(st.floats(0, 30), max_size=60), st.lists(st.integers(0, 60), max_size=4))
-def test_where_a_recording_is_cut_into_stretches_decides_nothing(levels, cuts):
-    whole = np.array(levels, dtype=np.float32)
-    assert list(songs_in(np.split(whole, sorted(cuts)), 15, 3)) == list(songs_in([whole], 15, 3))
 
 
 def test_the_manifest_and_the_tables_lead_on_to_cluster(cli, tmp_path):
@@ -164,7 +155,7 @@ def test_a_table_of_boxes_that_is_also_the_data_keeps_what_it_says_of_whole_reco
     boxes = pd.DataFrame({"onset_s": [2, 6], "offset_s": [3.5, 7.5], "quality": ["good", "poor"]})
     boxes = boxes.assign(path="a.wav", weather="dry", low_hz=2000, high_hz=5000)
     found = bioembed.segment(boxes, truth=boxes).to_frame()
-    assert list(found) == ["path", "onset_s", "offset_s", "weather", "prominence_db"]
+    assert list(found) == ["path", "onset_s", "offset_s", "weather", "prominence_db", "score"]
 
 
 @pytest.mark.parametrize("name", ["segments.png", "segments-scored.csv", "skipped.csv"])

@@ -10,46 +10,8 @@ import soundfile
 import bioembed
 import segment_recordings
 from bioembed import Clip
+from chorus import CALLS, SECONDS, boxes, call, write_chorus
 from support import RATE, read_csv, write_manifest
-
-# Each animal's pitch from start to end, and when it calls. Two share a band, and two a moment.
-CALLS = {
-    "rising": ((1500, 2300), (1, 4, 7.5, 11, 14.9, 18, 21, 26)),
-    "falling": ((2300, 1500), (2.5, 6, 9, 13, 16.5, 19.5, 24, 28)),
-    "high": ((5000, 5600), (1, 5, 11.1, 15.7, 21, 23, 27)),
-}
-SECONDS = 0.3
-
-
-def call(kind, rng):
-    pitch = np.linspace(*CALLS[kind][0], round(SECONDS * RATE)) * rng.normal(1, 0.01)
-    return np.sin(2 * np.pi * np.cumsum(pitch) / RATE) * np.hanning(len(pitch)) ** 0.3
-
-
-def write_chorus(path, seed=0, rate=RATE):
-    rng = np.random.default_rng(seed)
-    sound = rng.normal(0, 0.01, 30 * RATE)
-    for kind, (_, onsets) in CALLS.items():
-        for onset in onsets:
-            one = call(kind, rng) * rng.uniform(0.05, 0.2)
-            sound[round(onset * RATE) :][: len(one)] += one
-    soundfile.write(path, sound, rate)
-    return path
-
-
-def boxes(kind, count=3, path="other.wav", label=None, slowing=1):
-    pitches, onsets = CALLS[kind]
-    return [
-        {
-            "path": path,
-            "onset_s": onset * slowing,
-            "offset_s": (onset + SECONDS) * slowing,
-            "label": label or kind,
-            "Low Freq (Hz)": (min(pitches) - 100) / slowing,
-            "High Freq (Hz)": (max(pitches) + 100) / slowing,
-        }
-        for onset in onsets[:count]
-    ]
 
 
 def assert_calls(onsets, kind):
@@ -129,7 +91,7 @@ def test_examples_that_cannot_serve_are_refused(tmp_path):
 
 def test_a_real_bellbird_is_found_among_other_birds(shared):
     """Both sets of recordings are from the half that shaped the method."""
-    shown, _, marked = segment_recordings.bellbird_halves(shared / "data")
+    shown, _, marked = segment_recordings.halves(shared / "data", "bellbird")
     examples = [clip for clip in marked if clip.path == shown[0]]
     found = bioembed.segment([Clip(path=path) for path in shown[:3]], like=examples, truth=marked)
     assert found.agreement.true == 19  # the examples themselves are no test
@@ -147,3 +109,27 @@ def test_the_users_score_and_band_stay_beside_those_of_the_search():
     for table in (found, pd.read_csv("o/manifest.csv")):
         assert table[[f"given_{name}" for name in own]].iloc[0].tolist() == [*own.values()]
     assert (bioembed.load_data("o").table["low_hz"] > 4000).all()
+
+
+@pytest.mark.parametrize("boxed", [True, False])
+def test_the_faint_edges_of_a_clean_tone_are_no_call(tmp_path, boxed):
+    rng, time = np.random.default_rng(0), np.arange(2 * RATE) / RATE
+    sound = rng.normal(0, 1e-4, 12 * RATE)
+    for onset, hertz in ((1, 3600), (7, 900)):
+        sound[onset * RATE :][: len(time)] += 0.5 * np.sin(2 * np.pi * hertz * time)
+    for onset in (4, 5, 10):
+        sound[onset * RATE :][: round(SECONDS * RATE)] += 0.1 * call("rising", rng)
+    soundfile.write("a.wav", sound, RATE)
+    examples = pd.DataFrame(boxes("rising", 5, write_chorus("other.wav", 1)))
+    if not boxed:
+        soundfile.write("examples.wav", np.pad(0.1 * call("rising", rng), 2000), RATE)
+        examples = ["examples.wav"]
+    found = bioembed.segment("a.wav", like=examples, embedder="mel-stats")
+    np.testing.assert_allclose([clip.onset_s for clip in found.clips], (4, 5, 10), atol=0.08)
+
+
+def test_five_boxes_with_no_frequencies_find_a_real_mouses_calls(shared):
+    folder = shared / "data/mouse-recordings"
+    marked = [clip for clip in bioembed.load_data(folder).clips if clip.path.stem == "rec_3"]
+    found = bioembed.segment([marked[0].path], like=marked[:5], truth=marked, embedder="mel-stats")
+    assert min(found.agreement.recall, found.agreement.precision) >= 0.8

@@ -8,21 +8,8 @@ import pytest
 import soundfile
 
 import bioembed
-from bioembed.segmentation import search
-from support import RATE, read_csv, read_json, song, write_manifest
-
-# Three bouts of six notes, each of 60 ms, in seconds at 16 kHz.
-ONSETS = [bout + 0.09 * note for bout in (1, 4, 9.8) for note in range(6)]
-
-
-def notes(seconds=12, onsets=ONSETS, noise=0.003, seed=0):
-    sound = np.random.default_rng(seed).normal(0, noise, seconds * RATE)
-    time = np.arange(round(0.06 * RATE)) / RATE
-    for number, onset in enumerate(onsets):
-        note = np.sin(2 * np.pi * (3000 + 700 * (number % 3) + 3000 * time) * time)
-        edges = (np.minimum(time, time[::-1]) / 0.002).clip(0, 1)
-        sound[round(onset * RATE) :][: len(time)] += 0.3 * note * edges
-    return sound
+from bioembed.workflows.segmenting import detector
+from support import ONSETS, RATE, notes, read_csv, read_json, song, write_manifest
 
 
 def spans(found):
@@ -159,15 +146,15 @@ def test_a_killed_run_resumes_where_it_stopped(empty_cache, monkeypatch):
     Path("birds").mkdir()
     for seed in range(3):
         soundfile.write(f"birds/{seed}.wav", notes(seed=seed), RATE)
-    searched, levels_of = [], search.levels_of
+    searched, loud_notes = [], detector.loud_notes
 
     def killed_once(audio, *others):
         searched.append(audio.path.stem)
         if searched == ["0", "1", "2"]:
             raise KeyboardInterrupt
-        return levels_of(audio, *others)
+        return loud_notes(audio, *others)
 
-    monkeypatch.setattr(search, "levels_of", killed_once)
+    monkeypatch.setattr(detector, "loud_notes", killed_once)
     with pytest.raises(KeyboardInterrupt):
         bioembed.segment("birds", jobs=1)
     resumed = bioembed.segment("birds", jobs=1)
@@ -180,7 +167,7 @@ def test_a_killed_run_resumes_where_it_stopped(empty_cache, monkeypatch):
 def test_settings_that_would_do_nothing_are_refused(cli):
     soundfile.write("a.wav", song(3000), RATE)
     for flags, remedy in (
-        (["--min-score", "0.3"], "are for --like"),
+        (["--embedder", "lagcov"], "are for --like"),
         (["--bout-gap", "1"], "Add --unit note"),
         (["--like", "a.wav", "--gap", "1"], "Drop --gap"),
         (["--like", "a.wav", "--min-score", "50"], "from 0 to 1"),
@@ -194,3 +181,49 @@ def test_real_syllables_are_found_with_no_species(shared):
     found = bioembed.segment(folder / "bl26lb16", unit="note", truth=folder / "manifest.csv")
     assert found.agreement.true == 824
     assert min(found.agreement.recall, found.agreement.precision) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("case", "count"), [("notes-fused-by-echo", 10), ("short-notes-dropped", 15)]
+)
+def test_notes_in_an_echo_and_short_notes_beside_long_ones(shared, case, count):
+    (path,) = (shared / "cases" / case).glob("*.flac")
+    found = spans(bioembed.segment(path, unit="note"))
+    assert len(found) == count
+    onsets = [0.4, 0.6, 0.8, 1, 1.2, 2.4] if count == 10 else [0.3, 0.382]
+    assert all(np.abs(found[:, 0] - onset).min() < 0.03 for onset in onsets)
+
+
+def test_a_real_mouses_calls_are_found_among_cage_noise(shared):
+    folder = shared / "data/mouse-recordings"
+    design = sorted((folder / "audio").iterdir())[::2]
+    found = bioembed.segment(design, unit="note", truth=folder / "manifest.csv").agreement
+    assert min(found.recall, found.precision) >= 0.78
+
+
+def test_calls_of_a_few_milliseconds_are_boxed_tightly():
+    rate, rng = 384_000, np.random.default_rng(0)
+    sound, along = rng.normal(0, 0.003, rate), np.linspace(0, 1, rate // 500)
+    call = np.sin(2 * np.pi * np.cumsum(45_000 + 40_000 * np.exp(-4 * along)) / rate)
+    onsets = np.arange(0.05, 0.95, 0.08)
+    for onset in onsets:
+        sound[round(onset * rate) :][: len(call)] += 0.2 * call * np.hanning(len(call)) ** 0.3
+    soundfile.write("bat.wav", sound, rate)
+    found = spans(bioembed.segment("bat.wav", unit="note"))
+    np.testing.assert_allclose(found, np.c_[onsets, onsets + 0.002], atol=0.0005)
+
+
+def test_the_notes_of_songs_keep_their_parents():
+    soundfile.write("a.wav", notes(), RATE)
+    songs = bioembed.segment("a.wav", out="songs")
+    ids = bioembed.measure("songs", "m", only="acoustics").table("acoustics")["clip_id"]
+    parents = bioembed.segment(songs.to_frame(), unit="note").to_frame()["parent"]
+    assert parents.tolist() == ids.repeat(6).tolist()
+
+
+def test_a_note_across_two_stretches_is_found_once():
+    onsets = np.arange(0.5, 19, 0.11)
+    soundfile.write("a.wav", notes(20, onsets), RATE)
+    np.testing.assert_allclose(
+        spans(bioembed.segment("a.wav", unit="note"))[:, 0], onsets, atol=0.005
+    )

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 from threading import Lock
@@ -25,14 +25,16 @@ from bioembed.embedding.model_folder import existing_model
 from bioembed.embedding.request import Request
 from bioembed.embedding.training_set import TrainingSet
 from bioembed.errors import InputError, as_ours
-from bioembed.project.as_data import rejected_in
-from bioembed.segmentation.candidates import analysis_for, band_of, shapes_of
+from bioembed.project.as_data import checked_in
+from bioembed.segmentation.by_example import Embed, fit_search
+from bioembed.segmentation.candidates import band_of
 from bioembed.segmentation.classifier import WANTED
-from bioembed.segmentation.detector import Detector, Embed, fit_detector
 from bioembed.segmentation.examples import Example, read_example
+from bioembed.segmentation.proposer import proposer_for
 from bioembed.segmentation.sampling import commonest_rate
 from bioembed.segmentation.settings import is_unnamed
-from bioembed.segmentation.training import Sound, TrainingBox, training_boxes
+from bioembed.segmentation.stretches import Sound
+from bioembed.segmentation.training import TrainingBox, training_boxes
 from bioembed.tables.boxes import boxed_audio
 from bioembed.tables.clip_table import clip_table
 from bioembed.tables.clips import Clip, Item, Skipped
@@ -41,37 +43,27 @@ from bioembed.tables.opening import open_clips
 from bioembed.tables.readers.exports import is_rejected
 from bioembed.workflows.auto_species import at_rate, measured_species
 from bioembed.workflows.load_data import nothing_usable, warn_of_skipped
+from bioembed.workflows.segmenting.detector import Learnt
 
 log = logging.getLogger("bioembed")
 
 _MOST_WANTED = 240
 _MOST_REJECTED = 120
+_ENOUGH_CONFIRMED = 5
 _BATCH = 32
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrainedDetector:
-    """`examples` are in the order that the detector numbers them. `key` digests what it learnt."""
-
-    detector: Detector
-    examples: Sequence[Clip]
-    wanted: int
-    embedder: str
-    key: str
-
-
-def train_detector(
+def learn(
     shown: Dataset, data: Dataset, request: Request, seed: int, resources: Resources
-) -> TrainedDetector:
+) -> Learnt:
     items, examples = _read_examples(shown)
     wanted = [example for example in examples if example.wanted]
-    shapes = shapes_of(wanted)
     audios = data.table["audio"].tolist()
     rate = min(commonest_rate(audios), *(example.rate for example in wanted))
-    analysis = analysis_for(shapes, 0.48 * rate)
-    training = training_boxes(examples, audios, shapes, analysis, seed, resources.threads)
+    proposer = proposer_for(wanted, 0.48 * rate)
+    training = training_boxes(examples, audios, proposer, resources.threads)
     if sum(box.kind == WANTED for box in training) < 2:
-        low, high = band_of(shapes)
+        low, high = band_of(proposer.shapes)
         raise InputError(
             f"The examples in {shown.source} lie from {low:,.0f} to {high:,.0f} Hz, and could not "
             f"be heard in the recordings of {data.source}. Check that those can be read, and that "
@@ -84,26 +76,39 @@ def train_detector(
         if is_function(request.spec):  # it may count on the recordings' own rate
             species = at_rate(species, data.species.sample_rate)
     model = _model_for(request, training, species, shown.source, seed, resources.device)
-    detector = fit_detector(training, shapes, analysis, _embedding_with(model))
-    return TrainedDetector(
-        detector=detector,
-        examples=[_labelled(item.clip, shown) for item in items],
+    clips = [_labelled(item.clip, shown) for item in items]
+    return Learnt(
+        search=fit_search(training, proposer, embedding_with(model)),
+        model=model,
+        source=shown.source,
+        ids=tuple(clip.id for clip in clips),
+        labels=tuple(clip.label for clip in clips),
         wanted=len(wanted),
-        embedder=request.name,
-        key=digest(
-            repr(shapes), repr(analysis), model.key, array_digest(detector.second_pass.weights)
-        ),
     )
+
+
+def examples_key(shown: Dataset) -> str:
+    sides = (boxed_audio(clip_table(side)) if side else [] for side in _wanted_and_rejected(shown))
+    labels = sorted(f"{item.audio.key} {item.clip.label}" for item in shown.items)
+    return digest([sorted(f"{a.key} {a.band_hz}" for a in side) for side in sides], labels)
+
+
+def _wanted_and_rejected(shown: Dataset) -> tuple[list[Item], list[Item]]:
+    wanted = [item for item in shown.items if not is_rejected(item.clip)]
+    rejected = [item for item in shown.items if is_rejected(item.clip)]
+    if shown.reading.get("format") in ("project", "clusters"):
+        approved, refused = checked_in(Path(shown.source).expanduser())
+        rejected += open_clips(refused)[0]
+        # What nobody has checked may be an earlier search's mistake, and most so if it has no type.
+        sure = [item for item in wanted if item.audio.key in approved]
+        typed = [item for item in wanted if item.clip.label]
+        wanted = sure if len(sure) >= _ENOUGH_CONFIRMED else typed or wanted
+    return wanted, rejected
 
 
 def _read_examples(shown: Dataset) -> tuple[list[Item], list[Example]]:
     """The wanted ones come first."""
-    wanted = [item for item in shown.items if not is_rejected(item.clip)]
-    rejected = [item for item in shown.items if is_rejected(item.clip)]
-    if shown.reading.get("format") in ("project", "clusters"):
-        rejected += open_clips(rejected_in(Path(shown.source).expanduser()))[0]
-        # What no type took is doubtful as an example.
-        wanted = [item for item in wanted if item.clip.label] or wanted
+    wanted, rejected = _wanted_and_rejected(shown)
     chosen = [(item, True) for item in _some_of_each_label(wanted, _MOST_WANTED)]
     chosen += [(item, False) for item in _some_of_each_label(rejected, _MOST_REJECTED)]
     items, examples, skipped = [], [], list(shown.skipped)
@@ -161,7 +166,7 @@ def _model_for(
     return trained_model(Recipe(request=request, clips=clips, seed=seed), device)
 
 
-def _embedding_with(model: Model) -> Embed:
+def embedding_with(model: Model) -> Embed:
     one_at_a_time = Lock()  # an embedder need not be safe for threads
 
     def embed(sounds: Sequence[Sound]) -> Array:

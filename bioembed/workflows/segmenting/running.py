@@ -3,23 +3,30 @@
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from functools import partial
 from threading import Event
+from typing import TypeVar
 
 from bioembed._util.array_cache import cached_array
 from bioembed._util.progress import progress
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio
-from bioembed.segmentation.search import Boxes
+from bioembed.segmentation.boxes import Boxes, Tick
+
+T = TypeVar("T")
+Search = Callable[[Audio, Tick], Boxes]
 
 
 def search_all(
-    audios: Sequence[Audio], search: Callable[..., Boxes], how: object, key: str, threads: int
-) -> list[Boxes | UnusableAudio]:
-    """`search(audio, how, tick)` for each, or why it failed. `key` digests `how`."""
+    audios: Sequence[Audio],
+    search: Search,
+    key: str,
+    keep: Callable[[Audio, Boxes], T],
+    threads: int,
+) -> list[T | UnusableAudio]:
+    """What `keep` makes of each one's boxes, or why it failed. `key` digests the search."""
     stopped = Event()
 
-    def boxes_in(audio: Audio) -> Boxes | UnusableAudio:
+    def boxes_in(audio: Audio) -> T | UnusableAudio:
         seconds = 0.0
 
         def tick(more: float) -> None:
@@ -30,9 +37,8 @@ def search_all(
             seconds += more
 
         try:
-            return cached_array(
-                partial(search, audio, how, tick), audio.key, key, folder="segments"
-            )
+            boxes = cached_array(lambda: search(audio, tick), audio.key, key, folder="segments")
+            return keep(audio, boxes)
         except UnusableAudio as problem:
             return problem.with_traceback(None)
         finally:
