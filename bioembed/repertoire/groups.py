@@ -1,6 +1,5 @@
 """Songs in groups that are compared pair by pair: types, individuals or sites."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bioembed.clustering.labels import NOISE, Labels
+from bioembed.tables.groups import in_order
 
 MOST_COMPARED = 1000  # half a million pairs, which a spreadsheet still opens
 
@@ -38,8 +38,3 @@ def groups_of(level: str, names: Sequence[str | None], types: Labels) -> Groups:
     place: dict[str | None, int] = {name: index for index, name in enumerate(kept)}
     of_song = np.array([place.get(name, -1) for name in typed], dtype=np.intp)
     return Groups(level, tuple(kept), of_song, len(sizes) - len(kept))
-
-
-def in_order(name: str) -> tuple[str, str]:
-    """A key that puts `type 2` before `Type 10`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold()), name

@@ -6,9 +6,9 @@ from dataclasses import asdict
 from bioembed.errors import InputError
 from bioembed.project.blind_checks import SIZE, BlindCheck
 from bioembed.repertoire.agreement import ObserverAgreement
-from bioembed.repertoire.groups import in_order
 from bioembed.review.session import Json, ReviewSession
 from bioembed.review.walls import clips
+from bioembed.tables.groups import in_order
 
 _EXAMPLES = 6
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.errors import unknown_name
 from bioembed.project.facts import HEADINGS
-from bioembed.repertoire.groups import in_order
 from bioembed.review.session import ReviewSession
 from bioembed.tables.cells import inferred
 from bioembed.tables.clips import Clip
+from bioembed.tables.groups import in_order
 
 _MOST_NUMBERS_AS_NAMES = 20
 _LEAST_SERIAL_NUMBER = 10_000

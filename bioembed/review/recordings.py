@@ -9,10 +9,10 @@ from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, read_header
 from bioembed.errors import InputError
 from bioembed.project.recordings import ListedRecording
-from bioembed.repertoire.groups import in_order
 from bioembed.review.media import MOST_SAMPLES
 from bioembed.review.session import Json, ReviewSession
 from bioembed.tables.clips import Clip
+from bioembed.tables.groups import in_order
 from bioembed.tables.locating import locate
 
 _MOST_LISTED = 300

@@ -1,14 +1,18 @@
 """Which clips belong together: by any column of the user's table, or by when they were recorded."""
 
+import re
+import unicodedata
 from collections.abc import Hashable, Iterable
 
 import pandas as pd
 
 from bioembed.errors import unknown_name
-from bioembed.tables.cells import texts_of
+from bioembed.tables.cells import TEXT, texts_of
 from bioembed.tables.clip_table import own_columns, readable, values_of
 from bioembed.tables.clips import Clip
-from bioembed.tables.schema import TEXT_FIELDS, key
+from bioembed.tables.schema import HEADINGS, TEXT_FIELDS, key
+
+_OF_A_DATE = {"year": r"(\d{4})", "month": r"^(\d{4}-\d\d)-"}
 
 
 def column_of(table: pd.DataFrame, column: str) -> list[str | None]:
@@ -24,6 +28,32 @@ def column_of(table: pd.DataFrame, column: str) -> list[str | None]:
         raise unknown_name("column", column, [*filled, *own])
     cells = map(str.strip, texts_of(own[heading]))
     return [None if cell in ("", "NA") else cell for cell in cells]  # R writes NA for no value
+
+
+def categories_of(table: pd.DataFrame, column: str) -> pd.Series:
+    """As `column_of`, in their natural order. `Forest` and `forest` are one, but not as names of
+    individuals or types. A `year` or a `month` that the table lacks comes from its dates."""
+    name, own = key(column), {*map(key, own_columns(table))}
+    name = "label" if name == "givenlabel" and name not in own else name  # as exports call it
+    if name not in own and name in _OF_A_DATE and table["date"].notna().any():
+        values = values_of(table["date"].str.extract(_OF_A_DATE[name])[0])
+    else:
+        fields = (field for field in TEXT_FIELDS if name in HEADINGS[field])
+        values = column_of(table, column if name in own else next(fields, column))
+    if not any(name in HEADINGS[field] for field in ("individual", "label")):
+        spellings: dict[str, str] = {}
+        values = [spellings.setdefault(_plain(value), value) if value else None for value in values]
+    names = pd.Index(sorted({*filter(None, values)}, key=in_order), dtype=TEXT)
+    return pd.Series(pd.Categorical(values, names), table.index)
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+
+
+def in_order(name: str) -> tuple[str, str]:
+    """A key that puts `type 2` before `Type 10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold()), name
 
 
 def is_interval(clip: Clip) -> bool:
