@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import median_filter
 
 from bioembed._util.arrays import Array
+from bioembed.audio.files import UnusableAudio
 from bioembed.audio.stft import stft
 
 Band = tuple[float, float]
@@ -19,6 +20,9 @@ LEAST_WINDOW = 128
 # What stands out by chance stays below this multiple of the quiet power in the bins around it.
 _ABOVE_CHANCE = 30
 _BINS_AROUND = 15
+_USUAL_RATE = 48_000
+# A call's fundamental may lie this many times lower than its overtones begin to stand out.
+_BELOW_OVERTONES = 8
 
 
 class FrequencyRange(NamedTuple):
@@ -63,6 +67,18 @@ def frequency_ranges(
         return FrequencyRange(low, middle, high, float(hertz[1]))
 
     return range_of(excess), range_of(emphasised)
+
+
+def band_and_centre(waveform: Array, rate: int, box: Band | None) -> tuple[Band, float]:
+    """Without a box, the band holds what stands out in the clip, but not the wind below it."""
+    least = min(LEAST_WINDOW * max(rate // _USUAL_RATE, 1), 1 << (len(waveform) // 8).bit_length())
+    if least < 8:
+        raise UnusableAudio("too short to be measured")
+    plain, upper = frequency_ranges(waveform, rate, box or (0, rate / 2), least)
+    if box:
+        return box, upper.middle
+    low = max(0.7 * plain.low - plain.resolution / 2, upper.low / _BELOW_OVERTONES)
+    return (low, 1.5 * max(plain.high, upper.high) + plain.resolution), upper.middle
 
 
 def quantile_places(energy: NDArray[np.floating], *shares: float) -> NDArray[np.intp]:

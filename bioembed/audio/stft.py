@@ -1,6 +1,7 @@
 """The short-time Fourier transform, from which every spectrogram is made."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,12 @@ from scipy.fft import irfft, rfft
 _SAMPLES_AT_ONCE = 100_000  # stays in the processor's cache, however long the sound is
 
 
+@lru_cache(maxsize=64)
 def hann(size: int) -> NDArray[np.float32]:
     """The periodic Hann window."""
-    return np.hanning(size + 1)[:-1].astype(np.float32)
+    window = np.hanning(size + 1)[:-1].astype(np.float32)
+    window.flags.writeable = False
+    return window
 
 
 def stft(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bioembed._util.arrays import Array
-from bioembed.audio.band import LEAST_WINDOW, Band, frequency_ranges, quantile_places
+from bioembed.audio.band import band_and_centre, quantile_places
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, decode, resample
 from bioembed.audio.spectrogram import spectrogram_of
@@ -23,8 +23,6 @@ _RATE = 48_000
 # Windows in samples at that rate, for sounds centred below these frequencies. There are so few
 # because entropy and resolution can be compared only between clips that have one window.
 _WINDOWS = ((200, 8192), (24_000, 512), (math.inf, 64))
-# A call's fundamental may lie this many times lower than its overtones begin to stand out.
-_BELOW_OVERTONES = 8
 _LEEWAY = 50  # a Hann window gives its last fiftieth next to no weight
 
 
@@ -70,7 +68,7 @@ def measure_clip(audio: Audio, species: Species | None) -> Acoustics:
     if species:
         band, window = box or (species.fmin_hz, species.fmax_hz), factor * max(species.n_fft, 4)
     else:
-        band, centre_hz = _band_and_centre(waveform, rate, box)
+        band, centre_hz = band_and_centre(waveform, rate, box)
         window = factor * next(size for below, size in _WINDOWS if centre_hz < below)
     low, high = band[0], min(band[1], audio.sample_rate / 2)
     if low >= high:
@@ -97,18 +95,6 @@ def measure_clip(audio: Audio, species: Species | None) -> Acoustics:
         band_high_hz=high,
         window_s=window / rate,
     )
-
-
-def _band_and_centre(waveform: Array, rate: int, box: Band | None) -> tuple[Band, float]:
-    """Without a box, the band holds what stands out in the clip, but not the wind below it."""
-    least = min(LEAST_WINDOW * rate // _RATE, 1 << (len(waveform) // 8).bit_length())
-    if least < 8:
-        raise UnusableAudio("too short to be measured")
-    plain, upper = frequency_ranges(waveform, rate, box or (0, rate / 2), least)
-    if box:
-        return box, upper.middle
-    low = max(0.7 * plain.low - plain.resolution / 2, upper.low / _BELOW_OVERTONES)
-    return (low, 1.5 * max(plain.high, upper.high) + plain.resolution), upper.middle
 
 
 def _whole_frames(waveform: Array, window: int) -> Array:

@@ -1,0 +1,1 @@
+"""What lies inside a song: its notes, their pitch and their rhythm."""
