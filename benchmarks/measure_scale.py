@@ -1,12 +1,14 @@
 """How long `measure` takes on a large SIMULATED project, and how often its intervals are right.
 
-    python benchmarks/measure_scale.py time FOLDER --clips 100000 --birds 350 --types 400
+    python benchmarks/measure_scale.py time FOLDER --clips 100000 --birds 350 --types 400 [-- FLAGS]
     python benchmarks/measure_scale.py intervals
 
 The project's songs are one-second sweeps in a recording for each bird. Neighbours share types.
 """
 
-import time
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -55,20 +57,20 @@ def population(folder: Path, clips: int, birds: int, types: int) -> list[bioembe
 
 @main.command("time")
 @click.argument("folder", type=click.Path(path_type=Path))
+@click.argument("flags", nargs=-1)
 @click.option("--clips", default=100_000)
 @click.option("--birds", default=350)
 @click.option("--types", default=400)
-def timing(folder: Path, clips: int, birds: int, types: int) -> None:
+def timing(folder: Path, flags: tuple[str, ...], clips: int, birds: int, types: int) -> None:
     project = folder / "project"
     if not project.exists():
         folder.mkdir(parents=True, exist_ok=True)
         data = bioembed.load_data(population(folder, clips, birds, types), species="generic")
         bioembed.cluster(data, "mel-stats", keep_labels=True, out=project, report=False)
-    for acoustics in (False, True):
-        started = time.perf_counter()
-        made = bioembed.measure(project, folder / "measures", acoustics=acoustics)
-        seconds = time.perf_counter() - started
-        click.echo(f"acoustics={acoustics}: {seconds:.0f} s, {len(made.figures)} figures")
+    line = ["-m", "bioembed", "measure", str(project), "--out", str(folder / "measures"), *flags]
+    usage = os.wait4(subprocess.Popen([sys.executable, *line]).pid, 0)[2]
+    seconds = usage.ru_utime + usage.ru_stime
+    click.echo(f"{seconds:.1f} processor seconds, {usage.ru_maxrss / 1e6:.2f} GB")
 
 
 @main.command()

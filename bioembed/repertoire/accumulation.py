@@ -96,9 +96,10 @@ def repertoire_frames(found: Sequence[Repertoire]) -> dict[str, pd.DataFrame]:
     }
 
 
-def withheld_notes(found: Sequence[Repertoire]) -> list[str]:
+def withheld_notes(found: Sequence[Repertoire], noun: str = "song") -> list[str]:
     reasons = Counter(each.withheld for each in found if each.withheld)
-    return [_NOTES[reason].format(counted(n, "repertoire")) for reason, n in reasons.items()]
+    notes = (_NOTES[reason].format(counted(n, "repertoire")) for reason, n in reasons.items())
+    return [note.replace("song", noun) for note in notes]
 
 
 def _repertoire(individual: str | None, sung: pd.DataFrame, unproven: bool) -> Repertoire:

@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 from bioembed._util.text import counted
 from bioembed.clustering.labels import NOISE, Labels
 from bioembed.errors import InputError
-from bioembed.repertoire.clusters import About, Clusters
 from bioembed.repertoire.groups import MOST_COMPARED, Groups, groups_of
-from bioembed.repertoire.mantel import FEWEST_PLACES, Mantel, mantel
 from bioembed.repertoire.places import Points, distances, points_from, points_of
 from bioembed.repertoire.sharing import Sharing, sharing_of
 from bioembed.repertoire.similarity import Similarity, similarity_of
 from bioembed.repertoire.songs import songs_in
+from bioembed.repertoire.subject import Subject
 from bioembed.tables.clip_table import values_of
 
 Matrix = NDArray[np.float64]
@@ -28,7 +27,7 @@ class Comparisons:
     """The dictionaries go by level (`type`, `individual`, `site`), and lack those with no pair.
 
     comparable: false if no type could have been shared, so that sharing is unknown and not 0.
-    mantels: by level and by what was set against distance, `sharing` or `similarity`.
+    points: each song's place.
     """
 
     min_songs: int
@@ -37,7 +36,7 @@ class Comparisons:
     similarity: dict[str, Similarity]
     distance: dict[str, Matrix]
     distance_unit: str
-    mantels: dict[tuple[str, str], Mantel]
+    points: Points | None
     notes: list[str]
 
     def matrix(self, level: str, measure: str) -> Matrix:
@@ -55,10 +54,6 @@ class Comparisons:
         if level in self.distance:
             matrices["distance"] = self.distance[level]
         return found.groups.pairs(*names, **matrices).reindex(columns=header)
-
-    def mantel_table(self) -> pd.DataFrame:
-        rows = [(*what, t.places, t.r, t.p, t.permutations) for what, t in self.mantels.items()]
-        return pd.DataFrame(rows, columns=["level", "measure", "n", "r", "p", "permutations"])
 
     def cosine_table(self) -> pd.DataFrame:
         pairs = [
@@ -79,39 +74,39 @@ class Comparisons:
 
 
 def compare_groups(
-    found: Clusters,
-    clips: pd.DataFrame,
+    found: Subject,
     *,
     min_songs: int,
     coordinates: Path | None,
-    seed: int,
 ) -> Comparisons:
-    """`clips` have songs and a `clip_id`."""
+    clips, noun = found.clips, found.unit
     songs = songs_in(clips)
     types = songs["cluster"].to_numpy()
     names = {"type": [found.names[each] if each != NOISE else None for each in types.tolist()]}
     names |= {level: values_of(songs[level]) for level in ("individual", "site")}
     groups = {level: groups_of(level, each, types) for level, each in names.items()}
-    notes = list(_group_notes(groups, types))
+    if not found.typed:
+        del groups["type"]
+    notes = list(_group_notes(groups, types, noun))
     paired = {level: each for level, each in groups.items() if len(each.names) > 1}
     singers = {level: each for level, each in paired.items() if level != "type"}
     sharing = {level: sharing_of(each, types, min_songs) for level, each in singers.items()}
-    comparable = _comparable(found.about, groups["individual"], types, notes)
+    comparable = found.typed and _comparable(found, groups["individual"], types, notes)
     if comparable and "individual" in sharing and (weak := sharing["individual"].on_one_song):
         notes.append(
-            f"In {counted(weak, 'case')} an individual has a shared type by a single song, which "
-            "may be misplaced. Check those songs, or set --min-songs 2."
+            f"In {counted(weak, 'case')} an individual has a shared type by a single {noun}, which "
+            f"may be misplaced. Check those {noun}s, or set --min-songs 2."
         )
     points = points_from(coordinates, songs) if coordinates else None
     points = points or (_own_points(songs, notes) if singers else None)
-    result = Comparisons(
+    return Comparisons(
         min_songs=min_songs,
         sharing=sharing,
         comparable=comparable,
         similarity={
             level: similarity_of(each, clips, found.vectors)
             for level, each in paired.items()
-            if level != "site"
+            if level != "site" and found.vectors is not None
         },
         distance={
             level: distances(points, each.of_song, len(each.names))
@@ -119,15 +114,12 @@ def compare_groups(
             if points
         },
         distance_unit=points.unit if points else "",
-        mantels={},
+        points=points,
         notes=notes,
     )
-    for level in result.distance:
-        _test_against_distance(result, level, seed)
-    return result
 
 
-def _group_notes(groups: dict[str, Groups], types: Labels) -> Iterator[str]:
+def _group_notes(groups: dict[str, Groups], types: Labels, noun: str) -> Iterator[str]:
     lacking = {"type": "similarity", "individual": "sharing or similarity", "site": "sharing"}
     for level, each in groups.items():
         if len(each.names) < 2:
@@ -135,16 +127,15 @@ def _group_notes(groups: dict[str, Groups], types: Labels) -> Iterator[str]:
             yield f"No {lacking[level]} between {level}s: the clips have {number} {level}."
         elif each.left_out:
             yield (
-                f"Only the {MOST_COMPARED:,} {level}s with most songs are compared in pairs, and "
+                f"Only the {MOST_COMPARED:,} {level}s with most {noun}s are compared in pairs, and "
                 f"{each.left_out:,} are left out."
             )
         elif unnamed := int(((each.of_song < 0) & (types != NOISE)).sum()):
-            yield f"Left {counted(unnamed, 'song')} with no {level} out of the pairs of {level}s."
+            yield f"Left {counted(unnamed, noun)} with no {level} out of the pairs of {level}s."
 
 
-def _comparable(about: About, individuals: Groups, types: Labels, notes: list[str]) -> bool:
-    apart = about["labels"] == "per-individual" if about["kept_labels"] else about["per_individual"]
-    if not apart or len(individuals.names) < 2:
+def _comparable(found: Subject, individuals: Groups, types: Labels, notes: list[str]) -> bool:
+    if not found.types_apart or len(individuals.names) < 2:
         return True
     if np.triu(sharing_of(individuals, types).shared, 1).any():
         notes.append(
@@ -152,7 +143,7 @@ def _comparable(about: About, individuals: Groups, types: Labels, notes: list[st
             "merged or moved by hand, and sharing may be too low."
         )
         return True
-    remedy = "with --labels shared" if about["kept_labels"] else "without --per-individual"
+    remedy = "with --labels shared" if found.kept_labels else "without --per-individual"
     notes.append(
         "Sharing is left blank: each individual was given types of its own, so none could be "
         f"shared. Merge the types that are alike, or cluster {remedy}."
@@ -173,20 +164,3 @@ def _own_points(songs: pd.DataFrame, notes: list[str]) -> Points | None:
             "places can be given as --coordinates."
         )
     return points
-
-
-def _test_against_distance(found: Comparisons, level: str, seed: int) -> None:
-    distance = found.distance[level]
-    if unplaced := np.flatnonzero(np.isnan(distance.diagonal())).tolist():
-        found.notes.append(
-            f"Left {counted(len(unplaced), level)} with no place out of the distances, the first "
-            f"being {found.sharing[level].groups.names[unplaced[0]]}."
-        )
-    for measure in ["sharing"] * found.comparable + ["similarity"] * (level in found.similarity):
-        if test := mantel(1 - found.matrix(level, measure), distance, seed):
-            found.mantels[level, measure] = test
-        else:
-            found.notes.append(
-                f"No Mantel test of {measure} between {level}s: it needs {FEWEST_PLACES} with a "
-                f"place, and pairs that differ both in distance and in {measure}."
-            )

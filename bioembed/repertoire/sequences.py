@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.stats import entropy
 
 from bioembed._util.text import counted
 from bioembed.clustering.labels import NOISE
@@ -70,12 +69,11 @@ class Sequences:
         )
         return table[["individual", *table.columns.drop("individual")]]
 
-    @property
-    def notes(self) -> list[str]:
+    def notes(self, noun: str) -> list[str]:
         notes = []
         if self.unordered:
             notes.append(
-                f"Left {counted(self.unordered, 'song')} out of the sequences: a clip that is "
+                f"Left {counted(self.unordered, noun)} out of the sequences: a clip that is "
                 "alone in its file has no order in time. Give clips as intervals of whole "
                 "recordings."
             )
@@ -155,4 +153,5 @@ def _tracks(clips: pd.DataFrame) -> pd.DataFrame:
 def _bits(observed: np.ndarray) -> float:
     if not len(observed):
         return math.nan
-    return float(entropy(np.unique(observed, axis=0, return_counts=True)[1], base=2))
+    shares = np.unique(observed, axis=0, return_counts=True)[1] / len(observed)
+    return float(shares @ np.log2(1 / shares))

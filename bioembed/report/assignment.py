@@ -13,13 +13,13 @@ from bioembed.catalogue.rates import Rate
 from bioembed.report.tables import TextTable
 from bioembed.tables.writer import write_skipped, write_table
 
-TABLE = "assigned.csv"
-_FORMAT = 1
+TABLE, RECORD = "assigned.csv", "assigned.json"
+FORMAT = 1
 _LEAST_RIGHT = 0.7
 
 
 def output_in(folder: Path) -> Output:
-    return Output(folder, "assigned.json", _FORMAT, (TABLE,), others=("skipped.csv",))
+    return Output(folder, RECORD, FORMAT, (TABLE,), others=("skipped.csv",))
 
 
 def write_assignment(found: Assignment, about: Mapping[str, object], folder: Path) -> None:

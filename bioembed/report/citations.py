@@ -84,9 +84,41 @@ WILSON = _work(
     volume="22",
     pages="209--212",
 )
+PERMANOVA = _work(
+    *("anderson2001new", "article", "Anderson, M. J.", 2001),
+    "A new method for non-parametric multivariate analysis of variance",
+    journal="Austral Ecology",
+    volume="26",
+    pages="32--46",
+)
+PERMDISP = _work(
+    *("anderson2006distance", "article", "Anderson, M. J.", 2006),
+    "Distance-based tests for homogeneity of multivariate dispersions",
+    journal="Biometrics",
+    volume="62",
+    pages="245--253",
+)
+PDFA = _work(
+    *("mundry2007discriminant", "article", "Mundry, R. and Sommer, C.", 2007),
+    "Discriminant function analysis with nonindependent data: consequences and an alternative",
+    journal="Animal Behaviour",
+    volume="74",
+    pages="965--976",
+)
+FDR = _work(
+    *("benjamini1995controlling", "article", "Benjamini, Y. and Hochberg, Y.", 1995),
+    "Controlling the false discovery rate: a practical and powerful approach to multiple testing",
+    journal="Journal of the Royal Statistical Society B",
+    volume="57",
+    pages="289--300",
+)
 
 _KNOWN = {
-    work.text: work for work in (UMAP, HDBSCAN, TSNE, GOOD, INEXT, MANTEL, RAVEN, COHEN, WILSON)
+    work.text: work
+    for work in (
+        *(UMAP, HDBSCAN, TSNE, GOOD, INEXT, MANTEL, RAVEN, COHEN, WILSON),
+        *(PERMANOVA, PERMDISP, PDFA, FDR),
+    )
 }
 _AUTHORS_YEAR_TITLE = re.compile(r"(?P<author>[^()]+) \((?P<year>\d{4})\)[.,] (?P<title>.+?)\.?")
 _LATEX = {

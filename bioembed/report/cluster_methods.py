@@ -44,8 +44,11 @@ _EDITS = {
 }
 
 
-def cluster_methods(found: Clusters, *more: Methods) -> Methods:
-    """`more` tells of later steps. An older record says less, and so does its paragraph."""
+def cluster_methods(found: Clusters, *more: Methods, noun: str | None = "song") -> Methods:
+    """`more` tells of later steps. An older record says less, and so does its paragraph.
+
+    noun: what repertoires count, or None to say nothing of them.
+    """
     about = found.about
     steps = [
         (_data(about), [about.get("data_citation", "")]),
@@ -55,7 +58,7 @@ def cluster_methods(found: Clusters, *more: Methods) -> Methods:
         (_assigned(found), []),
         (_edits(found), []),
         agreement_methods(found),
-        _repertoires(found),
+        _repertoires(found, noun) if noun else ("", []),
         *more,
     ]
     text = " ".join(text for text, _ in steps if text)
@@ -184,11 +187,11 @@ def _edits(found: Clusters) -> str:
     )
 
 
-def _repertoires(found: Clusters) -> Methods:
-    text = "Repertoires count the clips of one event as one song, and their curves are rarefied."
+def _repertoires(found: Clusters, noun: str) -> Methods:
+    text = f"Repertoires count the clips of one event as one {noun}, and their curves are rarefied."
     if not any(each.coverage >= 0 for each in found.repertoires):
         return text, []
-    coverage = "Coverage follows Good (1953), with each song of no type counted as a new type."
+    coverage = f"Coverage follows Good (1953), with each {noun} of no type counted as a new type."
     return f"{text} {coverage}", [citations.GOOD.text]
 
 

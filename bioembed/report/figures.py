@@ -44,7 +44,8 @@ def save_figure(figure: Figure, path: Path, dpi: int = 150) -> None:
         rc_context({"svg.fonttype": "none"}),
         warnings.catch_warnings(action="ignore", category=UserWarning),
     ):
-        figure.savefig(scratch, dpi=dpi)
+        quickly: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}}
+        figure.savefig(scratch, dpi=dpi, **quickly if path.suffix == ".png" else {})
 
 
 def is_figure(path: Path) -> bool:
@@ -88,7 +89,7 @@ def comparison_figure(
     return figure
 
 
-def accumulation_figure(repertoires: Sequence[Repertoire]) -> Figure:
+def accumulation_figure(repertoires: Sequence[Repertoire], noun: str = "song") -> Figure:
     figure = Figure(figsize=(PAGE_INCHES, 4.4), layout="constrained")
     axes = figure.subplots()
     heard = [each for each in repertoires if each.curve]
@@ -100,7 +101,9 @@ def accumulation_figure(repertoires: Sequence[Repertoire]) -> Figure:
         songs, types = np.array(each.curve).T
         look = {"marker": "o", "markevery": [-1], "markersize": 4, "alpha": 1 if named else 0.4}
         lines += axes.plot(songs, types, dashes, color=colour, **look)  # type: ignore[arg-type]
-    axes.set(xlabel="Songs heard", ylabel="Types found (mean over orders)", xlim=0, ylim=0)
+    axes.set(
+        xlabel=f"{noun.title()}s heard", ylabel="Types found (mean over orders)", xlim=0, ylim=0
+    )
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     if named and heard:
         labels = [each.individual or "unnamed" for each in heard]

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from bioembed._util.text import short_text
 from bioembed.repertoire.accumulation import Repertoire
 from bioembed.repertoire.comparisons import Matrix
-from bioembed.repertoire.mantel import Mantel
+from bioembed.repertoire.geography import DistanceTest
 from bioembed.repertoire.similarity import Similarity
 from bioembed.report.figures import PAGE_INCHES
 from bioembed.report.style import COLOURS, NO_CATEGORY
@@ -109,9 +109,8 @@ def heat_map(
     axes.figure.colorbar(image, ax=axes, label=label, shrink=0.7, aspect=25)
 
 
-def distance_figure(
-    alike: Matrix, distance: Matrix, unit: str, measure: str, level: str, test: Mantel
-) -> Figure:
+def distance_figure(tested: DistanceTest, unit: str) -> Figure:
+    alike, distance, measure, test = tested.alike, tested.distance, tested.measure, tested.result
     upper = np.triu_indices(len(distance), 1)
     known = np.isfinite(distance[upper] + alike[upper])
     x, y = distance[upper][known], alike[upper][known]
@@ -128,7 +127,9 @@ def distance_figure(
         label = "Mean of each tenth of the pairs"
         axes.plot(*np.array(means).T, "s-", color=COLOURS[5], markersize=3, label=label)
         figure.legend(loc="outside lower center", frameon=False)
-    axes.set(xlabel=f"Distance between {level}s ({unit})", ylabel=MEASURES[measure], xlim=0)
+    axes.set(
+        xlabel=f"Distance between {tested.members}s ({unit})", ylabel=MEASURES[measure], xlim=0
+    )
     result = f"r = {test.r:.2f}, p = {test.p:.2g}, n = {test.places}"
     axes.set_title(f"Mantel test of 1 \N{MINUS SIGN} {measure}\n{result}", size="medium")
     return figure

@@ -1,40 +1,31 @@
 """The files that `measure` writes, and the list of them that it returns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from bioembed._util.files import write_text
+from bioembed._util.files import read_versioned_json, write_text
 from bioembed._util.output import Output
 from bioembed._util.progress import progress
 from bioembed._util.text import terminal_text
 from bioembed._util.version import __version__
-from bioembed.repertoire.agreement import agreement_tables
-from bioembed.repertoire.analyses import Analyses
-from bioembed.repertoire.songs import type_names
-from bioembed.report.cluster_methods import METHODS_FILES, cluster_methods, write_methods
-from bioembed.report.figures import accumulation_figure, for_print, save_figure
-from bioembed.report.measure_figures import (
-    distance_figure,
-    matrix_figure,
-    repertoire_figure,
-    similarity_figure,
-)
-from bioembed.report.measure_methods import measure_methods
+from bioembed.errors import unknown_name
+from bioembed.inference.between import Between
+from bioembed.report.cluster_methods import METHODS_FILES, write_methods
+from bioembed.report.figures import for_print, save_figure
+from bioembed.report.measure_page import measure_page
+from bioembed.report.methods import Methods
 from bioembed.report.paths import without_full_paths
-from bioembed.report.plates import MOST_TYPES, Plates, plate_figure
-from bioembed.report.transition_figure import transition_figure
 from bioembed.tables.writer import write_table
 
 _FORMAT = 1
 _RECORD = "measurements.json"
 _NOTES = "notes.txt"
-_MOST_DIAGRAMS = 12
+_PAGE = "report.html"
 
 
 @dataclass(frozen=True)
@@ -44,6 +35,11 @@ class MeasuredTable:
     title: str
     path: Path
     rows: int
+
+    def to_frame(self) -> pd.DataFrame:
+        """Names such as `007` and capture histories stay text."""
+        texts = dict.fromkeys(("type", "individual", "group", "unit", "ch", "from", "to"), "str")
+        return pd.read_csv(self.path, dtype=texts, keep_default_na=False, na_values=[""])
 
 
 @dataclass(frozen=True)
@@ -68,62 +64,92 @@ class Measurements:
     methods: str = field(repr=False)
     bout_gap_s: float | None
 
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the tables, such as `"groups"`."""
+        tables = {table.path.stem: table for table in self.tables}
+        if (stem := name.removesuffix(".csv")) not in tables:
+            raise unknown_name("table", name, list(tables))
+        return tables[stem].to_frame()
+
 
 Drawing = tuple[str, str, Callable[[], Figure]]  # a file's stem, a title, and how to draw it
 
 
-def check_folder(folder: Path) -> None:
-    _output(folder, "repertoire.csv", *METHODS_FILES, _NOTES).check()
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """`tables` have a file's name, a title and rows. `state` digests the clips and their types."""
+
+    tables: Sequence[tuple[str, str, pd.DataFrame | Iterable[pd.DataFrame]]]
+    texts: Mapping[str, str]
+    drawings: Sequence[Drawing]
+    notes: Sequence[str]
+    methods: Methods
+    tests: Between | None
+    simulated: bool
+    bout_gap_s: float | None
+    min_songs: int
+    state: str
 
 
-def write_measurements(
-    analyses: Analyses, plates: Plates, notes: list[str], folder: Path
-) -> Measurements:
-    tables = [
-        *analyses.tables(),
-        *agreement_tables(analyses.found.agreements),
-        ("plates.csv", "The clips on the plates", _on_plates(analyses, plates)),
-    ]
-    drawings = list(_drawings(analyses, plates))
-    notes = [without_full_paths(note) for note in (*notes, *_limits(analyses, plates))]
-    paragraph, works = cluster_methods(analyses.found, measure_methods(analyses))
-    methods = without_full_paths(paragraph), works
-    pictures = [f"{stem}.{kind}" for stem, _, _ in drawings for kind in ("svg", "png")]
-    names = [*(name for name, _, _ in tables), *pictures, *METHODS_FILES, _NOTES]
+def check_folder(folder: Path, tables: Sequence[str]) -> None:
+    _output(folder, *(tables or ["repertoire.csv"]), *METHODS_FILES, _NOTES).check()
+
+
+def write_measurements(found: Findings, folder: Path, *, beside_earlier: bool) -> Measurements:
+    """`beside_earlier` keeps an earlier run's other files, if they are of these clips and types."""
+    notes = [without_full_paths(note) for note in found.notes]
+    methods = without_full_paths(found.methods[0]), found.methods[1]
+    figures = {stem: title for stem, title, _ in found.drawings}
+    pictures = [f"{stem}.{kind}" for stem in figures for kind in ("svg", "png")]
     record = {
         "bioembed": __version__,
-        "bout_gap_s": analyses.sequences.gap_s,
-        "min_songs": analyses.comparisons.min_songs,
-        "tables": {name: title for name, title, _ in tables},
-        "figures": {stem: title for stem, title, _ in drawings},
+        "state": found.state,
+        "bout_gap_s": found.bout_gap_s,
+        "min_songs": found.min_songs,
+        "tables": {name: title for name, title, _ in found.tables},
+        "figures": figures,
         "notes": notes,
     }
-    output = _output(folder, *names)
-    with output.writing(record, outdated=output.written()) as scratch:
-        for name, _, table in tables:
-            write_table(scratch / name, table)
-        with for_print(), progress("Drawing figures", len(drawings)) as advance:
-            for stem, _, draw in drawings:
-                figure = draw()
-                if analyses.found.about["simulated"]:
-                    _mark_simulated(figure)
-                for kind in ("png", "svg"):
-                    save_figure(figure, scratch / f"{stem}.{kind}", dpi=300)
-                advance()
+    names = [*(name for name, _, _ in found.tables), *found.texts, *pictures]
+    output = _output(folder, *names, *METHODS_FILES, _NOTES)
+    output.check()
+    outdated = () if beside_earlier and _earlier_state(folder) == found.state else output.written()
+    with output.writing(record, outdated=outdated) as scratch:
+        listed = [(n, title, write_table(scratch / n, rows)) for n, title, rows in found.tables]
+        _draw(found, scratch)
         write_methods(methods, scratch)
-        write_text(scratch / _NOTES, "".join(f"{terminal_text(note)}\n" for note in notes))
+        texts = {**found.texts, _NOTES: "".join(f"{terminal_text(note)}\n" for note in notes)}
+        texts[_PAGE] = measure_page(scratch, listed, figures, notes, methods, found.tests)
+        for name, text in texts.items():
+            write_text(scratch / name, text)
     return Measurements(
-        tables=tuple(
-            MeasuredTable(title, folder / name, len(table)) for name, title, table in tables
-        ),
+        tables=tuple(MeasuredTable(title, folder / name, rows) for name, title, rows in listed),
         figures=tuple(
             MeasuredFigure(title, folder / f"{stem}.svg", folder / f"{stem}.png")
-            for stem, title, _ in drawings
+            for stem, title in figures.items()
         ),
         notes=tuple(notes),
         methods=methods[0],
-        bout_gap_s=analyses.sequences.gap_s,
+        bout_gap_s=found.bout_gap_s,
     )
+
+
+def _draw(found: Findings, folder: Path) -> None:
+    with for_print(), progress("Drawing figures", len(found.drawings)) as advance:
+        for stem, _, draw in found.drawings:
+            figure = draw()
+            if found.simulated:
+                _mark_simulated(figure)
+            save_figure(figure, folder / f"{stem}.png", dpi=300)
+            figure.set_layout_engine(None)  # finding it again would take as long as the drawing
+            save_figure(figure, folder / f"{stem}.svg", dpi=300)
+            advance()
+
+
+def _earlier_state(folder: Path) -> object:
+    if not (folder / _RECORD).exists():
+        return None
+    return read_versioned_json(folder / _RECORD, "a folder of `measure`", _FORMAT).get("state")
 
 
 def _mark_simulated(figure: Figure) -> None:
@@ -134,53 +160,7 @@ def _mark_simulated(figure: Figure) -> None:
 
 
 def _output(folder: Path, *names: str) -> Output:
-    """It guards these names, and all that an earlier run wrote."""
+    """It guards these names, and all but the page of what an earlier run wrote."""
     output = Output(folder, _RECORD, _FORMAT, ())
-    return replace(output, guarded=tuple(dict.fromkeys([*names, *output.written()])))
-
-
-def _drawings(analyses: Analyses, plates: Plates) -> Iterator[Drawing]:
-    found, pairs = analyses.found, analyses.comparisons
-    if found.names:
-        yield "repertoire", "Repertoire sizes", partial(repertoire_figure, found.repertoires)
-        curves = partial(accumulation_figure, found.repertoires)
-        yield "accumulation", "Types found against songs heard", curves
-    for level, sharing in pairs.sharing.items() if pairs.comparable else ():
-        names = sharing.groups.names
-        order = pairs.similarity[level].order if level in pairs.similarity else range(len(names))
-        draw = partial(matrix_figure, sharing.dice, names, order, level)
-        yield f"sharing-{level}s", f"Sharing between {level}s", draw
-    for (level, measure), test in pairs.mantels.items():
-        matrices = pairs.matrix(level, measure), pairs.distance[level], pairs.distance_unit
-        title = f"{measure.capitalize()} between {level}s against distance"
-        draw = partial(distance_figure, *matrices, measure, level, test)
-        yield f"{measure}-distance-{level}s", title, draw
-    for level, similarity in pairs.similarity.items():
-        draw = partial(similarity_figure, similarity)
-        yield f"dendrogram-{level}s", f"Similarity between {level}s", draw
-    singers = analyses.sequences.steps.groupby("individual", dropna=False)
-    fullest = sorted(singers, key=lambda singer: -singer[1]["previous"].count())[:_MOST_DIAGRAMS]
-    for number, (name, steps) in enumerate(fullest, 1):
-        if steps["previous"].count():
-            individual = name if isinstance(name, str) else None
-            title = f"Transitions of {individual or 'the unnamed singer'}"
-            yield f"transitions-{number:02d}", title, partial(transition_figure, individual, steps)
-    for number, page in enumerate(plates.pages, 1):
-        draw = partial(plate_figure, page, plates.seconds, found, analyses.clips)
-        yield f"plate-{number:02d}", f"The types, plate {number} of {len(plates.pages)}", draw
-
-
-def _on_plates(analyses: Analyses, plates: Plates) -> pd.DataFrame:
-    pages = enumerate(plates.pages, 1)
-    plate_of = {clip: number for number, page in pages for clip in page if clip is not None}
-    clips = analyses.clips.loc[list(plate_of)]
-    types = type_names(clips["cluster"], analyses.found.names)
-    shown = clips.assign(plate=list(plate_of.values()), type=types)
-    return analyses.with_data(shown[["plate", "type", "individual", "clip_id"]])
-
-
-def _limits(analyses: Analyses, plates: Plates) -> Iterator[str]:
-    if analyses.sequences.transitions["individual"].nunique(dropna=False) > _MOST_DIAGRAMS:
-        yield f"The {_MOST_DIAGRAMS} individuals with most transitions have a diagram."
-    if plates.pages and len(analyses.found.names) > MOST_TYPES:
-        yield f"The plates show the {MOST_TYPES} largest types."
+    earlier = (name for name in output.written() if not name.endswith(".html"))
+    return replace(output, guarded=tuple(dict.fromkeys([*names, *earlier])))

@@ -1,5 +1,7 @@
 """Colours and shapes for categories. The figures and the HTML report share them."""
 
+from typing import Any
+
 import numpy as np
 
 from bioembed._util.arrays import Array
@@ -24,3 +26,9 @@ def styles_of(categories: Labels, points: Array) -> Labels:
     across = sums / np.maximum(np.bincount(categories[known], minlength=count), 1)
     styles: Labels = np.argsort(np.argsort(across, kind="stable")) % STYLES
     return styles
+
+
+def look_of(style: int) -> dict[str, Any]:
+    """The arguments of Matplotlib's `plot` for unjoined points."""
+    colour, shape = COLOURS[style % len(COLOURS)], SHAPES[style % len(SHAPES)]
+    return {"color": colour, "marker": shape, "linestyle": "", "markeredgewidth": 0}

@@ -1,9 +1,8 @@
 """The tables and figures of `measure`, and files to download."""
 
-import csv
 import io
 import zipfile
-from itertools import islice
+from dataclasses import asdict
 from pathlib import Path
 
 from starlette.responses import FileResponse, Response
@@ -11,31 +10,34 @@ from starlette.responses import FileResponse, Response
 from bioembed.errors import InputError
 from bioembed.project.exports import TABLE
 from bioembed.report.measure_files import MeasuredTable, Measurements
+from bioembed.report.measure_page import first_lines, tests_table
 from bioembed.review.session import Json, ReviewSession
 from bioembed.workflows.measure import measure
 
 _ROWS_SHOWN = 100
-_COLUMNS_SHOWN = 40
 _FOLDER = "measures"
 
 
-def measured(session: ReviewSession) -> Json:
+def measured(session: ReviewSession, by: str | None = None, within: str | None = None) -> Json:
     """They are written to a temporary folder. `bioembed measure` makes a lasting one."""
     revision = session.project.revision
     found = session.cached(
-        _FOLDER, revision, lambda: measure(session.project, session.scratch / _FOLDER)
+        _FOLDER,
+        (revision, by, within),
+        lambda: measure(session.project, session.scratch / _FOLDER, by=by, within=within),
     )
     return {
         "revision": revision,
         "notes": found.notes,
+        "tests": asdict(tests_table(found.table("groups"), by)) if by else None,
         "methods": found.methods,
         "tables": [_table(each) for each in found.tables],
         "figures": [{"title": each.title, "file": each.svg.name} for each in found.figures],
     }
 
 
-def figure(session: ReviewSession, number: int, revision: float) -> Response:
-    """`revision` only keeps a browser from showing an earlier figure."""
+def figure(session: ReviewSession, number: int, **_: float) -> Response:
+    """The query only keeps a browser from showing an earlier figure."""
     return FileResponse(_measurements(session).figures[number].png)
 
 
@@ -72,8 +74,7 @@ def _measurements(session: ReviewSession) -> Measurements:
 
 
 def _table(table: MeasuredTable) -> Json:
-    with table.path.open(newline="", encoding="utf-8-sig") as stream:
-        lines = [line[:_COLUMNS_SHOWN] for line in islice(csv.reader(stream), _ROWS_SHOWN + 1)]
+    lines = first_lines(table.path, _ROWS_SHOWN)
     return {"title": table.title, "file": table.path.name, "rows": table.rows, "lines": lines}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
 import pandas as pd
 
 from bioembed._util.files import atomic_path
@@ -22,14 +23,17 @@ _TABS: dict[str, Any] = {
 _ONE_LINE = str.maketrans("\t\r\n", "   ")
 
 
-def write_table(path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame]) -> None:
+def write_table(path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame]) -> int:
     """Write a CSV file, whole or not at all, in which no text can run as a spreadsheet's formula.
 
-    frames: a table, or its blocks of rows.
+    frames: a table, or its blocks of rows. Their number of rows is returned.
     """
+    rows = 0
     with atomic_path(path) as scratch, open_for_text(scratch) as stream:
         for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
             stream.write(_text(frame, tabs=False, header=not number, guarded=True))
+            rows += len(frame)
+    return rows
 
 
 def tab_lines(frame: pd.DataFrame, *, header: bool) -> list[str]:
@@ -70,6 +74,9 @@ def _cells(column: pd.Series, tabs: bool, guarded: bool) -> pd.Series:
         return column.map(seconds_text, na_action="ignore")
     if pd.api.types.is_numeric_dtype(column):
         return column
+    if isinstance(column.dtype, pd.CategoricalDtype):  # each name is looked at once
+        names = _cells(pd.Series(column.cat.categories), tabs, guarded).to_numpy(object)
+        return pd.Series(np.append(names, "")[column.cat.codes], dtype=object)
     texts = texts_of(column)
     for place, value in enumerate(column):
         if isinstance(value, str):

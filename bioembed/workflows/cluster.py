@@ -132,7 +132,7 @@ def cluster(
     fits_itself = model.request.spec.fits_every_clip and model.request.weights is None
     hints = hints_of(table, per_individual, unwhitened=learnt is None and not fits_itself)
     if keep_labels:
-        clusters, names = _labelled(clips, dataset)
+        clusters, names = label_types(clips, dataset)
         grouping = Grouping(clusters)
     else:
         grouping = grouping_of(rows, dataset, clusterer, seed, hints)
@@ -237,7 +237,7 @@ def _check_enough(
         raise InputError(f"{source} has no labels to keep. Add some, or drop --keep-labels.")
 
 
-def _labelled(clips: Sequence[Clip], data: Dataset) -> tuple[Labels, list[str]]:
+def label_types(clips: Sequence[Clip], data: Dataset) -> tuple[Labels, list[str]]:
     """A type's name is one line, as every table and label track needs it."""
     own = [(owner, " ".join(label.split())) for owner, label in map(data.type_of, clips)]
     types = list(dict.fromkeys(each for each in own if each[1]))

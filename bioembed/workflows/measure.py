@@ -1,154 +1,183 @@
-"""`measure`: a project's types as the tables and figures of a paper."""
+"""`measure`: a project's types, or any clips, as the tables and figures of a paper."""
 
 import math
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal, get_args
 
-import pandas as pd
-
-from bioembed._util.progress import progress
+from bioembed._util.files import digest
 from bioembed._util.text import counted
-from bioembed._util.threads import ahead
-from bioembed.audio.excerpt import Audio
-from bioembed.audio.files import UnusableAudio
+from bioembed.clustering.labels import NOISE
 from bioembed.core.resources import Resources
-from bioembed.core.species import Species
-from bioembed.errors import InputError
+from bioembed.errors import InputError, unknown_name
 from bioembed.project.as_data import is_project
 from bioembed.repertoire.accumulation import withheld_notes
-from bioembed.repertoire.acoustics import Acoustics, chosen_species, measure_clip
-from bioembed.repertoire.analyses import Analyses
-from bioembed.repertoire.clusters import Clusters
-from bioembed.repertoire.comparisons import compare_groups
-from bioembed.repertoire.sequences import sequences_of
-from bioembed.repertoire.songs import with_songs
+from bioembed.repertoire.songs import songs_in
+from bioembed.repertoire.subject import Subject
 from bioembed.report.cluster_tables import sorted_together
-from bioembed.report.measure_files import Measurements, check_folder, write_measurements
-from bioembed.report.plates import plan_plates
-from bioembed.tables.boxes import boxed_audio
-from bioembed.tables.opening import headers_of
-from bioembed.workflows.open_project import ProjectSource, opened
+from bioembed.report.measure_files import Findings, Measurements, check_folder, write_measurements
+from bioembed.report.measure_methods import measure_methods
+from bioembed.workflows.load_data import Data
+from bioembed.workflows.measuring.figures import drawings
+from bioembed.workflows.measuring.study import Choices, Study
+from bioembed.workflows.measuring.subjects import subject_of
+from bioembed.workflows.measuring.tables import GROUPS, TABLES, TYPES, VECTORS, Table, tables_named
+from bioembed.workflows.open_project import ProjectSource
 
-_NOT_ASKED = "not asked for"
+ClipUnit = Literal["song", "call", "note"]
+Identity = Literal["individual", "type"]
 
 
 def measure(
-    project: ProjectSource,
+    project: ProjectSource | Data,
     out: str | os.PathLike[str],
     *,
+    only: str | Iterable[str] | None = None,
+    by: str | None = None,
+    within: str | None = None,
+    unit: ClipUnit | None = None,
     bout_gap_s: float | None = None,
     min_songs: int = 1,
     coordinates: str | os.PathLike[str] | None = None,
+    identity: Identity = "individual",
+    occasion: str | None = None,
     acoustics: bool = True,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Measurements:
-    """Write repertoires, sharing, similarity, sequences, acoustic measures and plates to `out`.
+    """Write repertoires, sharing, sequences, notes, contours, tests and plates to `out`.
 
+    project: or the folder of `assign`, or any data, whose labels then serve as its types.
+    only: the tables wanted, such as `"song_notes,contours"`. No others are computed.
+    by, within: a column whose groups are compared, and one within whose values they are.
+    unit: what a clip is. By default it is what `segment` or the species says, or else a song.
     bout_gap_s: a longer silence ends a bout. By default the clips' `bout` column says where bouts
         end, or else the limit is measured from the gaps.
-    min_songs: for sharing, the fewest songs by which an individual or a site has a type.
+    min_songs: the fewest songs by which an individual or a site has a type, or is heard on an
+        occasion.
     coordinates: a table of individuals or sites and their places, to use before the clips' own.
+    identity: `type` takes each type for one individual, for capture histories.
+    occasion: the column of their occasions, by default `date`.
     acoustics: whether to measure each clip's sound, which takes longest.
     """
-    folder, threads = Path(out).expanduser(), Resources(jobs=jobs).threads
-    _check_settings(bout_gap_s, min_songs, seed)
+    folder = Path(out).expanduser()
+    choices = Choices(
+        bout_gap_s=bout_gap_s,
+        min_songs=min_songs,
+        coordinates=None if coordinates is None else Path(coordinates).expanduser(),
+        acoustics=acoustics,
+        by=by,
+        within=within,
+        identity=identity,
+        occasion=occasion,
+        seed=seed,
+        threads=Resources(jobs=jobs).threads,
+    )
+    _check_choices(choices, unit)
+    wanted = _wanted(only, by)
     if is_project(folder):
         raise InputError(
             f"{folder} is a project, and has tables of the same names. Choose another --out, "
             f"such as {folder / 'measures'}."
         )
-    check_folder(folder)
-    with opened(project) as own:
-        found = own.clusters()
-    clips = with_songs(found.table, found.clusters, found.rejected)
-    clips = clips.assign(clip_id=list(found.ids))
-    places = None if coordinates is None else Path(coordinates).expanduser()
-    pairs = compare_groups(found, clips, min_songs=min_songs, coordinates=places, seed=seed)
-    least_gap_s = found.about["species"]["song_gap_s"]
-    kept, typical = clips[~found.rejected], [index for each in found.typical for index in each]
-    lost = _lost(kept if acoustics else clips.loc[typical])
-    unheard = lost if acoustics else dict.fromkeys(kept.index, _NOT_ASKED)
-    analyses = Analyses(
-        found=found,
-        clips=clips,
-        comparisons=pairs,
-        sequences=sequences_of(clips, found.names, gap_s=bout_gap_s, least_gap_s=least_gap_s),
-        acoustics=_acoustics(kept, chosen_species(found.about["species"]), unheard, threads),
-    )
-    notes = [*_repertoire_notes(found), *analyses.notes, *_audio_notes(analyses, lost)]
-    return write_measurements(analyses, plan_plates(found, clips, lost), notes, folder)
-
-
-def _check_settings(bout_gap_s: float | None, min_songs: int, seed: int) -> None:
-    if bout_gap_s is not None and not 0 < bout_gap_s < math.inf:
-        raise InputError(f"The bout gap is {bout_gap_s} s. Give a number above 0.")
-    if min_songs < 1:
-        raise InputError(f"--min-songs is {min_songs}. Give 1 or more.")
-    if seed < 0:
-        raise InputError(f"The seed is {seed}. Give 0 or more.")
-
-
-def _lost(clips: pd.DataFrame) -> dict[int, str]:
-    """Why each clip's file is not the one that was embedded, if it is not."""
-    headers = headers_of((audio.path, audio.member) for audio in clips["audio"])
-    lost = {}
-    for index, audio in zip(clips.index, clips["audio"], strict=True):
-        if isinstance(header := headers[audio.path, audio.member], str):
-            lost[index] = header
-        elif audio.sha256 not in ("", header.sha256):
-            lost[index] = "its file has changed"
-    return lost
-
-
-def _acoustics(
-    clips: pd.DataFrame, species: Species | None, unheard: Mapping[int, str], threads: int
-) -> pd.DataFrame:
-    """A row for each clip: its measures, or the `problem` that it has."""
-
-    def row(clip: tuple[int, Audio]) -> dict[str, object]:
-        index, audio = clip
-        try:
-            if index in unheard:
-                raise UnusableAudio(unheard[index])
-            return {"duration_s": audio.duration_s, **measure_clip(audio, species)._asdict()}
-        except UnusableAudio as problem:
-            return {"duration_s": audio.duration_s, "problem": str(problem)}
-
-    rows = []
-    with (
-        closing(ahead(row, zip(clips.index, boxed_audio(clips), strict=True), threads)) as results,
-        progress("Measuring clips", len(clips)) as advance,
+    check_folder(folder, [f"{table.name}.csv" for table in wanted if only is not None])
+    embed = any(VECTORS in table.needs for table in wanted)
+    subject = subject_of(project, embed=embed, seed=seed, jobs=jobs)
+    study = Study(replace(subject, unit=unit or subject.unit), choices)
+    if not subject.typed:
+        wanted = _without_types(wanted, study, named=only is not None)
+    # A bad column is refused before the long work.
+    _ = by and study.grouping, (occasion or identity == "type") and study.captures
+    study.notes[:0] = _opening_notes(study.subject, {table.name for table in wanted})
+    made = [(table, rows) for table in wanted if (rows := table.rows(study)) is not None]
+    names = {table.name for table, _ in made}
+    if only is not None and (
+        lacking := [table.name for table in wanted if table.name not in names]
     ):
-        for result in results:
-            rows.append(result)
-            advance()
-    columns = {**dict.fromkeys(["duration_s", *Acoustics._fields], float), "problem": object}
-    return pd.DataFrame(rows, clips.index, list(columns)).astype(columns)
+        study.notes.append(f"These clips hold nothing for: {', '.join(lacking)}.")
+    # These two are written in blocks, and what they rest on must be in the notes by then.
+    _ = "contours" in names and study.insides, "song_notes" in names and study.song_notes
+    figures = list(drawings(study, names))
+    findings = Findings(
+        tables=[(f"{t.name}.csv", t.title.format(study.subject.unit), rows) for t, rows in made],
+        texts={"captures.inp": study.captures.mark_text()}
+        if "captures" in names and study.captures
+        else {},
+        drawings=figures,
+        notes=study.closing_notes(),
+        methods=measure_methods(study.subject, study.steps, repertoires="repertoire" in names),
+        tests=study.between if "groups" in names else None,
+        simulated=subject.simulated,
+        bout_gap_s=study.sequences.gap_s if study.has("sequences") else None,
+        min_songs=min_songs,
+        state=_state(study),
+    )
+    return write_measurements(findings, folder, beside_earlier=only is not None)
 
 
-def _repertoire_notes(found: Clusters) -> Iterator[str]:
-    if found.about["simulated"]:
+def _check_choices(choices: Choices, unit: str | None) -> None:
+    if choices.bout_gap_s is not None and not 0 < choices.bout_gap_s < math.inf:
+        raise InputError(f"The bout gap is {choices.bout_gap_s} s. Give a number above 0.")
+    if choices.min_songs < 1:
+        raise InputError(f"--min-songs is {choices.min_songs}. Give 1 or more.")
+    if choices.seed < 0:
+        raise InputError(f"The seed is {choices.seed}. Give 0 or more.")
+    if choices.within and not choices.by:
+        raise InputError("--within restricts the comparison of --by. Give that too.")
+    if unit is not None and unit not in get_args(ClipUnit):
+        raise unknown_name("unit", unit, get_args(ClipUnit))
+    if choices.identity not in get_args(Identity):
+        raise unknown_name("identity", choices.identity, get_args(Identity))
+
+
+def _wanted(only: str | Iterable[str] | None, by: str | None) -> list[Table]:
+    if only is None:
+        return [table for table in TABLES if by or GROUPS not in table.needs]
+    wanted = tables_named(only)
+    compared = [table.name for table in wanted if GROUPS in table.needs]
+    if compared and not by:
+        raise InputError(f"{compared[0]}.csv compares groups. Name their column with --by.")
+    if by and not compared:
+        raise InputError("--only names no table that --by makes. Add groups to it, or drop --by.")
+    return wanted
+
+
+def _without_types(wanted: list[Table], study: Study, *, named: bool) -> list[Table]:
+    remedy = "Give a project that `bioembed cluster` made, or a column 'label'."
+    if lacking := [table.name for table in wanted if TYPES in table.needs]:
+        if named:
+            raise InputError(f"{lacking[0]}.csv needs types, and these clips have none. {remedy}")
+        study.notes.append(
+            f"The clips have no types, which these tables need: {', '.join(lacking)}. {remedy}"
+        )
+    return [table for table in wanted if TYPES not in table.needs]
+
+
+def _opening_notes(subject: Subject, tables: set[str]) -> Iterator[str]:
+    found, noun = subject.found, subject.unit
+    if subject.simulated:
         yield "The data are SIMULATED."
-    yield from withheld_notes(found.repertoires)
-    if sorted_together(found) and not found.confirmed[found.clusters >= 0].all():
+    if found and "repertoire" in tables:
+        yield from withheld_notes(found.repertoires, noun)
+        if sorted_together(found) and not found.confirmed[found.clusters >= 0].all():
+            yield (
+                f"All individuals were sorted together, so each misplaced {noun} adds a type to "
+                "its singer. Check the types that an individual sang once or twice (usage.csv)."
+            )
+    if rejected := len(subject.clips) - len(subject.kept):
+        yield f"Left out {counted(rejected, 'rejected clip')}. No transition is counted across one."
+    noise = int((songs_in(subject.clips)["cluster"] == NOISE).sum())
+    if noise and any(TYPES in table.needs for table in TABLES if table.name in tables):
         yield (
-            "All individuals were sorted together, so each misplaced song adds a type to its "
-            "singer. Check the types that an individual sang once or twice (usage.csv)."
+            f"Left {counted(noise, noun)} of no type (noise) out of sharing, similarity and "
+            "transitions. Each counts as a type heard once in coverage and the estimated size."
         )
 
 
-def _audio_notes(analyses: Analyses, lost: Mapping[int, str]) -> Iterator[str]:
-    """A clip is named by its id, since its path would show the user's disk."""
-    found, problems = analyses.found, analyses.acoustics["problem"].dropna()
-    if len(failed := problems[problems != _NOT_ASKED]):
-        yield (
-            f"Only the duration is given for {counted(len(failed), 'clip')}, the first being "
-            f"{found.ids[failed.index[0]]}: {failed.iloc[0]}."
-        )
-    if unshown := sum(all(index in lost for index in each) for each in found.typical):
-        yield f"The plates lack {counted(unshown, 'type')} whose typical clips have no audio."
-    if lost:
-        yield "Some audio has moved or changed. `bioembed project relocate` finds it again."
+def _state(study: Study) -> str:
+    """Tables of two runs may lie together only if this is the same."""
+    subject = study.subject
+    clips = subject.clips[["clip_id", "song_cluster", "song", "individual", "site"]].astype(str)
+    return digest(clips.to_numpy().tolist(), subject.names, subject.unit)

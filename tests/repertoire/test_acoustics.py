@@ -11,14 +11,14 @@ import soxr
 
 import bioembed
 from bioembed.repertoire.acoustics import MEASURES, chosen_species, measure_clip
-from bioembed.report import measure_files
 from bioembed.tables.boxes import boxed_audio
+from bioembed.workflows import measure
 from support import read_json
 
 
 @pytest.fixture(autouse=True)
 def tables_only(monkeypatch):
-    monkeypatch.setattr(measure_files, "_drawings", lambda *_: ())
+    monkeypatch.setattr(measure, "drawings", lambda *_: ())
 
 
 def measured(name, data, **reading):

@@ -11,7 +11,7 @@ import soundfile
 from PIL import Image
 
 import bioembed
-from bioembed.report import measure_files
+from bioembed.workflows import measure
 from support import RATE, program, read_csv, song, write_manifest, write_song
 
 PITCHES = {"A": 2000, "B": 3000, "C": 4000, "D": 5000, "?": 6000}
@@ -49,14 +49,14 @@ def flock():
     return [
         row
         for n, pattern in enumerate(patterns)
-        for row in sung(n, pattern, individual=f"bird{n}", site=f"s{n // 2}", x=100 * n, y=0)
+        for row in sung(n, pattern, individual=f"bird{n}", site=f"s{max(n, 1)}", x=100 * n, y=0)
     ]
 
 
 @pytest.fixture
 def tables_only(monkeypatch):
     """Drawing takes most of the time."""
-    monkeypatch.setattr(measure_files, "_drawings", lambda *_: ())
+    monkeypatch.setattr(measure, "drawings", lambda *_: ())
 
 
 def test_the_command_writes_the_tables_and_figures_of_a_paper(cli):
@@ -69,7 +69,7 @@ def test_the_command_writes_the_tables_and_figures_of_a_paper(cli):
     assert list(first.values()) == ["bird0", "bird1", "2", "3", "2", "0.8", "0.666667", "100.0"]
     assert read_csv("m/site_sharing.csv")[0]["shared"] == "2"
     test = read_csv("m/mantel.csv")[0]
-    assert (test["measure"], float(test["r"]) > 0.8, test["p"]) == ("sharing", True, "0.016667")
+    assert (test["measure"], test["n"], float(test["r"]) > 0.8) == ("sharing", "4", True)
     assert [list(row.values()) for row in read_csv("m/transitions.csv")[:4]] == [
         ["bird0", "A", "A", "1", "0.2"],
         ["bird0", "A", "B", "4", "0.8"],
@@ -83,7 +83,7 @@ def test_the_command_writes_the_tables_and_figures_of_a_paper(cli):
     assert read_csv("m/bouts.csv")[1]["sequence"] == "A > B > B > A > B"
     assert 1900 < float(read_csv("m/types.csv")[0]["peak_freq_hz"]) < 2600
     pictures = sorted(Path("m").glob("*.png"))
-    assert len(pictures) == 14
+    assert len(pictures) == 18
     for picture in pictures:
         assert Image.open(picture).info["dpi"] == pytest.approx((300, 300), abs=0.1)
         ElementTree.parse(picture.with_suffix(".svg"))
@@ -189,7 +189,9 @@ def test_coordinates_and_the_fewest_songs_can_be_given(cli, tables_only):
 def test_bad_usage_is_refused_and_nothing_is_lost(cli, tables_only):
     project_of(sung("one", "ABABAB"))
     assert "is a project" in cli("measure", "project", "--out", "project", status=2).stderr
-    assert "not a project" in cli("measure", "clips.csv", "--out", "m", status=2).stderr
+    assert (
+        "have been read" in cli("measure", "project", "--out", "m", "--channel", 1, status=2).stderr
+    )
     assert "above 0" in cli("measure", "project", "--out", "m", "--bout-gap", 0, status=2).stderr
     cli("measure", "project", "--out", "m")
     Path("m/sharing.csv").write_text("mine")

@@ -19,8 +19,12 @@ AUDIO_SUFFIXES = frozenset(
     # Recorders' own formats cannot be decoded. They count, so that the user is told of them.
     | {".wac", ".w4v", ".zc", ".sud", ".dss", ".ds2", ".pcm"}
 )
-_RECORDS = {"clusters.json": ("clusters.csv", "typical"), "segments.json": ("manifest.csv",)}
 _EXPORTS = ("raven", "audacity", "skipped.csv")
+_RECORDS = {
+    "clusters.json": ("clusters.csv", "typical", *_EXPORTS),
+    "segments.json": ("manifest.csv", *_EXPORTS),
+    "measurements.json": (),
+}
 _AUDIO_START = re.compile(
     rb"(RIF[FX]|RF64)....WAVE|FORM....AIF|fLaC|OggS|ID3[\2-\4]|wvpk|caff|#!AMR|MAC \x96|"
     rb"....ftyp(M4A|mp4|isom|3gp|qt)",
@@ -45,7 +49,7 @@ def visible_files(folder: Path) -> list[Path]:
 
 
 def _our_outputs(folder: Path, names: list[str]) -> set[str]:
-    """`cluster` and `segment` write clips and annotations, which no run may take as data.
+    """Our commands write clips and tables of them, which no run may take as data.
 
     Only those are passed over, since the user's recordings may lie in the same folder.
     """
@@ -54,7 +58,7 @@ def _our_outputs(folder: Path, names: list[str]) -> set[str]:
         with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
             content = json.loads((folder / record).read_bytes())
             if "format" in content:
-                ours |= {record, *_RECORDS[record], *_EXPORTS, *content.get("digests", ())}
+                ours |= {record, *_RECORDS[record], *content.get("digests", ())}
     return ours
 
 
