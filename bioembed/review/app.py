@@ -27,6 +27,7 @@ from bioembed.review import (
     overview,
     recordings,
     results,
+    scores,
     search,
     walls,
 )
@@ -45,6 +46,7 @@ _GET: dict[str, Handler] = {
     "recording-picture/{id}": media.recording_picture,
     "recording-sound/{id}": media.recording_sound,
     "figure/{number:int}": results.figure,
+    "precision": scores.figure,
     "download/{name}": results.download,
 }
 _POST: dict[str, Handler] = {
@@ -68,6 +70,7 @@ _POST: dict[str, Handler] = {
     "recording": recordings.recording,
     "measure": results.measured,
     "export": results.export,
+    "score-sample": scores.sample,
     "agreement": blind.agreement,
     "blind-start": blind.start,
     "blind-sample": blind.sample,

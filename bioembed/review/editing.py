@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from bioembed.errors import unknown_name
-from bioembed.review import asking, blind, recordings
+from bioembed.review import asking, blind, recordings, scores
 from bioembed.review.columns import Filter, shown_ids
 from bioembed.review.overview import overview
 from bioembed.review.session import Json, ReviewSession
@@ -24,6 +24,7 @@ _OTHERS: dict[str, Callable[..., Json]] = {
     "resize": recordings.resize,
     "answer": asking.answer,
     "settle": blind.settle,
+    "accept": scores.accept,
 }
 
 

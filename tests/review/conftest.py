@@ -24,6 +24,7 @@ def template(tmp_path_factory):
     for n, row in enumerate(rows):
         row |= {"bout": row["individual"], "date": f"2024-05-0{1 + n // 12}", "site": "wood"}
         row |= {"latitude": 51.77, "longitude": -1.33, "metres": "NA" if n == 5 else 5 * n}
+        row |= {"score": (n + 1) / 25, "take": "early" if n % 12 < 6 else "late"}
     data = bioembed.load_data(write_manifest(table, rows), species="generic")
     bioembed.cluster(data, "lagcov", clustering=ByTurn(), out=root / "project", report=False)
     return root

@@ -10,6 +10,7 @@ import pytest
 import soundfile
 
 import bioembed
+from bioembed.workflows import measure
 from browser_support import HOSTILE
 from project_support import ByTurn, sizes_of, write_season
 from support import RATE, read_csv
@@ -366,6 +367,31 @@ def test_the_results_and_the_downloads(project, open_tab):
     assert "raven/blue/dawn.selections.txt" in archives[0].namelist()
     assert "audacity/red/dawn.txt" in archives[1].namelist()
     assert b"1,Ben,0,3,3,6,6,1" in archives[2].read("measures/agreement.csv")
+
+
+def test_a_sample_across_the_scores_gives_the_precision(project, open_tab):
+    tab, sample = open_tab(project, "view=scores"), project.score_sample()
+    assert "after five answers" in tab.text("#view-scores")
+    for score in sample.scores:
+        tab.press("a" if score > 0.3 else "x")
+    assert len(project.ids("rejected")) == 7
+    assert not project.clusters().confirmed[~project.clusters().rejected].any()
+    assert "A score of 0.316 or more reaches a precision of 90%" in tab.reload().text(
+        "#view-scores"
+    )
+    tab.page.locator("#view-scores figure img").evaluate("picture => picture.decode()")
+    place = sample.scores.index(0.04)
+    tab.press(*["ArrowLeft"] * (len(sample.ids) - 1 - place)).press("a")
+    assert project.score_sample().curve["precision"][0] == 18 / 24
+
+
+def test_the_results_compare_by_a_column(project, open_tab, monkeypatch):
+    monkeypatch.setattr(measure, "drawings", lambda *_: ())
+    tab = open_tab(project, "view=results&by=site", allowed=["400"])
+    tab.expect("#results").to_contain_text("nothing to compare")
+    tab.begin("b", ("take",), "Enter")
+    tab.expect("#results").to_contain_text("By take, with 2 individuals as the units")
+    assert "no p can be under" in tab.text("#results")
 
 
 def test_a_narrow_window_hides_no_control(project, open_tab):

@@ -21,6 +21,7 @@ import { showMap } from "./map/map.js";
 import "./views/questions.js";
 import "./views/recording-list.js";
 import "./views/boxes.js";
+import "./views/scores.js";
 import "./views/agreement.js";
 import "./views/blind.js";
 import "./views/results.js";
@@ -29,6 +30,7 @@ const VIEWS = [
   ["types", "Types", "t"],
   ["questions", "Check next", "q"],
   ["recordings", "Recordings", "r"],
+  ["scores", "Precision", "y"],
   ["agreement", "Agreement", "w"],
   ["results", "Results", "e"],
 ];

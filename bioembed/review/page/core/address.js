@@ -1,7 +1,7 @@
 // The user's place, in the address. Long lists of ids lie beside it, in the history's entry.
 import { PLACE, state } from "./state.js";
 
-const NUMBERS = ["start", "seconds", "at"];
+const NUMBERS = ["start", "seconds", "at", "scored"];
 const TEXTS = Object.keys(PLACE).filter((name) => ![...NUMBERS, "selection", "setIds"].includes(name));
 /** A change of one of these is a step that Back takes back. */
 const STEPS = ["view", "type", "set", "column", "value", "recording"];

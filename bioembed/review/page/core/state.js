@@ -24,8 +24,12 @@ export const PLACE = {
   box: null,
   start: null,
   seconds: null,
-  /** The place in a blind sample, or among the disagreements. */
+  /** The place in a blind sample, or among the disagreements, and that in the sample of scores. */
   at: null,
+  scored: null,
+  /** The columns that the results compare by, and within. */
+  by: null,
+  within: null,
 };
 
 export const state = {
