@@ -52,6 +52,7 @@ nav:
       - Reviewing: guide/review.md
       - The project: guide/project.md
       - Measuring: guide/measuring.md
+      - Comparing groups: guide/groups.md
       - The report: guide/report.md
       - Glossary: guide/glossary.md
   - For method authors:

@@ -16,8 +16,10 @@ from contextlib import chdir
 from pathlib import Path
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
+import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 from manual_support import PAGES, ROOT, Example, examples
 
 import bioembed
@@ -76,6 +78,11 @@ def practice(tmp_path_factory):
         bioembed.segment("recordings", out="songs")
         bioembed.segment("next-season", out="new-songs")
         bioembed.cluster("songs", out="types", report=False)
+        for bird in sorted(Path("next-season").iterdir())[2:]:
+            sound, rate = soundfile.read(bird / "dawn.wav")
+            Path("finches", bird.name).mkdir(parents=True)
+            for number, half in enumerate(np.array_split(sound, 2)):
+                soundfile.write(f"finches/{bird.name}/{number}.wav", half, rate)
         Path(".venv").symlink_to(sys.prefix)
         Path("docs").symlink_to(ROOT / "docs")
         yield folder
