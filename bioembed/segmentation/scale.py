@@ -55,7 +55,7 @@ def measured_scale(
     peaks = peak_frequencies(audios, rate, within, threads)
     analysis = note_analysis(peaks.band_hz, first_window(peaks.band_hz, peaks.centre_hz))
     for number in range(_ROUNDS):
-        sample = _notes_of_a_sample(audios, analysis, threads)
+        sample = _notes_of_a_sample(peaks.heard_in, analysis, threads)
         if number == _ROUNDS - 1 or sum(len(notes) for notes, _ in sample) < _FEWEST_NOTES:
             break
         band = within or _band_of(sample, peaks.band_hz)

@@ -129,7 +129,7 @@ def settings_for_songs(
     analysis = Analysis(
         band_hz=band, window_s=_SONG_WINDOW * period_s, stretch_s=_STRETCH * period_s
     )
-    stretches = sample_of(audios, analysis.stretch_s)
+    stretches = sample_of(peaks.heard_in, analysis.stretch_s)
     levels = of_each(lambda audio: [*levels_of(audio, analysis)], stretches, threads)
     threshold_db = given.threshold_db or _song_threshold(np.concatenate([[], *chain(*levels)]))
 

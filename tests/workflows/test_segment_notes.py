@@ -227,3 +227,18 @@ def test_a_note_across_two_stretches_is_found_once():
     np.testing.assert_allclose(
         spans(bioembed.segment("a.wav", unit="note"))[:, 0], onsets, atol=0.005
     )
+
+
+@pytest.mark.parametrize("unit", ["note", "song"])
+def test_a_rare_singer_whom_the_first_sample_misses_is_found(unit):
+    """The first sample takes the middle one of every three stretches, and the notes lie before."""
+    stretch_s = 256 * 1024 / RATE
+    sound = np.random.default_rng(0).normal(0, 0.003, round(96 * stretch_s * RATE))
+    sound[: 12 * RATE] = notes()
+    # A change of the background's hum stands out at the lowest frequencies instead.
+    sound[: 12 * RATE] += 0.05 * np.sin(2 * np.pi * 60 * np.arange(12 * RATE) / RATE)
+    soundfile.write("a.wav", sound, RATE)
+    found = bioembed.segment("a.wav", unit=unit, min_score=0.5)
+    assert found.settings["band_hz"][1] > 4500
+    onsets = ONSETS[:: 1 if unit == "note" else 6]
+    np.testing.assert_allclose(spans(found)[:, 0], onsets, atol=0.04)
