@@ -54,7 +54,8 @@ def frequency_ranges(
     inside = (low < hertz) & (hertz <= max(within[1], low + 2 * step))
     spectra = stft(waveform, np.hanning(size).astype(np.float32), size // 2)
     magnitudes = np.concatenate([np.abs(block[:, inside]) for block in spectra])
-    quiet, loud = np.quantile(magnitudes, [0.25, 0.97], axis=0)
+    # Sorting uses the processor's vector units, and leaves the quantiles little to do.
+    quiet, loud = np.quantile(np.sort(magnitudes.T.copy()), [0.25, 0.97], axis=1)
     excess = np.square(np.maximum(loud - _ABOVE_NOISE * quiet, 0))
     # A sound that fills its clip has no background to rise above, and is known by its power alone.
     if excess.sum() < 0.02 * np.square(loud).sum() and excess.max() < 1e-3 * loud.max() ** 2:

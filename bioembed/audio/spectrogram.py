@@ -53,8 +53,9 @@ def log_mel(waveform: NDArray[np.float32], species: Species) -> NDArray[np.float
     scaled = waveform / np.float32(peak) * np.float32(_PEAK) if peak > 0 else waveform
     half = species.n_fft // 2
     padded = np.pad(scaled, (half, species.n_fft - half), mode="reflect")
-    window, filters = _window_and_filters(species)
-    mel = np.hstack([filters @ np.abs(block).T for block in stft(padded, window, species.hop)])
+    window, filters, band = _window_and_filters(species)
+    spectra = stft(padded, window, species.hop)
+    mel = np.hstack([filters @ np.abs(block[:, band]).T for block in spectra])
     logarithm: NDArray[np.float32] = np.log(np.maximum(mel, _FLOOR), dtype=np.float32)
     return logarithm
 
@@ -79,12 +80,14 @@ def mel_filters(
 
 
 @lru_cache(maxsize=8)
-def _window_and_filters(species: Species) -> tuple[NDArray[np.float32], csr_array]:
+def _window_and_filters(species: Species) -> tuple[NDArray[np.float32], csr_array, slice]:
     filters = mel_filters(
         species.sample_rate, species.n_fft, species.n_mels, species.fmin_hz, species.fmax_hz
     )
+    used = np.flatnonzero(filters.any(axis=0))
+    band = slice(used[0], used[-1] + 1) if len(used) else slice(None)
     # A sparse product is faster here, and keeps BLAS threads from fighting the decoders.
-    return hann(species.n_fft), csr_array(filters.astype(np.float32))
+    return hann(species.n_fft), csr_array(filters[:, band].astype(np.float32)), band
 
 
 def _to_mel(hertz: float) -> float:

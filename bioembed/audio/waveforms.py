@@ -1,23 +1,75 @@
 """Clips as waveforms. A run that hears them several times, as training does, decodes them once."""
 
+import shutil
+import tempfile
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import overload
+from contextlib import contextmanager, suppress
+from typing import IO, overload
+
+import numpy as np
 
 from bioembed._util.arrays import Array
+from bioembed._util.files import cache_folder
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.files import UnusableAudio, decode, resample
-from bioembed.errors import InputError
+from bioembed.errors import BioembedError, InputError
 
-# An hour at 32 kHz. Clips beyond it are decoded each time.
+# An hour at 32 kHz in memory, and twelve more in a nameless file. The rest is decoded each time.
 _MOST_BYTES_KEPT = 500_000_000
+_MOST_BYTES_SPOOLED = 6_000_000_000
+_SHARE_OF_FREE_DISK = 0.2
+# These are read again as quickly as a copy would be.
+_UNCOMPRESSED = (".wav", ".wave", ".aif", ".aiff", ".w64", ".rf64")
 
 
-@dataclass(eq=False)
 class _Kept:
-    by_key: dict[str, Array] = field(default_factory=dict)
-    size: int = 0
+    """Decoded clips by their keys. It is safe for threads."""
+
+    def __init__(self) -> None:
+        self._in_memory: dict[str, Array] = {}
+        self._spooled: dict[str, tuple[int, int]] = {}  # the first byte, and the samples
+        self._size = self._end = self._room = 0
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def get(self, audio: Audio) -> Array | None:
+        if audio.key in self._in_memory:
+            return self._in_memory[audio.key].copy()
+        with self._lock:
+            if self._file is None or audio.key not in self._spooled:
+                return None
+            start, count = self._spooled[audio.key]
+            self._file.seek(start)
+            return np.fromfile(self._file, np.float32, count)
+
+    def put(self, audio: Audio, waveform: Array) -> None:
+        with self._lock:
+            if self._size + waveform.nbytes <= _MOST_BYTES_KEPT:
+                self._size += waveform.nbytes
+                self._in_memory[audio.key] = waveform.copy()
+            elif audio.member or audio.path.suffix.lower() not in _UNCOMPRESSED:
+                with suppress(OSError, BioembedError):  # a full disk only costs time
+                    self._spool(audio.key, waveform)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._file is not None:
+                self._file.close()
+            self._spooled.clear()
+            self._room = 0
+
+    def _spool(self, key: str, waveform: Array) -> None:
+        if self._file is None:
+            folder = cache_folder()
+            self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+            spare = int(_SHARE_OF_FREE_DISK * shutil.disk_usage(folder).free)
+            self._room = min(spare, _MOST_BYTES_SPOOLED)
+        if self._end + waveform.nbytes <= self._room:
+            self._file.seek(self._end)
+            if self._file.write(waveform.data) == waveform.nbytes:
+                self._spooled[key] = (self._end, len(waveform))
+                self._end += waveform.nbytes
 
 
 _keeping: list[_Kept] = []
@@ -31,6 +83,8 @@ def decoding_once() -> Iterator[None]:
         yield
     finally:
         _keeping.remove(kept)
+        if kept not in _keeping:
+            kept.close()
 
 
 def waveform_of(audio: Audio) -> Array:
@@ -38,13 +92,9 @@ def waveform_of(audio: Audio) -> Array:
     kept = next(iter(_keeping), None)
     if kept is None:
         return decode(audio)
-    if audio.key not in kept.by_key:
-        waveform = decode(audio)
-        if kept.size + waveform.nbytes > _MOST_BYTES_KEPT:
-            return waveform
-        kept.size += waveform.nbytes
-        kept.by_key[audio.key] = waveform
-    return kept.by_key[audio.key].copy()
+    if (waveform := kept.get(audio)) is None:
+        kept.put(audio, waveform := decode(audio))
+    return waveform
 
 
 class Waveforms(Sequence[Array]):

@@ -85,7 +85,7 @@ def _share(audio: Audio) -> float:
 def _examine(audio: Audio) -> bytes | str:
     try:
         content = hashlib.sha256(b"%d " % audio.sample_rate)
-        content.update(waveform_of(audio).tobytes())
+        content.update(waveform_of(audio).data)
         return content.digest()[:8]
     except UnusableAudio as problem:
         return str(problem)

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Literal, cast, get_args
@@ -11,6 +12,7 @@ import numpy as np
 
 from bioembed._util.arrays import unit_rows
 from bioembed._util.version import __version__
+from bioembed.audio.waveforms import decoding_once
 from bioembed.clustering.clip_hints import hints_of, without_background
 from bioembed.clustering.density import PAPER
 from bioembed.clustering.labels import NOISE, Labels
@@ -107,19 +109,23 @@ def cluster(
         _check_not_the_data(data, Path(out))
         exports_of(Path(out), anew=True).check()
         check_replaceable(Path(out), keep_labels=keep_labels)
-    whole = as_dataset(data)
-    dataset = measured_unless_named(whole)
-    if callable(embedder):  # it may count on the recordings' own rate, as in `embed` and `bench`
-        dataset = replace(dataset, species=at_rate(dataset.species, whole.species.sample_rate))
-    if vectors is not None:
-        embedder = given_spec(vectors, dataset)
-    dataset = long_enough(dataset)
-    _check_enough(dataset.clips, dataset.source, per_individual, keep_labels)
-    clusterer = as_clusterer(clustering, merge, dataset.species)
-    if clustering == "default" and settings_of(dataset.species) != PAPER:
-        log.warning("The species' settings of HDBSCAN count only with --clustering paper.")
-    announce_species(dataset)
-    items, made, model = embed_dataset(dataset, embedder, options, seed, resources)
+    with ExitStack() as keeping:
+        keeping.enter_context(decoding_once())  # measuring a species decodes every clip
+        whole = as_dataset(data)
+        dataset = measured_unless_named(whole)
+        if dataset.species_choice != "measured":
+            keeping.close()
+        if callable(embedder):  # it may count on the recordings' own rate, as in `embed`
+            dataset = replace(dataset, species=at_rate(dataset.species, whole.species.sample_rate))
+        if vectors is not None:
+            embedder = given_spec(vectors, dataset)
+        dataset = long_enough(dataset)
+        _check_enough(dataset.clips, dataset.source, per_individual, keep_labels)
+        clusterer = as_clusterer(clustering, merge, dataset.species)
+        if clustering == "default" and settings_of(dataset.species) != PAPER:
+            log.warning("The species' settings of HDBSCAN count only with --clustering paper.")
+        announce_species(dataset)
+        items, made, model = embed_dataset(dataset, embedder, options, seed, resources)
     items, made = without_zero_vectors(items, made)
     clips, table = tuple(item.clip for item in items), clip_table(items)
     _check_enough(clips, dataset.source, per_individual, keep_labels)

@@ -3,7 +3,7 @@
 import logging
 import os
 import shutil
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
@@ -57,15 +57,19 @@ def embed(
     resources = Resources(device, jobs, precision, scheduler)
     if out is not None:
         check_destination(Path(out))
-    dataset = as_dataset(data)
-    request = single_request(embedder or dataset.species.embedder, options)
-    fit = None if out is None or not needs_training(request) else fit_folder(Path(out))
-    if fit:
-        model_output(fit).check()
-    if needs_training(request) and request.spec.fits_every_clip:
-        dataset = measured_unless_named(dataset)
-    announce_species(dataset)
-    _, embeddings, model = embed_dataset(dataset, embedder, options, seed, resources)
+    with ExitStack() as keeping:
+        keeping.enter_context(decoding_once())  # measuring a species decodes every clip
+        dataset = as_dataset(data)
+        request = single_request(embedder or dataset.species.embedder, options)
+        fit = None if out is None or not needs_training(request) else fit_folder(Path(out))
+        if fit:
+            model_output(fit).check()
+        if needs_training(request) and request.spec.fits_every_clip:
+            dataset = measured_unless_named(dataset)
+        if dataset.species_choice != "measured":
+            keeping.close()
+        announce_species(dataset)
+        _, embeddings, model = embed_dataset(dataset, embedder, options, seed, resources)
     if out is not None:
         embeddings.save(out)
         save_measured(dataset, Path(out).with_suffix(f".{SPECIES_FILE}"))
