@@ -5,8 +5,8 @@
 The product is given each set's paths and times alone: the test part where there is one, else all of
 it. What is fitted is fitted on those same clips, without labels. For mAP, a clip's own event or
 recording is left out. An embedder other than `blend` also gets the mAP after the fit that `cluster`
-gives it. `blend+NAME` is `blend` with one more part. `--design` takes only the data that may shape
-a design.
+gives it. `blend+NAME` is `blend` with one more part, and `first-NAME` has the first `drl-base`.
+`--design` takes only the data that may shape a design.
 """
 
 from collections.abc import Mapping, Sequence
@@ -73,10 +73,13 @@ def show(title: str, scores: Mapping[str, float]) -> None:
     click.echo(f"| {title} | {cells} | {fmean(scores.values()):.3f} |")
 
 
-def chosen(title: str, birdnet: str | None) -> tuple[str, dict[str, str]]:
+def chosen(title: str, birdnet: str | None) -> tuple[str, dict[str, object]]:
     """The embedder and its options."""
     embedder, _, part = title.partition("+")
-    options = {"weights": birdnet} if birdnet and embedder == "birdnet" else {}
+    options: dict[str, object] = {"weights": birdnet} if birdnet and embedder == "birdnet" else {}
+    if embedder.startswith("first-"):
+        embedder = embedder.removeprefix("first-")
+        options |= bioembed.list_embedders()[embedder].earlier_defaults
     if part:
         options["parts"] = f"{BlendOptions().parts},{part}:{ADDED_WEIGHT}"
     if birdnet and part == "birdnet":

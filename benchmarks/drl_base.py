@@ -1,120 +1,90 @@
-"""What training, the second encoder and adaptation each give `drl-base`.
+"""What each code of `drl-base` gives: mAP after the label-free fit, on one row for each choice.
 
-    python benchmarks/drl_base.py codes [WEIGHTS...]        # against the generator's true factors
-    python benchmarks/drl_base.py stages RECORDINGS [WEIGHTS...]   # mAP on the design sets
+    python benchmarks/drl_base.py real RECORDINGS [--weights FILE]       # on the design sets
+    python benchmarks/drl_base.py simulated [--birdnet FILE] [--design]  # on SIMULATED dialects
 
-WEIGHTS are files of `bioembed drl pretrain`, to set beside the shipped one.
+The dialects are six types of six singers each, which differ only in rhythm, order or pitch.
+A singer's own songs are left out of the ranking. `--design` takes the species that shaped the
+design, and not the unheard ones. `--weights` adds a row for a file of `bioembed drl pretrain`.
 """
 
+import logging
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import click
-import numpy as np
-import torch
-from safetensors.torch import load_file
-from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import GroupKFold, cross_val_score
-from sklearn.preprocessing import scale
 
 import bioembed
-from any_animal import SETS, bare, clips_of, mean_average_precision, show
-from bioembed._util.arrays import Array, unit_rows
-from bioembed_drl.base.embedder import SHIPPED, pretrained
-from bioembed_drl.base.generator import recordings as generated
-from bioembed_drl.base.network import BaseAutoencoder
-from bioembed_drl.weights_file import write_weights
+from any_animal import SETS, bare, chosen, clips_of, mean_average_precision, show
+from bioembed import Clip, Dataset
+from bioembed.embedding.shared_fit import SharedFit
+from dialects import KINDS, dialects
 
-TYPES, TAKES, FRAMES = 240, 6, 96
-# Training draws from two numbers, the seed and the step. This is none of those.
-UNSEEN = (2**40, 2**40)
+Choice = tuple[str, Mapping[str, object]]
+
 MOST_CLIPS = 300
-FILES = click.argument("weights", nargs=-1, type=click.Path(exists=True, path_type=Path))
+DESIGN_SPECIES, UNHEARD_SPECIES = range(6), range(100, 112)
+CHOICES: dict[str, Choice] = {
+    "the first `drl-base`": chosen("first-drl-base", None),
+    "`blend` of the first": chosen("first-blend", None),
+    **{f"`codes={c}`": ("drl-base", {"codes": c}) for c in ("local", "order", "rhythm", "all")},
+    "`blend` of `drl-base` alone": ("blend", {"parts": "drl-base"}),
+    "`blend` without `lagcov`": ("blend", {"parts": "drl-base,picture:0.7"}),
+    "`blend`": ("blend", {}),
+}
 
 
 @click.group(help=__doc__)
 def main() -> None:
-    pass
+    logging.getLogger("bioembed").setLevel(logging.ERROR)
 
 
-def untrained(folder: str) -> Path:
-    torch.manual_seed(0)
-    write_weights(BaseAutoencoder("local"), path := Path(folder, "untrained"), {})
-    return path
-
-
-@main.command()
-@FILES
-@torch.inference_mode()
-def codes(weights: tuple[Path, ...]) -> None:
-    """Type is nearest-neighbour accuracy. The rest are R² of a linear probe, within types."""
-    sounds = list(generated(TYPES, TAKES, FRAMES, np.random.default_rng(UNSEEN)))
-    factors = {
-        "onset": [heard.onset for _, heard in sounds],
-        "tempo": [sung.tempo for sung, _ in sounds],
-        "repeats": [sung.repeats for sung, _ in sounds],
-        "noise": [heard.noise_db for _, heard in sounds],
-        "echo": [float(np.log(heard.echo)) for _, heard in sounds],
-        "tilt": [heard.tilt_db for _, heard in sounds],
-    }
-    click.echo(f"| code | type | variance between types | {' | '.join(factors)} |")
-    with tempfile.TemporaryDirectory() as folder:
-        for path in (untrained(folder), *weights, SHIPPED):
-            both = any(name.startswith("global") for name in load_file(path))
-            network = pretrained("both" if both else "local", path)
-            vectors = [network.local_code(heard.mel).mean[0].numpy() for _, heard in sounds]
-            probe(f"{path.stem}, local", np.stack(vectors), factors)
-            if both:
-                timings = np.stack([timing(network, heard.mel) for _, heard in sounds])
-                probe(f"{path.stem}, global", timings, factors)
-
-
-def timing(network: BaseAutoencoder, mel: Array) -> Array:
-    code = network.global_code(mel).numpy()
-    padded: Array = np.pad(code, ((0, FRAMES // 4 + 1 - len(code)), (0, 0))).ravel()
-    return padded
-
-
-def probe(title: str, vectors: Array, factors: Mapping[str, list[float]]) -> None:
-    def within(values: Array) -> Array:
-        by_type = values.reshape(TYPES, TAKES, -1)
-        return np.reshape(by_type - by_type.mean(axis=1, keepdims=True), values.shape)
-
-    types, unit = np.arange(len(vectors)) // TAKES, unit_rows(vectors)
-    cosines = unit @ unit.T - 2 * np.eye(len(unit))
-    scores = [np.mean(types[cosines.argmax(axis=1)] == types)]
-    scores.append(1 - within(unit).var(axis=0).sum() / unit.var(axis=0).sum())
-    for values in factors.values():
-        model, folds = RidgeCV(np.logspace(0, 5, 6)), GroupKFold(4)
-        given = scale(within(vectors.astype(float))), within(np.array(values))
-        scores.append(cross_val_score(model, *given, groups=types, cv=folds).mean())
-    click.echo(f"| {title} | {' | '.join(f'{score:z.2f}' for score in scores)} |")
+def score(data: Dataset, clips: list[Clip], choice: Choice) -> float:
+    embedder, options = choice
+    vectors = bioembed.embed(data, embedder, options=options).vectors
+    fitted = vectors if embedder == "blend" else SharedFit.fit(vectors)(vectors)
+    return mean_average_precision(fitted, clips)
 
 
 @main.command()
 @click.argument("recordings", type=click.Path(exists=True, path_type=Path))
-@FILES
-def stages(recordings: Path, weights: tuple[Path, ...]) -> None:
-    """On an even sample of up to 300 clips of each set. Adaptation hears those, without labels."""
+@click.option("--weights", multiple=True, type=click.Path(exists=True, path_type=Path))
+def real(recordings: Path, weights: tuple[Path, ...]) -> None:
+    """On an even sample of up to 300 clips of each set."""
     sets = {
-        name: clips[:: -(-len(clips) // MOST_CLIPS)]
+        name: (bare(some := clips[:: -(-len(clips) // MOST_CLIPS)]), some)
         for name in SETS
         if (clips := clips_of(recordings, name, design=True))
     }
+    choices = CHOICES | {path.stem: ("drl-base", {"weights": path}) for path in weights}
     click.echo(f"| | {' | '.join(SETS)} | mean |")
+    for title, choice in choices.items():
+        show(title, {name: score(*each, choice) for name, each in sets.items()})
+
+
+def species_of(folder: str, kind: str, seeds: range) -> Iterator[tuple[Dataset, list[Clip]]]:
+    for seed in seeds:
+        clips = list(dialects(Path(folder, f"{kind}{seed}"), kind, seed))
+        yield bare(clips), [replace(clip, event=clip.individual) for clip in clips]
+
+
+@main.command()
+@click.option("--birdnet", metavar="FILE", help="Its weights.")
+@click.option("--design", is_flag=True)
+def simulated(birdnet: str | None, design: bool) -> None:
+    """The mean over species, with the lowest in brackets."""
+    choices = CHOICES | ({"`birdnet`": chosen("birdnet", birdnet)} if birdnet else {})
+    seeds = DESIGN_SPECIES if design else UNHEARD_SPECIES
     with tempfile.TemporaryDirectory() as folder:
-        rows: dict[str, tuple[str, dict[str, object]]] = {
-            **{p.stem: ("drl-base", {"weights": p}) for p in (untrained(folder), *weights)},
-            "pretrained": ("drl-base", {}),
-            "adapted": ("drl", {"preset": "base"}),
-        }
-        for title, (embedder, options) in rows.items():
-            scores = {}
-            for name, clips in sets.items():
-                vectors = bioembed.embed(bare(clips), embedder, options=options).vectors
-                scores[name] = mean_average_precision(vectors, clips)
-            show(title, scores)
+        kinds = [list(species_of(folder, kind, seeds)) for kind in KINDS]
+        click.echo(f"| | {' | '.join(KINDS)} |")
+        for title, choice in choices.items():
+            scores = [[score(*each, choice) for each in species] for species in kinds]
+            cells = (f"{fmean(each):.3f} ({min(each):.2f})" for each in scores)
+            click.echo(f"| {title} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

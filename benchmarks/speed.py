@@ -41,8 +41,8 @@ def read(path: Path, rate: int) -> Any:
     return soxr.resample(samples, own, rate)
 
 
-def clips_of(files: Sequence[Path], species: str = "ovenbird") -> bioembed.Dataset:
-    return bioembed.load_data([bioembed.Clip(path=path) for path in files], species=species)
+def clips_of(files: Sequence[Path]) -> bioembed.Dataset:
+    return bioembed.load_data([bioembed.Clip(path=path) for path in files], species="ovenbird")
 
 
 def files_to_vectors(files: Sequence[Path], name: str, **options: object) -> Work:
@@ -50,7 +50,7 @@ def files_to_vectors(files: Sequence[Path], name: str, **options: object) -> Wor
 
     def work() -> Any:
         with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, BIOEMBED_CACHE=cache):
-            data = clips_of(files, "auto" if name == "blend" else "ovenbird")
+            data = clips_of(files)
             return bioembed.embed(data, name, options=options, device="cpu").vectors
 
     return work
@@ -89,30 +89,31 @@ def birdnet(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
         yield "drl quick", "BirdNET", files_to_vectors(files, "drl", weights=drl), plain, False
 
 
-def defaults(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
-    """With no species named. `cluster` has a process of its own, and so pays for its imports."""
+def process(folder: Path, *command: object) -> Work:
+    """A process of its own with an empty cache, so that it pays for its imports. `OUT` is new."""
 
-    def cluster() -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            manifest = Path(folder, "clips.csv")
-            write_csv(manifest, ["path"], ([str(path.absolute())] for path in files))
-            command = [
-                "-m",
-                "bioembed",
-                "cluster",
-                "--data",
-                str(manifest),
-                "--out",
-                f"{folder}/out",
-            ]
-            environment = {**os.environ, "BIOEMBED_CACHE": f"{folder}/cache"}
+    def work() -> None:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            words = [str(word).replace("OUT", f"{scratch}/out") for word in command]
+            environment = {**os.environ, "BIOEMBED_CACHE": f"{scratch}/cache"}
             subprocess.run(
-                [sys.executable, *command], env=environment, check=True, capture_output=True
+                [sys.executable, *words], env=environment, check=True, capture_output=True
             )
 
+    return work
+
+
+def defaults(files: Sequence[Path], weights: Path) -> Iterator[Pair]:
+    """Whole commands with no species named. The baseline is spared its imports and its loading."""
     plain = plain_birdnet(files, weights)
-    yield "blend, with its fitting", "BirdNET", files_to_vectors(files, "blend"), plain, False
-    yield "all of cluster, with the report", "BirdNET", cluster, plain, False
+    with tempfile.TemporaryDirectory() as folder:
+        manifest = Path(folder, "clips.csv")
+        write_csv(manifest, ["path"], ([str(path.absolute())] for path in files))
+        for command, out in (("embed", "OUT.npz"), ("cluster", "OUT")):
+            ours = process(
+                Path(folder), "-m", "bioembed", command, "--data", manifest, "--out", out
+            )
+            yield f"all of {command}", "BirdNET", ours, plain, False
 
 
 def openl3(file: Path, weights: Path) -> Iterator[Pair]:
@@ -176,6 +177,7 @@ def report(pair: Pair, rounds: int, clock: Callable[[], float]) -> None:
 @click.argument("clips", type=click.Path(exists=True, path_type=Path))
 @click.option("--birdnet", "birdnet_file", type=click.Path(exists=True, path_type=Path))
 @click.option("--openl3", "openl3_file", type=click.Path(exists=True, path_type=Path))
+@click.option("--most-clips", default=1200, help="For `defaults`.")
 @click.option("--rounds", default=2)
 @click.option("--cpu-time", is_flag=True, help="For a busy machine. Set OMP_NUM_THREADS=1 with it.")
 @click.option("--only", multiple=True, help="decoding, birdnet, defaults, openl3 or winograd")
@@ -183,6 +185,7 @@ def main(
     clips: Path,
     birdnet_file: Path | None,
     openl3_file: Path | None,
+    most_clips: int,
     rounds: int,
     cpu_time: bool,
     only: tuple[str, ...],
@@ -191,7 +194,7 @@ def main(
     groups = {
         "decoding": decoding(files[:400]),
         "birdnet": birdnet(files[:150], birdnet_file) if birdnet_file else (),
-        "defaults": defaults(files[:1000], birdnet_file) if birdnet_file else (),
+        "defaults": defaults(files[:most_clips], birdnet_file) if birdnet_file else (),
         "openl3": openl3(files[0], openl3_file) if openl3_file else (),
         "winograd": winograd(files[:3], openl3_file) if openl3_file else (),
     }

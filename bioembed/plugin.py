@@ -15,7 +15,7 @@ from bioembed._util.files import (
 from bioembed._util.output import output_files
 from bioembed._util.progress import progress
 from bioembed._util.threads import default_threads, side_by_side
-from bioembed.core.devices import torch_device
+from bioembed.core.devices import accelerator, torch_device
 from bioembed.core.precision import choose_precision
 from bioembed.datasets.remote_file import RemoteFile
 
@@ -50,6 +50,7 @@ __all__ = [
     "RemoteFile",
     "Sharpening",
     "Whitening",
+    "accelerator",
     "atomic_path",
     "cache_folder",
     "cache_root",

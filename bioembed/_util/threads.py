@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     import torch
+    from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -75,14 +78,17 @@ def one_thread_each() -> Iterator[None]:
 
 
 def side_by_side(
-    work: Callable[[T], R], items: Iterable[T], device: torch.device
+    work: Callable[[T], R], items: Iterable[T], device: torch.device | None
 ) -> Generator[R, None, None]:
     """`map(work, items)`, where `work` runs a network.
 
     On a CPU torch's threads are divided among up to eight items, not within every operation, so
     that they seldom wait for each other. `work` must be safe for threads, and enter
-    `inference_mode` itself.
+    `inference_mode` itself. With no device it computes in NumPy, and BLAS's threads are divided.
     """
+    if device is None:
+        yield from _in_numpy(work, items)
+        return
     import torch
 
     threads, waiting = torch.get_num_threads(), iter(items)
@@ -100,3 +106,34 @@ def side_by_side(
         yield from ahead(on_its_share, chain(first, waiting), len(first))
     finally:
         torch.set_num_threads(threads)  # or threads that start later would inherit the share
+
+
+# BLAS's limit is process-wide, so callers take turns, each with all the cores.
+_turn = threading.Lock()
+_within = threading.local()
+
+
+def _in_numpy(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Each item has one of BLAS's threads, also if it is alone, so that its sums never change."""
+    items = list(items)
+    if not getattr(_within, "turn", False):
+        with _turn:
+            # A BLAS that cannot be asked, such as Apple's, sets no limit of its own.
+            counts = [library["num_threads"] for library in _blas().info()]
+            allowed = max(counts, default=default_threads())
+            if allowed > 1:
+                threads = min(allowed, default_threads())
+                pool = ThreadPoolExecutor(
+                    threads, initializer=setattr, initargs=(_within, "turn", True)
+                )
+                with _blas().limit(limits=1), pool:
+                    return list(pool.map(work, items))
+    return list(map(work, items))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import numpy  # noqa: F401 (only a library that is loaded is found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

@@ -212,7 +212,7 @@ def relocate(project: bioembed.Project, audio: str) -> None:
 @project.command()
 @with_project(edits=True, embeds=True)
 def embed(project: bioembed.Project) -> None:
-    """Renew the vectors after the embedder has changed."""
+    """Renew the vectors with the embedder as it is now, and with its newest model."""
     project.embed_again()
     _say("Every clip has been embedded again. The types and edits are as they were.")
 

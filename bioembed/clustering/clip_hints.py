@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,8 @@ from bioembed.tables.groups import events_of
 
 log = logging.getLogger("bioembed")
 
-_CLIPS_JUDGED = 3
+# Of a cluster's most typical clips: those that can acquit it at once, and those that vote.
+_CLIPS_TRIED, _CLIPS_JUDGED = 3, 15
 
 
 def hints_of(table: pd.DataFrame, per_individual: bool, unwhitened: bool = False) -> Hints:
@@ -39,7 +41,9 @@ def without_background(
 
     def is_background(members: Sequence[int]) -> bool:
         judged = [audios[place] for place in members[:_CLIPS_JUDGED]]
-        return 2 * sum(is_plain_background(each, species) for each in judged) > len(judged)
+        votes = (is_plain_background(each, species) for each in judged)
+        first = sum(islice(votes, _CLIPS_TRIED))
+        return first > 0 and 2 * (first + sum(votes)) > len(judged)
 
     typical = (each.tolist() for each in typical_first(unit_rows(vectors), grouping.clusters))
     plain = np.array([*ahead(is_background, typical, 2)], dtype=bool)

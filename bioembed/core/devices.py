@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import platform
 import re
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -48,6 +50,22 @@ def torch_device(name: str) -> torch.device:
     if (device.index or 0) >= count[device.type]:
         raise InputError(f"torch finds no device '{name}' on this machine. Use --device cpu.")
     return device
+
+
+def accelerator(name: str) -> torch.device | None:
+    """As `torch_device`, but None for the CPU. torch is imported only where a GPU may be."""
+    name = device_meant(name)
+    if name == "cpu" or (name == "auto" and not _has_gpu_driver()):
+        return None
+    device = torch_device(name)
+    return None if device.type == "cpu" else device
+
+
+def _has_gpu_driver() -> bool:
+    """NVIDIA's, AMD's or Apple's."""
+    apple = (platform.system(), platform.machine()) == ("Darwin", "arm64")
+    nvidia = shutil.which("nvidia-smi") or os.path.exists("/dev/nvidiactl")
+    return bool(apple or nvidia or os.path.exists("/dev/kfd"))
 
 
 @contextmanager

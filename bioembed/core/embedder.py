@@ -122,6 +122,8 @@ class EmbedderSpec:
         it on all of them, and not on the training individuals alone.
     other_embedders: tells from the options which other embedders it runs. Their code then enters
         its cache keys too.
+    earlier_defaults: option values of an earlier version. A stored model or project that lacks one
+        of these options gets this value, until `project embed` moves it to today's defaults.
     """
 
     load: str | Callable[[Context], Embedder]
@@ -141,6 +143,7 @@ class EmbedderSpec:
     suits_bfloat16: Callable[[Any], bool] | None = None
     fits_every_clip: bool = False
     other_embedders: Callable[[Any], Sequence[str]] | None = None
+    earlier_defaults: Mapping[str, object] = field(default_factory=dict)
 
 
 # `f(waveforms)` or `f(waveforms, sample_rate)`, which gives a row for each mono waveform.

@@ -124,16 +124,19 @@ def load_trained(request: Request, folder: Path, species: Species | None, device
             f"{folder} is a model of {description.embedder}, not of {request.family}. "
             f"Use it as --set {description.embedder}.weights."
         )
-    asked = training_options(request)
+    asked, stored = (
+        training_options(request),
+        {**request.spec.earlier_defaults, **description.options},
+    )
     if asked.get(precision := request.spec.roles.precision or "") == "auto":
         del asked[precision]  # whichever was chosen in training will do
-    for name in asked.keys() & request.given.keys() & description.options.keys():
-        if asked[name] != description.options[name]:
+    for name in asked.keys() & request.given.keys() & stored.keys():
+        if asked[name] != stored[name]:
             raise InputError(
-                f"{folder} was trained with {name}={description.options[name]}, and "
+                f"{folder} was trained with {name}={stored[name]}, and "
                 f"{request.name}.{name} is set to {asked[name]}. Drop the option, or train anew."
             )
-    options = build_options(request.name, request.spec, {**request.given, **description.options})
+    options = build_options(request.name, request.spec, {**request.given, **stored})
     try:
         own = Species(**description.species)
     except TypeError as error:
@@ -152,6 +155,13 @@ def load_trained(request: Request, folder: Path, species: Species | None, device
         "trained_on_simulated": description.simulated,
     }
     return replace(model, training=training, folder=folder.absolute())
+
+
+def files_of(model: Model) -> dict[str, bytes]:
+    """What a learner fitted. An embedder that learns nothing has no files."""
+    if (folder := model.folder) is None:
+        return {}
+    return {name: (folder / name).read_bytes() for name in _files_in(folder)}
 
 
 def _files_in(folder: Path) -> list[str]:

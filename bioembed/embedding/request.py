@@ -99,9 +99,24 @@ def single_request(
 
 def stored_request(embedder: EmbedderLike, recorded: Settings, given: Settings | None) -> Request:
     """With the options of a stored record, as far as the embedder still has them."""
-    defaults = single_request(embedder, {}).options
-    known = {name: value for name, value in recorded.items() if hasattr(defaults, name)}
-    return single_request(embedder, {**known, **(given or {})})
+    plain = single_request(embedder, {})
+    known = {name: value for name, value in recorded.items() if hasattr(plain.options, name)}
+    return single_request(embedder, {**plain.spec.earlier_defaults, **known, **(given or {})})
+
+
+def newest_request(embedder: EmbedderLike, recorded: Settings, given: Settings) -> Request:
+    """As `stored_request`, but an earlier version's defaults give way to today's.
+
+    That version's record lacks an option that came later. Giving its old value means to stay.
+    """
+    stored = stored_request(embedder, recorded, given)
+    earlier = stored.spec.earlier_defaults
+    later = earlier.keys() - recorded.keys()
+    if not later or any(n in given and getattr(stored.options, n) == earlier[n] for n in later):
+        return stored
+    stale = {n for n in earlier.keys() - given.keys() if getattr(stored.options, n) == earlier[n]}
+    options = {name: value for name, value in stored.given.items() if name not in stale}
+    return replace(single_request(embedder, options), weights=stored.weights)
 
 
 def with_precision_chosen(request: Request, device: str) -> Request:

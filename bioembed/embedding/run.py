@@ -17,6 +17,7 @@ from bioembed._util.progress import Advance, progress
 from bioembed._util.text import duration_text
 from bioembed.audio.excerpt import Audio
 from bioembed.audio.waveforms import Waveforms
+from bioembed.core.devices import full_precision
 from bioembed.core.embedder import TrainingRun
 from bioembed.embedding.model import Model
 from bioembed.errors import BioembedError
@@ -102,7 +103,7 @@ def rows_of_clips(
         if getattr(model.embedder, method.__name__, None) == method:
             return workers(model, method.__name__, audio.audios)
     batches = []
-    with progress("Describing clips", len(audio)) as advance:
+    with progress("Describing clips", len(audio)) as advance, full_precision():
         for start in range(0, len(audio), _CLIPS_AT_ONCE):
             batches.append(method(audio[start : start + _CLIPS_AT_ONCE]))
             advance(len(batches[-1]))

@@ -26,13 +26,19 @@ class TrainingSet:
 
 
 def training_set(data: Dataset, usable: Sequence[Item]) -> TrainingSet:
+    return sounds_to_learn_from(usable, data.species, data.source, data.simulated)
+
+
+def sounds_to_learn_from(
+    usable: Sequence[Item], species: Species, source: str, simulated: bool
+) -> TrainingSet:
     """Clips go in by their sound, since their order may tell their labels."""
     audios = [item.audio for item in usable]
     return TrainingSet(
         keys=sorted({audio.key for audio in audios}),
         waveforms=partial(Waveforms, in_order_of_sound(audios)),
-        species=data.species,
-        source=data.source,
+        species=species,
+        source=source,
         individuals=individuals_of(usable),
-        simulated=data.simulated,
+        simulated=simulated,
     )

@@ -10,17 +10,22 @@ from typing import Any
 import numpy as np
 
 from bioembed._util.arrays import Array, unit_rows
-from bioembed._util.text import counted
 from bioembed.core.embedder import EmbedderLike
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
 from bioembed.embedding.compute import compute_vectors
 from bioembed.embedding.model import Model
 from bioembed.embedding.model_folder import existing_model, load_trained
-from bioembed.embedding.request import Request, Settings, single_request, stored_request
+from bioembed.embedding.request import (
+    Request,
+    Settings,
+    newest_request,
+    stored_request,
+)
 from bioembed.embedding.shared_fit import SharedFit
 from bioembed.errors import InputError
-from bioembed.project.fit import fit_record, put_fit, stored_fit, with_fit
+from bioembed.project import renewal
+from bioembed.project.fit import stored_fit
 from bioembed.project.store import Store
 from bioembed.tables.clips import Clip, Item, Skipped
 from bioembed.tables.opening import open_clips
@@ -28,8 +33,6 @@ from bioembed.tables.screening import without_short
 
 log = logging.getLogger("bioembed")
 
-# Another processor or decoder moves a vector by less than this.
-_SAME_COSINE = 0.999
 _PROBES = 3
 _NETWORK_OF_BLEND = "drl-base"
 
@@ -40,14 +43,6 @@ class Overrides:
 
     spec: EmbedderLike | None = None
     options: Settings | None = None
-
-
-def files_of(model: Model) -> dict[str, bytes]:
-    """What a learner fitted. An embedder that learns nothing has no files."""
-    if (folder := model.folder) is None:
-        return {}
-    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def project_request(about: Mapping[str, Any], overrides: Overrides) -> Request:
@@ -97,38 +92,27 @@ class ProjectEmbedder:
 
     def unfitted(self, items: Sequence[Item]) -> Array:
         """Vectors of unit length with no label-free fit. For `blend`, those of its network."""
-        _check_audio(items)
+        renewal.check_audio(items)
         with self._store.reading():
             about = self._store.about
         if about.get("fit"):
             model = self._load()
         else:
             species, device = Species(**about["species"]), self._resources.device
-            model = existing_model(single_request(_NETWORK_OF_BLEND, {}), species, device)
+            request = stored_request(_NETWORK_OF_BLEND, about["options"], None)
+            model = existing_model(request, species, device)
         _, unit, skipped = self._vectors(model, None, items)
         for first in skipped:
             raise InputError(f"Cannot embed {first.id}: {first.reason}. Restore its recording.")
         return unit
 
     def renew_vectors(self) -> None:
-        """A project that has a fit gets a new one, since the old one is of other vectors."""
-        store, model = self._store, self._load()
-        with store.reading():
-            revision, items = store.revision, store.items(np.arange(len(store.ids)))
-            had_fit = bool(store.about.get("fit"))
-        _check_audio(items)
-        computed = compute_vectors([model], items, self._resources)
-        rows = computed.rows(model.request.name)
-        for first in computed.skipped:
-            raise InputError(f"Cannot embed {first.id}: {first.reason}. Restore its recording.")
-        unit, fit = with_fit(rows, had_fit and not model.request.spec.fits_every_clip)
-        with store.editing(revision):
-            record = {"embedder": model.request.name, **model.describe(), **fit_record(fit)}
-            store.put_meta(about={**store.about, **record}, dimensions=unit.shape[1])
-            if fit is not None:
-                put_fit(store, fit)
-            store.put_vectors(range(len(unit)), unit)
-            store.new_edition()
+        with self._store.reading():
+            about, overrides = self._store.about, self._overrides
+        project_request(about, overrides)  # it refuses what cannot be embedded again
+        embedder = overrides.spec or about["embedder"]
+        wanted = newest_request(embedder, about["options"], overrides.options or {})
+        renewal.renew_vectors(self._store, wanted, self._load, self._resources)
 
     def close(self) -> None:
         self._scratch.cleanup()
@@ -174,7 +158,10 @@ class ProjectEmbedder:
             )
             return model, fit
         before = stored[[items.index(item) for item in usable]]
-        if unit.shape != before.shape or np.einsum("ij,ij->i", unit, before).min() < _SAME_COSINE:
+        if (
+            unit.shape != before.shape
+            or np.einsum("ij,ij->i", unit, before).min() < renewal.SAME_COSINE
+        ):
             raise self._changed(model)
         return model, fit
 
@@ -183,20 +170,6 @@ class ProjectEmbedder:
             f"{model.request.name} no longer gives the vectors that {self._store.folder} holds: "
             "its code, options or weights have changed. `bioembed project embed` renews them, and "
             "keeps every name and edit."
-        )
-
-
-def _check_audio(items: Sequence[Item]) -> None:
-    opened, skipped = open_clips([item.clip for item in items])
-    changed = [
-        Skipped(old.clip.id, "its file has changed")
-        for old, new in zip(items, () if skipped else opened, strict=False)
-        if old.audio.sha256 != new.audio.sha256
-    ]
-    if lost := [*skipped, *changed]:
-        raise InputError(
-            f"The audio of {counted(len(lost), 'clip')} is not where it was, the first being "
-            f"{lost[0].id} ({lost[0].reason}). `bioembed project relocate` finds it again."
         )
 
 

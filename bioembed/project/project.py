@@ -442,7 +442,7 @@ class Project:
         return relocation.relocate(self._store, Path(audio))
 
     def embed_again(self) -> None:
-        """Renew every vector with the embedder as it is now. Types and edits stay as they are."""
+        """Renew every vector with the embedder's newest model. Types and edits stay as they are."""
         self._embedder.renew_vectors()
 
     @property

@@ -286,6 +286,9 @@ class Store:
             return None
         return Hierarchy(leaves.astype(np.intp), linkage.reshape(-1, 4).copy())
 
+    def drop_hierarchy(self) -> None:
+        self.database.execute("DELETE FROM arrays WHERE name IN ('leaves', 'linkage')")
+
     def model_files(self) -> dict[str, bytes]:
         return dict(self.database.execute("SELECT name, content FROM model"))
 

@@ -24,6 +24,7 @@ class About(ModelRecord):
 
     citation: of the embedder.
     fit: the id of the label-free fit that the embedder's vectors were given, if any was.
+    sorted_with: the embedder that the types came from, if `project embed` has changed the vectors.
     segmentation: the settings of `segment`, if it found the clips.
     edits: how many of each kind stand.
     assigned: how many of the clips `assign` added.
@@ -40,6 +41,7 @@ class About(ModelRecord):
     embedder: str
     citation: str
     fit: NotRequired[str | None]
+    sorted_with: NotRequired[dict[str, Any]]
     clustering: str
     clusterer: dict[str, Any]
     per_individual: bool

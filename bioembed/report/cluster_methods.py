@@ -118,9 +118,13 @@ def _embedding(found: Clusters) -> str:
         " With no labels, the vectors were centred, scaled to unit length, reduced to their "
         "principal components and whitened by the differences between nearest neighbours."
     )
+    earlier = ""
+    if first := about.get("sorted_with"):
+        settings = settings_text({"version": first["version"], **first["options"]}, " (", ")")
+        earlier = f" The first sorting was of earlier vectors, from {first['embedder']}{settings}."
     return (
         f"Each of {counted(len(found.clips), 'clip')} {how}."
-        f"{skipped * bool(found.skipped)}{fit * bool(about.get('fit'))}"
+        f"{skipped * bool(found.skipped)}{fit * bool(about.get('fit'))}{earlier}"
     )
 
 

@@ -14,12 +14,12 @@ def points(session: ReviewSession) -> Json:
     project = session.project
     with project.unchanging():
         ids, unit, codes = session.ids(), project.vectors(), project.type_codes()
-    seed = project.about["seed"]
+    seed, space = project.about["seed"], session.vector_space()
     # It is laid out once, so that no point moves when a box is added or a type is changed.
     layout = session.cached(
-        "map", unit.shape[1], lambda: QuickMap(unit[spread_over(codes, _LANDMARKS, seed)], seed)
+        "map", space, lambda: QuickMap(unit[spread_over(codes, _LANDMARKS, seed)], seed)
     )
-    placed = session.cached("points", ids, lambda: layout.place(unit))
+    placed = session.cached("points", (ids, space), lambda: layout.place(unit))
     x, y = np.rint(1000 * placed).astype(int).T.tolist()  # whole numbers are written faster
     return {"ids": ids, "version": _version(ids), "x": x, "y": y}
 

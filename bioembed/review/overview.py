@@ -54,7 +54,9 @@ def _types(session: ReviewSession, only: Filter | None) -> Json:
         "undo": next((asdict(edit) for edit in reversed(history) if not edit.undone), None),
         "redo": next((asdict(edit) for edit in history if edit.undone), None),
         "merge": _last_cut(history, project.about["merge"]),
-        "quickCuts": session.cached("hierarchy", None, lambda: project.has_hierarchy),
+        "quickCuts": session.cached(
+            "hierarchy", session.vector_space(), lambda: project.has_hierarchy
+        ),
     }
 
 

@@ -58,6 +58,11 @@ class ReviewSession:
         """What `cached` made last under that name, or None."""
         return self._cache.get(name, (None, None))[1]
 
+    def vector_space(self) -> list[object]:
+        """It changes when `project embed` gives the clips other vectors."""
+        about = self.project.about
+        return [about["options"], about["weights"], about.get("fit")]
+
     def ids(self) -> list[str]:
         with self.project.unchanging():
             return self.cached("ids", self.project.revision, self.project.ids)

@@ -22,6 +22,7 @@ from bioembed.clustering.protocol import Clusterer, Grouping
 from bioembed.core.embedder import EmbedderLike
 from bioembed.core.resources import Precision, Resources
 from bioembed.embedding.given import Vectors, given_spec
+from bioembed.embedding.model_folder import files_of
 from bioembed.embedding.request import Settings, single_request
 from bioembed.embedding.shared_fit import Fit
 from bioembed.errors import InputError, unknown_name
@@ -33,7 +34,6 @@ from bioembed.project.creation import (
     first_state,
     report_written,
 )
-from bioembed.project.embedder import files_of
 from bioembed.project.export_states import export_id
 from bioembed.project.exports import REPORT, exports_of
 from bioembed.project.fit import fit_record, with_fit

@@ -15,10 +15,10 @@ from bioembed.clustering.labels import NOISE
 from bioembed.clustering.protocol import Grouping
 from bioembed.core.resources import Resources
 from bioembed.core.species import Species
-from bioembed.embedding.model_folder import DESCRIPTION, read_description
+from bioembed.embedding.model_folder import DESCRIPTION, files_of, read_description
 from bioembed.errors import InputError
 from bioembed.project.creation import NewProject, first_state
-from bioembed.project.embedder import Overrides, files_of, project_request
+from bioembed.project.embedder import Overrides, project_request
 from bioembed.project.exports import TABLE
 from bioembed.project.fit import fit_record, with_fit
 from bioembed.project.schema import EXPORTS_FORMAT, EXPORTS_RECORD

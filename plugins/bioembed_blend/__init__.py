@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from bioembed import EmbedderSpec
 
@@ -12,10 +13,12 @@ BUILT_IN = ("drl-base", "lagcov", "picture", "modulation")
 class BlendOptions:
     """parts: names, each with its weight after a colon. Any installed embedder can be one.
     settings: the options of such embedders, as in `birdnet.weights=FILE;birdnet.pooling=max`.
+    model: which `drl-base` that part is.
     """
 
-    parts: str = "drl-base:1,lagcov:1.1,picture:0.6,modulation:0.7"
+    parts: str = "drl-base:1,lagcov:0.6,picture:0.7"
     settings: str = ""
+    model: Literal[1, 2] = 2
 
     def __post_init__(self) -> None:
         for name in self.options_by_part.keys() - set(other_embedders(self)):
@@ -55,11 +58,12 @@ def other_embedders(options: BlendOptions) -> list[str]:
 
 BLEND = EmbedderSpec(
     load="bioembed_blend.embedder:Blend",
-    summary="drl-base with three plain descriptors, fitted to your clips in seconds",
+    summary="drl-base with two plain descriptors, fitted to your clips in seconds",
     options=BlendOptions,
     learns=True,
     fits_every_clip=True,
-    version="2",
+    version="3",
     other_code=("bioembed_drl", "bioembed_spectral"),
     other_embedders=other_embedders,
+    earlier_defaults={"model": 1, "parts": "drl-base:1,lagcov:1.1,picture:0.6,modulation:0.7"},
 )

@@ -1,9 +1,9 @@
-"""Plain descriptors of a log-mel spectrogram, which keep what `drl-base` is trained to ignore."""
+"""Plain descriptors of a log-mel spectrogram, which can be parts of a `blend`."""
 
 import numpy as np
 from scipy.fft import fftshift, rfft2
 
-from bioembed_drl.base.network import levels_of
+from bioembed_drl.base.planes import levels_of
 from bioembed_spectral.baselines import Array, resized
 from bioembed_spectral.lagcov import lag_descriptor, without_background
 
@@ -29,3 +29,6 @@ def modulation(mel: Array) -> Array:
     ripples = fftshift(np.abs(rfft2(levels - levels.mean(), (bands, max(frames, 64)))), axes=0)
     roots: Array = np.sqrt(resized(ripples, 32, 33)[:, :16]).ravel()
     return roots
+
+
+DESCRIPTORS = {"lagcov": lagcov, "picture": picture, "modulation": modulation}

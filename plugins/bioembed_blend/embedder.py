@@ -1,28 +1,39 @@
 """The learner: it runs the parts on one spectrogram, and fits or applies their mixture."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soxr
 from safetensors import SafetensorError
-from threadpoolctl import ThreadpoolController
 
 from bioembed import BioembedError, Context, InputError, Learner, TrainingRun, load_embedder
 from bioembed.plugin import log_mel, rows_of_clips, side_by_side
-from bioembed_blend import BlendOptions, descriptors, other_embedders
-from bioembed_blend.mixture import Mixture, load_mixture, unit
+from bioembed_blend import BlendOptions, other_embedders
+from bioembed_blend.descriptors import DESCRIPTORS
+from bioembed_blend.mixture import PART_OF_CODE, Mixture, load_mixture
+from bioembed_drl.base.codes import unit
 from bioembed_drl.base.embedder import DrlBase
+from bioembed_drl.options import BaseOptions
 from bioembed_spectral.baselines import Array
 
 _FILE = "blend.safetensors"
 _MOST_CLIPS_FITTED = 8000
 
 # The clips of the latest fit are usually embedded next, by another instance. Their built-in parts
-# wait here until then, by the digest of the profile, the parts and the sound.
+# wait here until then, by the digest of the settings and the sound.
 _just_described: dict[bytes, dict[str, Array]] = {}
+
+
+class _Heard(NamedTuple):
+    """A clip's built-in parts so far. It has a `mel` if the network is still to hear it."""
+
+    key: bytes
+    vectors: dict[str, Array]
+    mel: Array | None = None
 
 
 class Blend:
@@ -30,14 +41,12 @@ class Blend:
         options: BlendOptions = context.options
         self.sample_rate = context.species.sample_rate
         self._weights = options.weights_by_part
-        self._base = DrlBase(replace(context, options=None))
-        known: dict[str, Callable[[Array], Array]] = {
-            "drl-base": self._base.describe,
-            "lagcov": descriptors.lagcov,
-            "picture": descriptors.picture,
-            "modulation": descriptors.modulation,
-        }
-        self._built_in = {name: known[name] for name in self._weights if name in known}
+        self._base = DrlBase(replace(context, options=BaseOptions(model=options.model)))
+        self._descriptors = {n: DESCRIPTORS[n] for n in self._weights if n in DESCRIPTORS}
+        self._names = {*self._weights}
+        if "drl-base" in self._weights and self._base.has_global_code:
+            self._names.update(PART_OF_CODE.values())
+        self._settings = repr((self._base.species, options)).encode()
         self._others = {
             name: load_embedder(
                 name,
@@ -52,7 +61,6 @@ class Blend:
             for name, other in self._others.items()
             if isinstance(other, Learner) and "weights" not in options.options_by_part.get(name, {})
         }
-        self._threads = ThreadpoolController()
         self._mixture: Mixture | None = None
 
     @property
@@ -77,9 +85,9 @@ class Blend:
         return np.hstack([*self._parts(waveforms, keep=True).values()])
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
-        mixture = self._fitted()
-        with self._threads.limit(limits=1, user_api="blas"):
-            return mixture(self._parts(waveforms, keep=False))
+        # The products are tiny, and BLAS's own threads would only wait for each other.
+        (vectors,) = side_by_side(self._fitted(), [self._parts(waveforms, keep=False)], None)
+        return vectors
 
     def save(self, folder: Path) -> None:
         self._fitted().save(folder / _FILE)
@@ -89,7 +97,7 @@ class Blend:
 
     def load(self, folder: Path) -> None:
         try:
-            self._mixture = load_mixture(folder / _FILE, self._weights)
+            self._mixture = load_mixture(folder / _FILE, self._weights, self._names)
         except (OSError, KeyError, SafetensorError) as error:
             raise InputError(
                 f"{folder / _FILE} does not fit the options in its model.json ({error}). "
@@ -104,25 +112,29 @@ class Blend:
         return self._mixture
 
     def _parts(self, waveforms: Sequence[Array], *, keep: bool) -> dict[str, Array]:
-        def built_in_vectors(place: int) -> dict[str, Array]:
-            waveform = waveforms[place]
-            setting = repr((self._base.species, [*self._built_in])).encode()
-            key = hashlib.sha256(setting + waveform.tobytes()).digest()
-            if (vectors := _just_described.pop(key, None)) is None:
-                mel = log_mel(waveform, self._base.species)
-                vectors = {name: describe(mel) for name, describe in self._built_in.items()}
-            if keep:
-                _just_described[key] = vectors
-            return vectors
-
-        # The products are tiny, and BLAS's own threads would only wait for each other.
-        with self._threads.limit(limits=1, user_api="blas"):
-            each = list(side_by_side(built_in_vectors, range(len(waveforms)), self._base.device))
-        parts = {name: np.stack([vectors[name] for vectors in each]) for name in self._built_in}
+        heard = list(side_by_side(lambda n: self._heard(waveforms[n]), range(len(waveforms)), None))
+        new = [each for each in heard if each.mel is not None]
+        if new and "drl-base" in self._weights:
+            for code, rows in self._base.codes([e.mel for e in new if e.mel is not None]).items():
+                for each, row in zip(new, rows, strict=True):
+                    each.vectors[PART_OF_CODE[code]] = row
+        if keep:
+            _just_described.update((each.key, each.vectors) for each in heard)
+        parts = {
+            name: np.stack([each.vectors[name] for each in heard]) for name in heard[0].vectors
+        }
         for name, other in self._others.items():
-            heard = list(_AtRate(waveforms, self.sample_rate, other.sample_rate))
-            parts[name] = np.asarray(other.embed(heard), dtype=np.float32)
+            at_rate = list(_AtRate(waveforms, self.sample_rate, other.sample_rate))
+            parts[name] = np.asarray(other.embed(at_rate), dtype=np.float32)
         return {name: unit(rows) for name, rows in parts.items()}
+
+    def _heard(self, waveform: Array) -> _Heard:
+        digest = hashlib.sha256(self._settings)
+        digest.update(np.ascontiguousarray(waveform).data)
+        if (vectors := _just_described.pop(key := digest.digest(), None)) is not None:
+            return _Heard(key, vectors)
+        mel = log_mel(waveform, self._base.species)
+        return _Heard(key, {name: of(mel) for name, of in self._descriptors.items()}, mel)
 
 
 class _AtRate(Sequence[Array]):

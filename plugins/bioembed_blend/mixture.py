@@ -1,6 +1,6 @@
 """What `blend` learns from its parts' vectors, how it applies that, and how it is stored."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -10,11 +10,16 @@ from safetensors.numpy import load_file, save
 
 from bioembed import InputError
 from bioembed.plugin import Sharpening, Whitening
+from bioembed_drl.base.codes import unit
 from bioembed_spectral.baselines import Array
 
 Parts = Mapping[str, Array]
 
 _FORMAT = "2"
+# The codes of `drl-base` as parts. The local one has the model's own name and weight.
+PART_OF_CODE = {"local": "drl-base", "order": "drl-base order", "rhythm": "drl-base rhythm"}
+# Renditions of one stereotyped song vary by about this much in each code.
+_LEAST_VARIANCE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +34,7 @@ class Mixture:
     def fit(cls, parts: Parts, weights: Mapping[str, float]) -> "Mixture":
         different = max(len({row.tobytes() for row in rows}) for rows in parts.values())
         enough = different >= Whitening.FEWEST_ROWS
-        means = {name: parts[name].mean(axis=0) * enough for name in weights}
+        means = {name: rows.mean(axis=0) * enough for name, rows in parts.items()}
         return cls(weights, means, Whitening.fit(_joined(parts, means, weights)))
 
     def __call__(self, parts: Parts) -> Array:
@@ -65,20 +70,32 @@ _FORMATS: dict[str, tuple[type[Mixture], type[Whitening]]] = {
 }
 
 
-def load_mixture(file: Path, weights: Mapping[str, float]) -> Mixture:
+def load_mixture(file: Path, weights: Mapping[str, float], names: Iterable[str]) -> Mixture:
     with safe_open(file, "numpy") as stored:
         version = (stored.metadata() or {})["format"]
     if version not in _FORMATS:
         raise InputError(f"{file} is of format {version}, from a later bioembed. Upgrade it.")
     arrays, (mixture, whitening) = load_file(file), _FORMATS[version]
-    means = {name: arrays[f"mean of {name}"] for name in weights}
+    means = {name: arrays[f"mean of {name}"] for name in names}
     return mixture(weights, means, whitening(*(arrays[each.name] for each in fields(whitening))))
 
 
-def unit(rows: Array) -> Array:
-    scaled: Array = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-    return scaled.astype(np.float32, copy=False)
-
-
 def _joined(parts: Parts, means: Parts, weights: Mapping[str, float]) -> Array:
+    weights = {**weights, **_global_weights(means, weights)}
     return np.hstack([weight * unit(parts[name] - means[name]) for name, weight in weights.items()])
+
+
+def _global_weights(means: Parts, weights: Mapping[str, float]) -> dict[str, float]:
+    """A code weighs more the more the clips vary in it, and the less in the codes before it.
+
+    Among songs of the same notes, what is left in the local code is mostly the singer's pitch. The
+    rule is part of the format, since a file holds only the means.
+    """
+    if not means.keys() >= set(names := PART_OF_CODE.values()):
+        return {}
+    local, order, rhythm = (max(1 - float(means[n] @ means[n]), _LEAST_VARIANCE) for n in names)
+    own = weights[PART_OF_CODE["local"]]
+    return {
+        PART_OF_CODE["order"]: own * 0.62 * (order - _LEAST_VARIANCE) ** 0.5 / local**1.5,
+        PART_OF_CODE["rhythm"]: own * 0.23 * (rhythm - _LEAST_VARIANCE) / (local * order**1.5),
+    }

@@ -44,7 +44,8 @@ VAE = replace(
 )
 DRL_BASE = EmbedderSpec(
     load="bioembed_drl.base.embedder:DrlBase",
-    summary="A DRL model for any animal, trained on generated sounds. It needs no download",
+    summary="Notes, order and rhythm of any animal, learnt from generated sounds. No download",
     citation=DRL.citation,
     options=BaseOptions,
+    earlier_defaults={"model": 1},
 )

@@ -47,17 +47,18 @@ def inspect(**arguments: Any) -> None:
     metavar="FILE",
     help="The .safetensors file to write.",
 )
-@click.option("--steps", type=click.IntRange(min=1), default=5500, show_default=True)
+@click.option("--steps", type=click.IntRange(min=1), default=5000, show_default=True)
 @click.option(
     "--encoders",
     type=click.Choice(["both", "local"]),
     default="both",
     show_default=True,
-    help="local leaves out the global encoder and the decoder.",
+    help="local leaves out the global code.",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
-def pretrain(out: Path, **recipe: Any) -> None:
-    """Train drl-base from nothing, on generated sounds. A killed run resumes."""
+@click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda[:N] or mps.")
+def pretrain(out: Path, device: str, **recipe: Any) -> None:
+    """Train drl-base on generated sounds, from its first model on. A killed run resumes."""
     from bioembed.plugin import progress
     from bioembed_drl.base.pretraining import Pretraining, pretrain
 
@@ -69,7 +70,7 @@ def pretrain(out: Path, **recipe: Any) -> None:
             advance(step - done, " ".join(f"{name} {value:.3g}" for name, value in terms.items()))
             done = step
 
-        pretrain(Pretraining(**recipe), out, report)
+        pretrain(Pretraining(**recipe), out, report, device)
     click.echo(
         f"Wrote the weights. Use them with --set drl-base.weights={click.format_filename(out)}"
     )

@@ -14,9 +14,9 @@ from torch.nn import functional
 
 from bioembed import BioembedError, Context, TrainingRun
 from bioembed.plugin import log_mel, progress, torch_device
-from bioembed_drl.base.embedder import pretrained
-from bioembed_drl.base.network import STRIDE, UNITS, levels_of
-from bioembed_drl.base.scenes import BANDS
+from bioembed_drl.base.autoencoder import BaseAutoencoder
+from bioembed_drl.base.network import UNITS
+from bioembed_drl.base.planes import BANDS, levels_of
 from bioembed_drl.corpus import Corpus, Indices
 from bioembed_drl.inputs import Array, network_input, padded, tiled
 from bioembed_drl.losses import LossTerms, base_terms, drl_terms, vae_terms
@@ -185,13 +185,13 @@ class Drl(_Learner):
 
 
 class AdaptedDrl(Drl):
-    """`size=base`: it starts from `drl-base`, whose spectrograms are its songs transposed."""
+    """`size=base`: it starts from the first `drl-base`. Spectrograms are its songs transposed."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(replace(context, species=replace(context.species, n_mels=BANDS)))
 
     def new_network(self) -> nn.Module:
-        network = pretrained(self.options.encoders)
+        network = BaseAutoencoder(self.options.encoders)
         network.information = nn.Buffer(torch.zeros(UNITS))
         return network
 
@@ -203,11 +203,8 @@ class AdaptedDrl(Drl):
         return functional.normalize(self.vector(mel.T), dim=0).cpu().numpy()
 
     def loss(self, corpus: Corpus, songs: Indices, step: int, rng: Generator) -> LossTerms:
-        # The norms keep their statistics, since a batch of like lengths is no fair sample.
-        self.network.eval()
         sounds = rerecorded_pairs(corpus, songs, self.options.neighbours, rng)
-        frames = max(each.mel.shape[1] for each in sounds)
-        return base_terms(self.network, sounds, frames + -frames % STRIDE)
+        return base_terms(self.network, sounds)
 
     def local_code(self, song: Array) -> Posterior:
         code: Posterior = self.network.local_code(song.T)

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from bioembed_drl.base.autoencoder import BaseAutoencoder, decoder_target, step_mask
 from bioembed_drl.base.channel import Recording
-from bioembed_drl.base.network import STRIDE, BaseAutoencoder, decoder_target, step_mask
+from bioembed_drl.base.planes import STRIDE
 from bioembed_drl.inputs import padded
 from bioembed_drl.layers import Mask, masked_mean
 from bioembed_drl.networks import Autoencoder, Posterior
@@ -91,15 +92,15 @@ def vae_terms(network: Autoencoder, songs: Tensor, mask: Mask, options: VaeOptio
     return {"loss": error + options.kl_weight * kl, "reconstruction": error, "kl": kl}
 
 
-def base_terms(network: BaseAutoencoder, sounds: Sequence[Recording], frames: int) -> LossTerms:
+def base_terms(network: BaseAutoencoder, sounds: Sequence[Recording]) -> LossTerms:
     """The second half of `sounds` holds another rendition of each type in the first."""
-    planes, lengths = network.inputs([each.mel for each in sounds], frames)
-    local = network["local"](planes, lengths)
+    planes, lengths = network.inputs([each.mel for each in sounds])
+    local = network.encode_local(planes, lengths)
     contrastive = contrastive_error(local.mean, _BASE_TEMPERATURE)
     if "global" not in network:
         return {"loss": contrastive, "contrastive": contrastive}
     # Each sound is drawn, without its channel, from its own timing and its partner's local code.
-    clean = padded([each.clean.T for each in sounds], planes.device, frames)[0].mT
+    clean = padded([each.clean.T for each in sounds], planes.device, planes.shape[1])[0].mT
     mask, global_network = step_mask(lengths, planes), network.global_network
     timing = global_network.encode(planes, mask)
     drawn = global_network.decode(timing.sample(), local.sample().roll(len(sounds) // 2, 0), mask)

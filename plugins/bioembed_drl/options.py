@@ -107,8 +107,13 @@ class CompactOptions(DrlOptions):
 
 @dataclass(frozen=True)
 class BaseOptions:
-    """`weights` is a file that `bioembed drl pretrain` wrote, in place of the shipped one."""
+    """model: which of the shipped ones. The first has only a local code.
+    codes: `global` is `order` with `rhythm`.
+    weights: a file that `bioembed drl pretrain` wrote, in place of a shipped one.
+    """
 
+    model: Literal[1, 2] = 2
+    codes: Literal["all", "local", "global", "order", "rhythm"] = "all"
     weights: str | None = None
 
 

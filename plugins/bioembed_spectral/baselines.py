@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from bioembed import Context
-from bioembed.plugin import log_mel
+from bioembed.plugin import log_mel, side_by_side
 
 Array = NDArray[np.float32]
 
@@ -20,12 +19,9 @@ class ClipByClip:
         self.species = context.species
         self.options = context.options
         self.sample_rate = context.species.sample_rate
-        self._threads = ThreadpoolController()
 
     def embed(self, waveforms: Sequence[Array]) -> Array:
-        # The products are tiny, and threads would only wait for each other.
-        with self._threads.limit(limits=1, user_api="blas"):
-            return np.stack([self.describe(waveform) for waveform in waveforms])
+        return np.stack(list(side_by_side(self.describe, waveforms, None)))
 
     def describe(self, waveform: Array) -> Array:
         raise NotImplementedError

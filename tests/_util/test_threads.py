@@ -1,5 +1,9 @@
 """Working on several items at once changes no result, and leaves torch as it was."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -38,3 +42,29 @@ def test_clips_side_by_side_get_the_vectors_that_they_get_alone(four_threads, tm
     torch.set_num_threads(1)
     alone = np.vstack([embedder.embed([clip]) for clip in clips])
     np.testing.assert_allclose(together, alone, atol=1e-3)
+
+
+OVERLAPPING = """
+import time
+from concurrent.futures import ThreadPoolExecutor
+import numpy
+from threadpoolctl import threadpool_info
+from bioembed.plugin import side_by_side
+
+def counts(seconds=0):
+    time.sleep(seconds)
+    return [each["num_threads"] for each in threadpool_info()]
+
+def nested(seconds):
+    return list(side_by_side(counts, [seconds], None))
+
+before = counts()
+with ThreadPoolExecutor(2) as pool:
+    seen = list(pool.map(lambda seconds: list(side_by_side(nested, [seconds], None)), [0.1, 0.3]))
+assert set(numpy.ravel(seen)) <= {1} and counts() == before, (before, seen, counts())
+"""
+
+
+def test_numpy_work_that_overlaps_or_nests_has_one_thread_and_gives_the_others_back():
+    two = {**os.environ, "OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", OVERLAPPING], env=two, check=True, timeout=60)

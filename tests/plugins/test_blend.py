@@ -1,14 +1,20 @@
 """`blend` and `drl-base`."""
 
+import os
+import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
+from threadpoolctl import threadpool_limits
 
 import bioembed
 from bioembed._util.arrays import unit_rows
+from bioembed.audio import waveforms
+from bioembed.plugin import default_threads, log_mel
 from bioembed.testing import check_embedder
-from bioembed_drl.base.embedder import SHIPPED
+from bioembed_drl.base.shipped import SHA256, shipped_file
 
 
 @pytest.mark.parametrize("name", ["blend", "drl-base"])
@@ -83,13 +89,14 @@ def test_bad_parts_are_refused(cli, choir, setting, said):
     assert said in cli("embed", *flags, "--set", f"blend.{setting}", status=2).stderr
 
 
-def test_the_shipped_model_is_small():
-    assert SHIPPED.stat().st_size < 5_000_000
+@pytest.mark.parametrize("model", SHA256)
+def test_the_shipped_models_are_small(model):
+    assert shipped_file(model).stat().st_size < 5_000_000
 
 
 def test_drl_starts_from_drl_base_adapts_and_can_be_inspected(cli, choir):
     clips = bioembed.load_data(choir).clips[:24]
-    base = bioembed.embed(clips, "drl-base").vectors
+    base = bioembed.embed(clips, "drl-base", options={"model": 1}).vectors
     options = {"preset": "base", "steps": 3, "batch": 8}
     model = bioembed.train("drl", clips, "model", options=options)
     adapted = bioembed.embed(clips, "drl", options={"weights": model}).vectors
@@ -99,3 +106,35 @@ def test_drl_starts_from_drl_base_adapts_and_can_be_inspected(cli, choir):
     assert compact.shape[1] <= 32
     cli("drl", "inspect", model, "--data", choir.parent / "bird0", "--out", "views")
     assert Path("views/swap.png").exists()
+
+
+@pytest.mark.parametrize("in_memory", [10**9, 10**5])
+def test_each_clip_is_decoded_once(choir, empty_cache, monkeypatch, in_memory):
+    """Also where the clips do not fit in memory, and with the same vectors."""
+    Path("songs").mkdir()
+    for clip in bioembed.load_data(choir).clips[:40]:
+        soundfile.write(f"songs/{len(os.listdir('songs'))}.flac", *soundfile.read(clip.path))
+    decoded, decode = [], waveforms.decode
+    monkeypatch.setattr(waveforms, "decode", lambda audio: decoded.append(audio) or decode(audio))
+    monkeypatch.setattr(waveforms, "_MOST_BYTES_KEPT", in_memory)
+    vectors = bioembed.embed("songs").vectors
+    assert len(decoded) == 40
+    monkeypatch.setenv("BIOEMBED_CACHE", "another")
+    monkeypatch.setattr(waveforms, "_MOST_BYTES_KEPT", 0)
+    monkeypatch.setattr(waveforms, "_MOST_BYTES_SPOOLED", 0)
+    np.testing.assert_array_equal(bioembed.embed("songs").vectors, vectors)
+    assert len(decoded) > 80
+
+
+@pytest.mark.skipif(default_threads() < 2, reason="needs two cores")
+def test_a_fitted_blend_uses_the_threads_that_it_may(choir, monkeypatch):
+    model = bioembed.train("blend", bioembed.load_data(choir).clips[:12], "model")
+    blend, both = bioembed.load_embedder("blend", options={"weights": model}), threading.Barrier(2)
+
+    def once_both_have_begun(*arguments):
+        both.wait(10)
+        return log_mel(*arguments)
+
+    monkeypatch.setattr("bioembed_blend.embedder.log_mel", once_both_have_begun)
+    with threadpool_limits(2, "blas"):
+        assert len(blend.embed(np.random.default_rng(0).random((2, 9000), np.float32))) == 2

@@ -7,7 +7,7 @@ import pytest
 
 import bioembed
 from bioembed.report.paths import without_full_paths
-from bioembed_drl.base.embedder import SHIPPED
+from bioembed_drl.base.shipped import shipped_file
 from support import rows_of, write_manifest
 
 PRIVATE = "Dr. Private, J (2020) and co"
@@ -27,7 +27,7 @@ def home(choir, tmp_path):
     for path in ("songs/broken.wav", "songs/lost/a.wav", "other disk/b.wav"):
         rows.append({**rows[0], "path": home / path})
     write_manifest(home / "songs/m.csv", rows)
-    shutil.copy(SHIPPED, home / "mine.safetensors")
+    shutil.copy(shipped_file(2), home / "mine.safetensors")
     return home
 
 

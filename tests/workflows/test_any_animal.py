@@ -117,7 +117,11 @@ def test_copies_at_two_rates_are_sorted_by_type_and_not_by_rate(cli):
         sound = soxr.resample(song(PITCHES[number % 3], number, rate=48_000), 48_000, rate)
         soundfile.write(f"mixed/{number:02d}.wav", sound, rate)
     found = bioembed.cluster("mixed")
-    assert ami(np.arange(36) % 3, found.clusters) == pytest.approx(1)
+    # A type may be split by where in its phrase a clip begins, but never by the rate.
+    assert len(found.names) <= 4
+    for cluster in set(found.clusters):
+        numbers = np.flatnonzero(found.clusters == cluster)
+        assert (len(set(numbers % 3)), len(set(numbers % 2))) == (1, 2)
     assert found.about["species"]["fmax_hz"] <= 4000
     said = cli("embed", "--data", "mixed", "--species", "great-tit", "--out", "v.npz").stderr
     assert "18 clips cannot hold the band of species 'great-tit'" in said

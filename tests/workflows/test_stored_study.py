@@ -5,12 +5,17 @@ The expected values are that release's own answers. Never rewrite the files in t
 
 import hashlib
 import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import bioembed
+from bioembed_blend import BlendOptions
+from bioembed_drl.base.shipped import SHA256
 from stored_support import RATE, simulated_recording, write_study
 from support import read_csv, read_json
 
@@ -116,6 +121,61 @@ def test_editing_goes_on():
         for _ in project.history()[len(STATES) - 2 :]:
             project.undo()
         assert state_of(project) == AS_LEFT
+
+
+def model():
+    about = read_json("types/clusters.json")
+    return about["options"], about["weights"]["parts"]["drl-base"]["sha256"]
+
+
+def test_a_project_can_be_held_at_the_first_model_and_moved_later(cli):
+    for flags in (("--set", "blend.model=1"), ()):
+        cli("project", "embed", "types", *flags)
+        with bioembed.open_project("types") as project:
+            assert_same_vectors(project.vectors(), "stored")
+            assert project.has_hierarchy
+        assert (model()[0]["model"], model()[1]) == (1, SHA256[1])
+    for number in (2, 1):
+        cli("project", "embed", "types", "--set", f"blend.model={number}")
+        assert model()[1] == SHA256[number]
+
+
+def test_a_project_moves_to_the_second_model_with_every_edit(cli):
+    cli("project", "embed", "types")
+    assert model() == (asdict(BlendOptions()), SHA256[2])
+    assert "earlier vectors, from blend (version=1" in Path("types/methods.txt").read_text("utf-8")
+    with bioembed.open_project("types") as project:
+        assert not project.has_hierarchy  # it was of the old vectors
+        assert state_of(project) == AS_LEFT
+        assert [[e.kind, e.summary, e.undone] for e in project.history()] == EXPECTED["history"]
+        again = project.embed(each.clip for each in project.clips()[:4])
+        np.testing.assert_allclose(again, project.vectors()[:4], atol=1e-4)
+        for before in STATES[-3::-1]:
+            project.undo()
+            assert state_of(project) == before
+        while project.redo():
+            pass
+    assert bioembed.assign("types", "2023.csv").untested != "fit"  # its vectors are not averaged
+
+
+def test_a_project_of_the_first_drl_base_goes_on_and_can_move(cli):
+    bioembed.cluster("2023.csv", "drl-base", options={"model": 1}, out="old", report=False)
+    with closing(sqlite3.connect("old/project.sqlite")) as database, database:
+        # As the release recorded it.
+        change = "json_remove(json_set(value, '$.code', 'old'), '$.options.model')"
+        database.execute(f"UPDATE meta SET value = {change} WHERE name = 'about'")
+    for model in (1, 2):
+        with bioembed.open_project("old") as project:
+            again = project.embed(each.clip for each in project.clips())
+            np.testing.assert_allclose(again, project.vectors(), atol=1e-4)
+        cli("project", "export", "old")
+        assert read_json("old/clusters.json")["weights"]["sha256"] == SHA256[model]
+        cli("project", "embed", "old")
+
+
+def test_a_fitted_blend_refuses_another_model():
+    with pytest.raises(bioembed.InputError, match="trained with model=1"):
+        bioembed.load_embedder("blend", options={"weights": "blend", "model": 2})
 
 
 def test_a_project_is_searched():

@@ -1,4 +1,4 @@
-"""One note: a whistle, a harmonic stack, a buzz, a train of clicks or a hiss, or a mixture."""
+"""One note: a whistle, a sweep, a stack, a buzz, a rasp, clicks or a hiss, or a mixture."""
 
 from dataclasses import dataclass, replace
 
@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from bioembed_drl.base.scenes import BANDS, FINE, Scene
-from bioembed_drl.inputs import Array
+from bioembed_drl.base.planes import BANDS, Array
+from bioembed_drl.base.scenes import FINE, Scene
 
 Knots = NDArray[np.float64]
 _STEPS_IN_A_FRAME = 4
@@ -17,7 +17,11 @@ _PLACES = np.linspace(0, 1, BANDS)
 
 @dataclass(frozen=True, eq=False)
 class Voice:
-    """What the notes of related types have in common. `pitch` is a natural logarithm of hertz."""
+    """What the notes of related types have in common. `pitch` is a natural logarithm of hertz.
+
+    glide: how far every note tends to rise or fall, as a bat's do.
+    rough, smooth: the share of notes that are chaotic, and of those without corners.
+    """
 
     pitch: float
     range: float
@@ -25,6 +29,9 @@ class Voice:
     stack: bool
     slope_db: float
     hiss_db: float
+    glide: float
+    rough: float
+    smooth: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +42,8 @@ class Note:
     formants: rows of a place in the band, its drift, a width and a gain in decibels.
     hiss_db: noise under the formants, against the harmonics.
     vibrato, pulses: the depth and the cycles a frame of fast changes in pitch and in loudness.
+    chaos: the random spread of pitch within a frame, which widens a line into a rasp.
+    subharmonics_db: the level of the lines halfway between the harmonics.
     """
 
     frames: float
@@ -48,6 +57,9 @@ class Note:
     vibrato: tuple[float, float]
     pulses: tuple[float, float]
     attack: float
+    chaos: Knots
+    subharmonics_db: Knots | None
+    smooth: bool
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -65,6 +77,9 @@ def draw_voice(scene: Scene, call: bool, rng: Generator) -> Voice:
         stack=stack,
         slope_db=rng.uniform(-2, 8) if stack else rng.uniform(12, 55),
         hiss_db=rng.uniform(-35, 0) if stack else rng.uniform(-60, -20),
+        glide=rng.normal(-0.3, 0.6) * (rng.random() < 0.2) * (0.5 if stack else 1),
+        rough=rng.uniform(0.2, 0.9) if rng.random() < (0.45 if call else 0.2) else 0.04,
+        smooth=rng.uniform(0.3, 1),
     )
 
 
@@ -76,6 +91,8 @@ def draw_note(voice: Voice, frames: float, rng: Generator) -> Note:
         place = rng.integers(1, count - 2)
         knots[place + 1] = min(knots[place] + 0.02, knots[place + 2])
         moves[place + 1 :] += rng.normal(0, 0.3)
+    moves += voice.glide * rng.uniform(0.5, 1.5) * knots ** log_uniform(rng, 0.4, 1.5)
+    rough, doubled = rng.random(2) < (voice.rough, voice.rough * 0.5 * voice.stack)
     noisy = rng.random() < (0.25 if voice.stack else 0.08)
     peaks = int(rng.integers(1, 4))
     formants = np.column_stack(
@@ -98,7 +115,10 @@ def draw_note(voice: Voice, frames: float, rng: Generator) -> Note:
         formants=formants,
         vibrato=(log_uniform(rng, 0.01, 0.2) * buzzing, log_uniform(rng, 0.04, 1.3)),
         pulses=(log_uniform(rng, 1, 12) * pulsed, log_uniform(rng, 0.04, 0.35)),
-        attack=rng.uniform(0.03, 0.4),
+        attack=log_uniform(rng, 0.02, 0.6),
+        chaos=log_uniform(rng, 0.015, 0.14) * rng.uniform(0, 1.3, count) ** 2 * rough,
+        subharmonics_db=rng.normal(-18, 10, count).clip(max=-3) if doubled else None,
+        smooth=rng.random() < voice.smooth,
     )
 
 
@@ -119,6 +139,10 @@ def varied(note: Note, amount: float, rng: Generator) -> Note:
         formants=formants,
         vibrato=(note.vibrato[0], note.vibrato[1] * float(np.exp(rng.normal(0, 0.03 * amount)))),
         pulses=(note.pulses[0], note.pulses[1] * float(np.exp(rng.normal(0, 0.03 * amount)))),
+        chaos=note.chaos * np.exp(rng.normal(0, 0.1 * amount, count)),
+        subharmonics_db=None
+        if note.subharmonics_db is None
+        else (note.subharmonics_db + rng.normal(0, 2 * amount, count)).clip(max=0),
     )
 
 
@@ -126,20 +150,26 @@ def rendered(note: Note, scene: Scene, tempo: float, shift: float, rng: Generato
     """(bands, frames) of power. `tempo` stretches the note, and `shift` moves its log pitch."""
     frames = max(round(note.frames * tempo), 1)
     # Quick changes of pitch need several steps in a frame, or they would leave holes.
-    fast = frames < 16 or note.vibrato[0] > 0
+    fast = frames < 16 or note.vibrato[0] > 0 or note.chaos.any()
     steps = _STEPS_IN_A_FRAME * (2 if frames < 6 else 1) if fast else 1
     along = (np.arange(frames * steps) + 0.5) / (frames * steps)
     cycles = 2 * np.pi * along * note.frames + rng.uniform(0, 60)
-    pitch = np.interp(along, note.knots, note.pitch) + shift
+    pitch = np.interp(along, *_contour(note)) + shift
+    if note.chaos.any():
+        pitch += np.interp(along, note.knots, note.chaos) * rng.standard_normal(len(along))
     pitch += note.vibrato[0] * np.sin(note.vibrato[1] * cycles)
     hertz = np.exp(pitch)
     audible = 2 ** (70 / max(note.slope_db, 10))
     count = int(np.clip(min(scene.hertz[-1] / hertz.min(), audible), 1, _MOST_HARMONICS))
-    numbers = np.arange(1, count + 1)
+    numbers = np.arange(1.0, count + 1)
+    strengths = _power(note.overtones_db[:count] - note.slope_db * np.log2(numbers)) / steps
+    strengths = np.repeat(strengths[:, None], len(along), axis=1)
+    if note.subharmonics_db is not None:
+        between = strengths * _power(np.interp(along, note.knots, note.subharmonics_db))
+        numbers, strengths = np.hstack([numbers, numbers + 0.5]), np.vstack([strengths, between])
     places = np.interp(numbers[:, None] * hertz, scene.hertz, np.arange(FINE), FINE, FINE)
     cells = places.round().astype(np.intp) * frames + np.arange(len(along)) // steps
-    strengths = _power(note.overtones_db[:count] - note.slope_db * np.log2(numbers)) / steps
-    lines = np.bincount(cells.ravel(), np.repeat(strengths, len(along)), (FINE + 1) * frames)
+    lines = np.bincount(cells.ravel(), strengths.ravel(), (FINE + 1) * frames)
     tones = scene.spread @ lines.reshape(-1, frames)[:FINE].astype(np.float32)
 
     along, cycles = along[::steps] + (steps - 1) / (2 * len(along)), cycles[::steps]
@@ -155,6 +185,15 @@ def rendered(note: Note, scene: Scene, tempo: float, shift: float, rng: Generato
     level *= np.exp(note.pulses[0] * (np.sin(note.pulses[1] * cycles) - 1))
     power: Array = (tones * (1 - share) + hiss * (share * 2 / hiss.max())) * level
     return power
+
+
+def _contour(note: Note) -> tuple[Knots, Knots]:
+    """The knots and their pitches. A smooth note has its corners cut twice, as by Chaikin."""
+    points = np.column_stack([note.knots, note.pitch])
+    for _ in range(2 * note.smooth):
+        cut = np.stack([3 * points[:-1] + points[1:], points[:-1] + 3 * points[1:]], axis=1) / 4
+        points = np.vstack([points[0], cut.reshape(-1, 2), points[-1]])
+    return points[:, 0], points[:, 1]
 
 
 def _power(decibels: NDArray[np.floating]) -> Array:

@@ -1,31 +1,37 @@
-"""Train `drl-base` from nothing, on generated sounds."""
+"""Train `drl-base` on generated sounds, starting from the first model."""
 
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 
 import numpy as np
-from torch import Tensor
+import torch
+from safetensors.numpy import save
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
 
-from bioembed.plugin import output_files
-from bioembed_drl.base.generator import LENGTHS, recordings
+from bioembed.plugin import output_files, torch_device
+from bioembed_drl.base.codes import FORMAT
+from bioembed_drl.base.generator import families
 from bioembed_drl.base.muon import Muon
-from bioembed_drl.base.network import BaseAutoencoder
-from bioembed_drl.losses import LossTerms, base_terms
+from bioembed_drl.base.network import EnvelopeDecoder, LocalEncoder, network_of
+from bioembed_drl.base.readout import last_layers
+from bioembed_drl.base.shipped import shipped_file
+from bioembed_drl.losses import LossTerms, contrastive_error
 from bioembed_drl.training import Report, adamw, seeded, train
-from bioembed_drl.weights_file import write_weights
 
-FORMAT = 1
+_PLANES = 4
+_TEMPERATURE = 0.07
+_ENVELOPE_WEIGHT = 3.0
+_READOUT_BATCHES = 200
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pretraining:
-    """`types` are drawn for each step, and two recordings of each."""
-
     steps: int
     encoders: str
     seed: int = 0
-    types: int = 48
-    learning_rate: float = 4e-3
+    learning_rate: float = 2.5e-3
 
     def rate_at(self, step: int) -> float:
         """It rises quickly, holds, and falls to nothing over the last 60% of the steps."""
@@ -33,41 +39,86 @@ class Pretraining:
         return self.learning_rate * min((step + 1) / rising, 1, (self.steps - step) / falling)
 
 
-def pretrain(recipe: Pretraining, out: Path, report: Report) -> None:
+def pretrain(recipe: Pretraining, out: Path, report: Report, device: str = "auto") -> None:
     """Write the weights to `out`. A killed run resumes from its own checkpoint beside it."""
     output = output_files("drl-pretrain", out.parent, out.name, looks_ours=_is_pretrained)
     output.check()
-    with seeded(recipe.seed):
-        network = BaseAutoencoder(recipe.encoders)
-
-    def objective(_: int, rng: np.random.Generator) -> LossTerms:
-        frames = int(rng.choice(LENGTHS))
-        sounds = [recording for _, recording in recordings(recipe.types, 2, frames, rng)]
-        return base_terms(network, sounds[::2] + sounds[1::2], frames)
-
-    optimisers = (
-        Muon(filter(_is_matrix, network.parameters())),
-        adamw((each for each in network.parameters() if not _is_matrix(each)), weight_decay=0),
-    )
-    rates = [recipe.rate_at(step) for step in range(recipe.steps)]
     checkpoint = out.with_name(f"{out.name}.{'-'.join(map(str, astuple(recipe)))}.checkpoint")
+    content = _file_of(_trained(recipe, checkpoint, report, torch_device(device)), recipe)
+    with output.writing() as scratch:
+        (scratch / out.name).write_bytes(content)
+    checkpoint.unlink(missing_ok=True)
+
+
+def _trained(
+    recipe: Pretraining, checkpoint: Path, report: Report, device: torch.device
+) -> nn.ModuleDict:
+    with seeded(recipe.seed):
+        modules = _first_model_widened(recipe.encoders).to(device)
+    optimisers = (
+        Muon(filter(_is_matrix, modules.parameters())),
+        adamw((each for each in modules.parameters() if not _is_matrix(each)), weight_decay=0),
+    )
     train(
-        network,
-        objective,
+        modules,
+        lambda _, rng: _terms(modules, rng),
         optimisers,
-        rates,
+        [recipe.rate_at(step) for step in range(recipe.steps)],
         seeds=[recipe.seed],
         checkpoint=checkpoint,
         report=report,
     )
-    about = {name: str(value) for name, value in {"format": FORMAT, **asdict(recipe)}.items()}
-    with output.writing() as scratch:
-        write_weights(network.half(), scratch / out.name, about)
-    checkpoint.unlink(missing_ok=True)
+    return modules
+
+
+def _first_model_widened(encoders: str) -> nn.ModuleDict:
+    """It starts out deaf to the new plane."""
+    modules = nn.ModuleDict({"local": LocalEncoder(_PLANES)})
+    first, kernel = load_file(shipped_file(1)), "local.picture.0.0.weight"
+    first[kernel] = functional.pad(first[kernel], (0, 0, 0, 0, 0, 1))
+    modules.load_state_dict({name: first[name] for name in modules.state_dict()})
+    if encoders == "both":
+        modules["envelope"] = EnvelopeDecoder(_PLANES)
+    return modules
+
+
+def _terms(modules: nn.Module, rng: np.random.Generator) -> LossTerms:
+    """Each recording must find its partner, and draw its envelope as it left the animal."""
+    network, pooled, drawn, true = network_of(modules), [], [], []
+    for sounds in families(rng):
+        planes, frames = network.inputs([sound.mel for sound in sounds])
+        steps, mask = network.steps(planes, frames)
+        pooled.append(network.pooled(steps, mask))
+        if network.draws_envelope:
+            own = torch.arange(planes.shape[1], device=planes.device) < frames[:, None]
+            drawn.append(network.envelope(steps, planes)[own])
+            true += [sound.envelope for sound in sounds]
+    codes = network.code("local", torch.cat(pooled))
+    codes = functional.batch_norm(codes, None, None, training=True)
+    contrastive = contrastive_error(torch.cat([codes[::2], codes[1::2]]), _TEMPERATURE)
+    if not drawn:
+        return {"loss": contrastive, "contrastive": contrastive}
+    target = torch.from_numpy(np.concatenate(true)).to(codes.device)
+    envelope = functional.binary_cross_entropy_with_logits(torch.cat(drawn), target)
+    loss = contrastive + _ENVELOPE_WEIGHT * envelope
+    return {"loss": loss, "contrastive": contrastive, "envelope": envelope}
+
+
+@torch.no_grad()
+def _file_of(modules: nn.Module, recipe: Pretraining) -> bytes:
+    weights = {name: each.cpu().numpy() for name, each in modules.state_dict().items()}
+    weights |= last_layers(network_of(modules), min(recipe.steps, _READOUT_BATCHES), recipe.seed)
+    stored = {
+        name: np.array(each, np.float16 if each.ndim > 1 else np.float32, order="C")
+        for name, each in weights.items()
+    }
+    return save(
+        stored, {k: str(value) for k, value in {"format": FORMAT, **asdict(recipe)}.items()}
+    )
 
 
 def _is_pretrained(path: Path) -> bool:
-    return path.is_file() and b'"local.log_std"' in path.read_bytes()
+    return path.is_file() and b'"local.of_length.weight"' in path.read_bytes()
 
 
 def _is_matrix(parameter: Tensor) -> bool:

@@ -11,9 +11,8 @@ import numpy as np
 
 from bioembed import Species
 from bioembed.plugin import log_mel
-from bioembed_drl.inputs import Array
+from bioembed_drl.base.planes import BANDS, Array
 
-BANDS = 64
 # Tones are first put on a grid that is this much finer than the bands.
 FINE = 3 * BANDS
 SCENES = 48
