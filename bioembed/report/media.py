@@ -8,8 +8,8 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 
+import av
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
 from bioembed._util.array_cache import cached_array
@@ -22,8 +22,8 @@ from bioembed.report.pictures import ROWS, picture_of
 
 MOST_CLIPS = 500
 MOST_SECONDS = 10
-MOST_SECONDS_IN_ALL = 480  # encoding them takes most of a report's time
-_MP3_RATES = (16_000, 22_050, 32_000, 44_100)
+MOST_SECONDS_IN_ALL = 480  # they take most of a report's size
+_MP3_BITS = {16_000: 32_000, 22_050: 40_000, 32_000: 48_000, 44_100: 64_000}  # by sample rate
 _HIGHEST_AUDIBLE_HZ = 22_050
 _HIGHEST_RUMBLE_HZ = 600
 _RUMBLE_PLAYED_UP_TO_HZ = 2400
@@ -100,12 +100,18 @@ def _picture(waveform: NDArray[np.float32], rate: int, species: Species, scale: 
 
 def _sound(waveform: NDArray[np.float32], own_rate: int, species: Species) -> bytes:
     speed = playback_speed(species)
-    rate = next(rate for rate in _MP3_RATES if rate >= round(2 * species.fmax_hz * speed))
+    rate = next(rate for rate in _MP3_BITS if rate >= round(2 * species.fmax_hz * speed))
     samples = resample(waveform, own_rate, round(rate / speed))
     # Browsers refuse an MP3 of only a frame or two.
     samples = np.pad(samples, (0, max(round(_SHORTEST_SOUND_S * rate) - len(samples), 0)))
     stream = io.BytesIO()
-    soundfile.write(
-        stream, samples, rate, format="MP3", bitrate_mode="VARIABLE", compression_level=0.8
-    )
+    # libsndfile has the same encoder, but only at a quality that takes five times as long.
+    options = {"compression_level": "7", "cutoff": str(round(species.fmax_hz * speed))}
+    with av.open(stream, "w", "mp3") as file:
+        track = file.add_stream("libmp3lame", rate, options=options)
+        assert isinstance(track, av.AudioStream)
+        track.layout, track.bit_rate = "mono", _MP3_BITS[rate]
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "fltp", "mono")
+        frame.sample_rate = rate
+        file.mux([*track.encode(frame), *track.encode(None)])
     return stream.getvalue()

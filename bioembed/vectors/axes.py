@@ -19,10 +19,13 @@ def principal_axes(centred: Array, count: int, *, iterations: int = 4) -> tuple[
         count = min(count, *centred.shape)
         _, lengths, axes = randomized_svd(centred, count, n_iter=iterations, random_state=0)
         squares = lengths**2
-    elif 2 * len(centred) > centred.shape[1]:
+    elif len(centred) > centred.shape[1]:
         values, vectors = np.linalg.eigh(centred.T @ centred)
-        squares, axes = values[::-1][: len(centred)].clip(0), vectors.T[::-1][: len(centred)]
+        squares, axes = values[::-1].clip(0), vectors.T[::-1]
     else:
-        _, lengths, axes = np.linalg.svd(centred, full_matrices=False)
-        squares = lengths**2
+        values, vectors = np.linalg.eigh(centred.astype(np.float64) @ centred.T)
+        spanning = centred.T @ vectors[:, ::-1][:, :count]
+        # Where the rows have fewer directions than that, QR still gives orthonormal ones.
+        squares = values[::-1].clip(0).astype(centred.dtype)
+        axes = np.linalg.qr(spanning)[0].T.astype(centred.dtype)
     return axes[:count].T, squares[:count]

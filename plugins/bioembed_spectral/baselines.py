@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +55,7 @@ def resized(picture: Array, rows: int, columns: int) -> Array:
     return result
 
 
+@lru_cache(maxsize=64)
 def _resizer(size: int, wanted: int) -> Array:
     """(wanted, size) triangular weights: they interpolate when enlarging, else average."""
     step = size / wanted
